@@ -1,0 +1,1 @@
+"""Handrail: the model proposes, code checks, a person approves."""

@@ -1,0 +1,44 @@
+"""Printing: for people by default, and JSON alone on stdout with `--json`."""
+
+import json
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Annotated, Any
+
+import typer
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON alone; a list as one a line.")]
+
+# Users' and models' text is printed as it is, never read as markup.
+out = Console(markup=False, highlight=False, emoji=False)
+err = Console(markup=False, highlight=False, emoji=False, stderr=True)
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def plain(value: object, style: str = "") -> Text:
+    """Text that can't move the cursor or reorder the line, whoever wrote it."""
+    return Text(_CONTROL.sub("\ufffd", "" if value is None else str(value)), style=style)
+
+
+def print_json(value: object) -> None:
+    print(json.dumps(value, ensure_ascii=False, default=str))
+
+
+def print_rows(
+    rows: Iterable[Mapping[str, Any]], columns: Sequence[str], *, as_json: bool, empty: str
+) -> None:
+    """Whole rows as JSON lines, or the chosen columns as a table."""
+    if as_json:
+        for row in rows:
+            print_json(row)
+        return
+    table = Table(box=None, header_style="bold", pad_edge=False)
+    for column in columns:
+        table.add_column(column.replace("_", " "), overflow="fold")
+    for row in rows:
+        table.add_row(*(plain(row[column]) for column in columns))
+    out.print(table if table.row_count else empty)

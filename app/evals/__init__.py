@@ -1,0 +1,1 @@
+"""Evaluations that teams run on their own data."""

@@ -1,0 +1,1 @@
+"""Content moderation: rules, then the agent, then a person."""

@@ -1,0 +1,1 @@
+"""The checkpointed loop. It knows no business."""

@@ -1,0 +1,1 @@
+"""Pure checks on what the model proposes and says."""

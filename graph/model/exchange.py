@@ -1,0 +1,65 @@
+"""What the graph sends to a model and what it gets back, whichever model it is."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any, Protocol
+
+from handrail.tools.definition import Tool
+
+WireMessage = dict[str, Any]  # a message in OpenAI's chat format
+
+
+@dataclass(frozen=True)
+class Request:
+    messages: Sequence[WireMessage]
+    tools: Sequence[Tool] = ()
+    output_schema: Mapping[str, Any] | None = None
+    """The JSON schema that the final answer must fit, for an agent with structured output."""
+    provider_options: Mapping[str, Any] = field(default_factory=dict)
+    """Further fields for the request body."""
+
+
+@dataclass(frozen=True)
+class Call:
+    name: str
+    arguments: str
+    """Exactly as the model wrote them, so that broken JSON is never repaired into a call."""
+
+
+@dataclass(frozen=True)
+class Reply:
+    content: str = ""
+    calls: Sequence[Call] = ()
+    cut_off: bool = False
+    refused: bool = False
+    reasoning: str = ""
+    input_tokens: int = 0
+    output_tokens: int = 0
+
+
+class Fault(StrEnum):
+    UNAVAILABLE = "model_unavailable"
+    TIMEOUT = "model_timeout"
+    BAD_KEY = "model_bad_key"
+    UNPAID = "model_unpaid"
+    CONTENT_FILTER = "content_filter"
+    CONTEXT_OVERFLOW = "context_overflow"
+    BAD_REQUEST = "model_bad_request"
+
+
+class ModelFailure(Exception):
+    """The provider gave no reply. The text is for the log alone."""
+
+    def __init__(self, fault: Fault, detail: str, retry_after: float | None = None) -> None:
+        super().__init__(detail)
+        self.fault = fault
+        self.retry_after = retry_after
+
+
+class ChatModel(Protocol):
+    async def complete(self, request: Request) -> Reply:
+        """Make one attempt, or raise `ModelFailure`. The caller times it and retries it."""
+
+    async def prepare(self) -> None:
+        """Do slow one-off work, such as a download, before any timeout starts."""

@@ -1,0 +1,1 @@
+"""Prompts and user-facing sentences, as data."""

@@ -1,0 +1,1 @@
+"""`@tool`, the registry, and the shipped business packs."""
