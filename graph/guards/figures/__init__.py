@@ -1,0 +1,10 @@
+"""The figure guard: every amount, count, ratio, date and identifier must have a source.
+
+`scan` reads the figures in a text, `facts` indexes one source, `matching` says when a fact
+supports a figure, and `evidence` puts them together.
+"""
+
+from handrail.graph.guards.figures.evidence import Evidence, Figure
+from handrail.graph.guards.figures.scan import identifiers_in
+
+__all__ = ["Evidence", "Figure", "identifiers_in"]
