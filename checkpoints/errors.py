@@ -23,3 +23,15 @@ class NotAllowed(HandrailError):
 
 class Conflict(HandrailError):
     """Someone else got there first."""
+
+
+class StorageError(HandrailError):
+    """The database is full, locked, damaged or out of reach."""
+
+
+class NewerDatabase(StorageError):
+    def __init__(self, tables: str, unknown_migrations: set[str]) -> None:
+        super().__init__(
+            f"The {tables} tables come from a newer release (migration "
+            f"{min(unknown_migrations)}). Upgrade; nothing was changed."
+        )

@@ -1,0 +1,89 @@
+"""An action: one proposed write, from request to receipt."""
+
+import secrets
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any, Literal
+
+from handrail.checkpoints import clock
+
+
+class State(StrEnum):
+    PENDING = "pending"
+    APPROVED = "approved"
+    RUNNING = "running"
+    DONE = "done"
+    FAILED = "failed"
+    UNKNOWN = "unknown"
+    REJECTED = "rejected"
+    EXPIRED = "expired"
+    WITHDRAWN = "withdrawn"
+    STALE = "stale"
+
+
+NEXT_STATES = {
+    State.PENDING: {State.APPROVED, State.REJECTED, State.EXPIRED, State.WITHDRAWN},
+    State.APPROVED: {State.RUNNING, State.STALE},
+    State.RUNNING: {State.DONE, State.FAILED, State.UNKNOWN},
+    State.UNKNOWN: {State.DONE, State.FAILED},
+}
+
+Approval = Literal["none", "requester", "role"]
+
+
+def new_action_id() -> str:
+    """Short enough to type, with no letters that look alike."""
+    return "A-" + "".join(secrets.choice("23456789ABCDEFGHJKMNPQRSTVWXYZ") for _ in range(10))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Action:
+    """A ledger row. It holds all that running it needs, so a lost checkpoint loses no action."""
+
+    id: str = field(default_factory=new_action_id)
+    tenant: str
+    requester: str
+    agent: str
+    tool: str
+    subject: str
+    """A digest of the tenant, requester, tool and identifying arguments."""
+    state: State = State.PENDING
+    revision: int = 1
+    args: dict[str, Any]
+    preview: dict[str, Any]
+
+    approval: Approval
+    role: str
+    people: int
+    votes: list[str] = field(default_factory=list)
+    escalate_to: str | None
+    escalate_at: str | None
+    escalated: int = 0
+    expires_at: str
+
+    thread_id: str
+    trace_id: str
+    language: str
+    question: str
+    evidence: list[dict[str, Any]]
+
+    created_at: str = field(default_factory=clock.now)
+    decided_at: str | None = None
+    decided_by: str | None = None
+    reason: str = ""
+    result: Any = None
+    process: str | None = None
+    running_until: str | None = None
+
+    @property
+    def ref(self) -> str:
+        """The id that people see. It names the revision, so it can't approve a later edit."""
+        return self.id if self.revision == 1 else f"{self.id}.{self.revision}"
+
+    @property
+    def has_receipt(self) -> bool:
+        return self.state not in (State.PENDING, State.APPROVED, State.RUNNING)
+
+    @property
+    def overdue(self) -> bool:
+        return self.state is State.PENDING and self.expires_at <= clock.now()

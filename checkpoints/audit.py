@@ -1,0 +1,67 @@
+"""One row for every tool call, denials included. Rows are only ever added."""
+
+from dataclasses import dataclass, field, fields
+from enum import StrEnum
+
+from handrail.checkpoints import clock
+from handrail.checkpoints.sql import Row, Sql
+
+
+class Status(StrEnum):
+    OK = "OK"
+    BIZ_FAIL = "BIZ_FAIL"
+    SYS_FAIL = "SYS_FAIL"
+    DENIED = "DENIED"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Entry:
+    at: str = field(default_factory=clock.now)
+    tenant: str
+    trace_id: str
+    user_id: str
+    tool: str
+    args_digest: str
+    cost_ms: int = 0
+    result_bytes: int = 0
+    status: Status
+    reason: str | None = None
+    action_id: str | None = None
+    approved_by: str | None = None
+
+
+COLUMNS = tuple(column.name for column in fields(Entry))
+
+
+def add(db: Sql, entry: Entry) -> None:
+    db.insert("audit", {**vars(entry), "status": entry.status.value})
+
+
+def search(
+    db: Sql,
+    *,
+    tenant: str | None = None,
+    user_id: str | None = None,
+    tool: str | None = None,
+    status: str | None = None,
+    trace_id: str | None = None,
+    before: tuple[str, int] | None = None,
+    limit: int = 100,
+) -> list[Row]:
+    """Newest first. For the next page, pass the last row's `at` and `id` as `before`."""
+    wanted = {
+        "tenant": tenant,
+        "user_id": user_id,
+        "tool": tool,
+        "status": status,
+        "trace_id": trace_id,
+    }
+    filters = {column: value for column, value in wanted.items() if value is not None}
+    conditions = [f"{column} = ?" for column in filters] + ["(at, id) < (?, ?)"] * bool(before)
+    return db.rows(
+        f"SELECT * FROM audit WHERE {' AND '.join(conditions) or 'TRUE'}"
+        " ORDER BY at DESC, id DESC LIMIT ?",
+        *filters.values(),
+        *(before or ()),
+        limit,
+    )

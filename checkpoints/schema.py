@@ -1,0 +1,101 @@
+"""Handrail's own tables. Add a migration to change them; never edit a released one."""
+
+from handrail.checkpoints.sql import Tables
+
+_PEOPLE_AND_THREADS = """
+CREATE TABLE folder (name TEXT PRIMARY KEY, value TEXT NOT NULL);
+
+CREATE TABLE people (
+    tenant TEXT NOT NULL, user_id TEXT NOT NULL, name TEXT NOT NULL, roles TEXT NOT NULL,
+    department TEXT NOT NULL, manager_id TEXT, active INTEGER NOT NULL,
+    PRIMARY KEY (tenant, user_id)
+);
+CREATE INDEX people_by_id ON people (user_id);
+CREATE INDEX people_by_manager ON people (tenant, manager_id);
+
+CREATE TABLE threads (
+    id TEXT PRIMARY KEY, tenant TEXT NOT NULL, owner TEXT NOT NULL, agent TEXT NOT NULL,
+    updated_at TEXT NOT NULL, lease_id TEXT, lease_process TEXT, lease_until TEXT
+);
+CREATE INDEX threads_by_owner ON threads (tenant, owner, updated_at);
+
+CREATE TABLE turns (
+    trace_id TEXT PRIMARY KEY, tenant TEXT NOT NULL, thread_id TEXT NOT NULL,
+    user_id TEXT NOT NULL, agent TEXT NOT NULL, started_at TEXT NOT NULL, question TEXT NOT NULL,
+    prompt_version TEXT NOT NULL, status TEXT NOT NULL, stop_reason TEXT,
+    rounds INTEGER NOT NULL DEFAULT 0, input_tokens INTEGER NOT NULL DEFAULT 0,
+    output_tokens INTEGER NOT NULL DEFAULT 0, cost_micros BIGINT NOT NULL DEFAULT 0,
+    tool_calls INTEGER NOT NULL DEFAULT 0, corrections INTEGER NOT NULL DEFAULT 0,
+    widened INTEGER NOT NULL DEFAULT 0, busy_ms INTEGER NOT NULL DEFAULT 0,
+    events TEXT NOT NULL DEFAULT '[]'
+);
+CREATE INDEX turns_by_thread ON turns (thread_id, started_at);
+CREATE INDEX turns_by_time ON turns (tenant, started_at)
+"""
+
+_LEDGER = """
+CREATE TABLE actions (
+    id TEXT PRIMARY KEY, tenant TEXT NOT NULL, requester TEXT NOT NULL, agent TEXT NOT NULL,
+    tool TEXT NOT NULL, subject TEXT NOT NULL, state TEXT NOT NULL, revision INTEGER NOT NULL,
+    args TEXT NOT NULL, preview TEXT NOT NULL,
+    approval TEXT NOT NULL, role TEXT NOT NULL, people INTEGER NOT NULL, votes TEXT NOT NULL,
+    escalate_to TEXT, escalate_at TEXT, escalated INTEGER NOT NULL, expires_at TEXT NOT NULL,
+    thread_id TEXT NOT NULL, trace_id TEXT NOT NULL, language TEXT NOT NULL,
+    question TEXT NOT NULL, evidence TEXT NOT NULL,
+    created_at TEXT NOT NULL, decided_at TEXT, decided_by TEXT, reason TEXT NOT NULL,
+    result TEXT NOT NULL, process TEXT, running_until TEXT
+);
+CREATE UNIQUE INDEX one_open_action_per_subject ON actions (subject)
+    WHERE state IN ('pending', 'approved', 'running', 'unknown');
+CREATE INDEX actions_by_state ON actions (state, tenant, created_at);
+CREATE INDEX actions_by_requester ON actions (tenant, requester, created_at);
+CREATE INDEX actions_by_decision ON actions (tenant, decided_at);
+
+CREATE TABLE action_turns (
+    tenant TEXT NOT NULL, trace_id TEXT NOT NULL, subject TEXT NOT NULL,
+    action_id TEXT NOT NULL, thread_id TEXT NOT NULL, owed TEXT,
+    PRIMARY KEY (trace_id, subject)
+);
+CREATE INDEX action_turns_by_thread ON action_turns (thread_id);
+CREATE INDEX action_turns_by_action ON action_turns (action_id);
+CREATE INDEX action_turns_owed ON action_turns (thread_id) WHERE owed IS NOT NULL;
+
+CREATE TABLE action_steps (
+    id SERIAL KEY, tenant TEXT NOT NULL, action_id TEXT NOT NULL, revision INTEGER NOT NULL,
+    at TEXT NOT NULL, step TEXT NOT NULL, actor TEXT, detail TEXT NOT NULL,
+    announced INTEGER NOT NULL DEFAULT 0
+);
+CREATE INDEX action_steps_by_action ON action_steps (action_id, id);
+CREATE INDEX action_steps_to_announce ON action_steps (id) WHERE announced = 0
+"""
+
+_AUDIT_AND_HANDOVERS = """
+CREATE TABLE audit (
+    id SERIAL KEY, tenant TEXT NOT NULL, at TEXT NOT NULL, trace_id TEXT NOT NULL,
+    user_id TEXT NOT NULL, tool TEXT NOT NULL, args_digest TEXT NOT NULL,
+    cost_ms INTEGER NOT NULL, result_bytes INTEGER NOT NULL, status TEXT NOT NULL,
+    reason TEXT, action_id TEXT, approved_by TEXT
+);
+CREATE INDEX audit_by_time ON audit (tenant, at);
+CREATE INDEX audit_by_user ON audit (tenant, user_id, at);
+CREATE INDEX audit_by_tool ON audit (tenant, tool, at);
+CREATE INDEX audit_by_status ON audit (tenant, status, at);
+CREATE INDEX audit_by_trace ON audit (trace_id);
+CREATE UNIQUE INDEX one_effect_per_action ON audit (action_id) WHERE status = 'OK';
+
+CREATE TABLE handovers (
+    id SERIAL KEY, tenant TEXT NOT NULL, trace_id TEXT NOT NULL UNIQUE, thread_id TEXT NOT NULL,
+    requester TEXT NOT NULL, owner TEXT NOT NULL, state TEXT NOT NULL, reason TEXT NOT NULL,
+    summary TEXT NOT NULL, created_at TEXT NOT NULL, closed_at TEXT, closed_by TEXT, note TEXT
+);
+CREATE INDEX handovers_by_state ON handovers (tenant, state, id)
+"""
+
+CORE_TABLES = Tables(
+    "handrail",
+    {
+        "001_people_and_threads": _PEOPLE_AND_THREADS,
+        "002_ledger": _LEDGER,
+        "003_audit_and_handovers": _AUDIT_AND_HANDOVERS,
+    },
+)

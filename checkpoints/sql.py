@@ -1,0 +1,73 @@
+"""The one small interface to storage. Its SQL is what SQLite and PostgreSQL both accept."""
+
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from typing import Any
+
+Row = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Tables:
+    """A named set of tables, as the migrations that build it. Released ones never change."""
+
+    name: str
+    migrations: Mapping[str, str]
+    """Statements, separated by semicolons, by migration name. `SERIAL KEY` is a counting key."""
+
+
+class Sql(ABC):
+    """A database, or a transaction on one. Values always go in as `?` parameters."""
+
+    @abstractmethod
+    def run(self, sql: str, values: Sequence[Any]) -> tuple[list[Row], int]:
+        """The statement's rows, and how many rows it changed."""
+
+    @abstractmethod
+    def transaction(self) -> AbstractContextManager["Sql"]:
+        """All or nothing, and one writer at a time. Inside a transaction, it joins that one."""
+
+    def rows(self, sql: str, *values: Any) -> list[Row]:
+        return self.run(sql, values)[0]
+
+    def row(self, sql: str, *values: Any) -> Row | None:
+        return next(iter(self.rows(sql, *values)), None)
+
+    def value(self, sql: str, *values: Any) -> Any:
+        row = self.row(sql, *values)
+        return None if row is None else next(iter(row.values()))
+
+    def execute(self, sql: str, *values: Any) -> int:
+        """Change rows, and say how many."""
+        with self.transaction() as transaction:
+            return transaction.run(sql, values)[1]
+
+    def insert(self, table: str, row: Mapping[str, Any], suffix: str = "") -> int:
+        """The table, the columns and the suffix are code, never a user's text."""
+        sql = f"INSERT INTO {table} ({', '.join(row)}) VALUES ({marks(row)}) {suffix}"
+        return self.execute(sql, *row.values())
+
+
+class Database(Sql):
+    @abstractmethod
+    def migrate(self, tables: Tables) -> None:
+        """Apply the migrations that are missing, and refuse tables from a newer release."""
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+
+def marks(values: Sequence[Any] | Mapping[str, Any]) -> str:
+    """Placeholders for an `IN (…)` or `VALUES (…)`."""
+    return ", ".join("?" * len(values))
+
+
+def to_json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+
+
+def statements(script: str) -> list[str]:
+    return [statement for statement in script.split(";") if statement.strip()]

@@ -1,0 +1,141 @@
+"""Storage in one SQLite file, shared by threads and processes."""
+
+import sqlite3
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext, suppress
+from functools import partial
+from pathlib import Path
+from queue import Empty, SimpleQueue
+from typing import Any
+
+import sqlite_utils
+from filelock import FileLock
+
+from handrail.checkpoints.errors import NewerDatabase, StorageError
+from handrail.checkpoints.sql import Database, Row, Sql, Tables, statements
+
+BUSY_SECONDS = 60
+
+
+class SqliteDatabase(Database):
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._idle: SimpleQueue[sqlite3.Connection] = SimpleQueue()
+        # SQLite's busy handler polls, which starves writers under load; a lock queues them.
+        self._writer = threading.Lock()
+        with self._connection() as connection:
+            use_wal(connection, path)
+
+    def run(self, sql: str, values: Sequence[Any]) -> tuple[list[Row], int]:
+        with self._connection() as connection:
+            return _run(connection, sql, values)
+
+    @contextmanager
+    def transaction(self) -> Iterator["_Transaction"]:
+        if not self._writer.acquire(timeout=BUSY_SECONDS):
+            raise StorageError(f"{self.path} stayed locked for {BUSY_SECONDS} seconds.")
+        try:
+            with self._connection() as connection:
+                connection.execute("BEGIN IMMEDIATE")
+                transaction = _Transaction(connection)
+                try:
+                    yield transaction
+                    transaction.revoke()
+                    connection.commit()
+                finally:
+                    transaction.revoke()
+                    connection.rollback()
+        finally:
+            self._writer.release()
+
+    def migrate(self, tables: Tables) -> None:
+        migrations = sqlite_utils.Migrations(tables.name)
+        for name, script in tables.migrations.items():
+            migrations(name=name)(partial(_apply, script))
+        with self._connection() as connection:
+            applied = {migration.name for migration in migrations.applied(_utils(connection))}
+        if unknown := applied - set(tables.migrations):
+            raise NewerDatabase(tables.name, unknown)
+        if applied != set(tables.migrations):
+            with self.transaction() as transaction:
+                migrations.apply(_utils(transaction.connection))
+
+    def close(self) -> None:
+        with suppress(Empty):
+            while True:
+                self._idle.get_nowait().close()
+
+    @contextmanager
+    def _connection(self) -> Iterator[sqlite3.Connection]:
+        try:
+            try:
+                connection = self._idle.get_nowait()
+            except Empty:
+                connection = sqlite3.connect(
+                    self.path, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False
+                )
+            try:
+                yield connection
+            finally:
+                self._idle.put(connection)
+        except sqlite3.DatabaseError as error:
+            if getattr(error, "sqlite_errorcode", 0) & 0xFF in _OPERATORS_FAULTS:
+                raise StorageError(f"Can't use {self.path}: {error}.") from error
+            raise
+
+
+_OPERATORS_FAULTS = {
+    sqlite3.SQLITE_BUSY,
+    sqlite3.SQLITE_CANTOPEN,
+    sqlite3.SQLITE_CORRUPT,
+    sqlite3.SQLITE_FULL,
+    sqlite3.SQLITE_IOERR,
+    sqlite3.SQLITE_NOTADB,
+    sqlite3.SQLITE_READONLY,
+}
+
+
+class _Transaction(Sql):
+    """Revocable, because a tool that timed out may wake later and try to go on writing."""
+
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self.connection = connection
+        self._open = True
+        self._in_use = threading.Lock()
+
+    def run(self, sql: str, values: Sequence[Any]) -> tuple[list[Row], int]:
+        with self._in_use:
+            if not self._open:
+                raise StorageError("This transaction has ended.")
+            return _run(self.connection, sql, values)
+
+    def transaction(self) -> nullcontext[Sql]:
+        return nullcontext(self)
+
+    def revoke(self) -> None:
+        self._open = False
+        while not self._in_use.acquire(timeout=0.05):
+            self.connection.interrupt()
+        self._in_use.release()
+
+
+def use_wal(connection: sqlite3.Connection, path: Path) -> None:
+    """SQLite doesn't wait for the lock that this switch needs, so first starts take turns."""
+    with FileLock(path.with_name("start.lock")):
+        connection.execute("PRAGMA journal_mode=WAL")
+
+
+def _run(connection: sqlite3.Connection, sql: str, values: Sequence[Any]) -> tuple[list[Row], int]:
+    cursor = connection.execute(sql, values)
+    columns = [column[0] for column in cursor.description or ()]
+    return [dict(zip(columns, row, strict=True)) for row in cursor], cursor.rowcount
+
+
+def _utils(connection: sqlite3.Connection) -> sqlite_utils.Database:
+    return sqlite_utils.Database(connection, execute_plugins=False)
+
+
+def _apply(script: str, database: sqlite_utils.Database) -> None:
+    for statement in statements(script):
+        database.execute(statement.replace("SERIAL KEY", "INTEGER PRIMARY KEY AUTOINCREMENT"))

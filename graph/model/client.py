@@ -1,0 +1,112 @@
+"""Any OpenAI-compatible endpoint, through langchain-openai."""
+
+import asyncio
+from dataclasses import dataclass, field
+from typing import Any
+
+import openai
+from langchain_core.messages import AIMessage, AIMessageChunk
+from langchain_core.outputs import ChatGeneration, ChatGenerationChunk, ChatResult
+from langchain_core.runnables import RunnableConfig
+from langchain_openai import ChatOpenAI
+from langgraph.constants import TAG_NOSTREAM
+from pydantic import SecretStr
+
+from handrail.graph.model.exchange import ModelFailure, Reply, Request
+from handrail.graph.model.faults import failure_of
+from handrail.graph.model.profiles import Profile
+from handrail.graph.model.replies import read_reply, read_stream
+
+_UNSEEN: RunnableConfig = {"tags": [TAG_NOSTREAM]}  # a reply is a draft until the guardrail
+
+
+class _Verbatim(ChatOpenAI):
+    """Passes replies on unparsed.
+
+    The stock parser repairs arguments that were cut off (order 123 for 12345), raises on
+    arguments sent as an object, and drops `reasoning_content`.
+    """
+
+    def _create_chat_result(self, response: Any, generation_info: Any = None) -> ChatResult:
+        raw = response if isinstance(response, dict) else response.model_dump(warnings=False)
+        if raw.get("error") or not raw.get("choices"):
+            raise ValueError(raw.get("error") or "The response holds no choices.")
+        message = AIMessage("", response_metadata={"raw": [raw]})
+        return ChatResult(generations=[ChatGeneration(message=message)])
+
+    def _convert_chunk_to_generation_chunk(
+        self, chunk: dict[str, Any], default_chunk_class: type, base_generation_info: Any
+    ) -> ChatGenerationChunk:
+        return ChatGenerationChunk(message=AIMessageChunk("", response_metadata={"raw": [chunk]}))
+
+
+@dataclass(kw_only=True)
+class OpenAICompatibleModel:
+    model: str
+    base_url: str
+    api_key: str = field(repr=False)
+    profile: Profile
+    temperature: float = 0.1
+    max_output_tokens: int = 1024
+    stream: bool = False
+    _client: tuple[asyncio.AbstractEventLoop, _Verbatim] | None = field(default=None, repr=False)
+
+    async def prepare(self) -> None:
+        await self._chat()
+
+    async def complete(self, request: Request) -> Reply:
+        chat = await self._chat()
+        # All goes in extra_body: the SDK would otherwise walk every message to check its type.
+        body = self._body(request)
+        try:
+            if self.stream:
+                chunks = chat.astream([], _UNSEEN, extra_body=body, stream_usage=True)
+                return read_stream(
+                    [
+                        raw
+                        async for chunk in chunks
+                        for raw in chunk.response_metadata.get("raw", ())
+                    ]
+                )
+            [raw] = (await chat.ainvoke([], _UNSEEN, extra_body=body)).response_metadata["raw"]
+            return read_reply(raw["choices"][0], raw.get("usage"))
+        except ModelFailure:
+            raise
+        except Exception as error:
+            raise failure_of(error, self.profile, self.api_key) from None
+
+    def _body(self, request: Request) -> dict[str, Any]:
+        profile = self.profile
+        messages = request.messages
+        if not profile.wants_reasoning_back:
+            messages = [{k: v for k, v in m.items() if k != "reasoning_content"} for m in messages]
+        body = {
+            "messages": messages,
+            profile.output_limit_field: self.max_output_tokens,
+            **profile.options,
+        }
+        if not (profile.without_temperature and profile.without_temperature.match(self.model)):
+            body["temperature"] = self.temperature
+        if request.tools:
+            body |= {"tools": [tool.wire for tool in request.tools], **profile.options_with_tools}
+        return {**body, **request.provider_options}
+
+    async def _chat(self) -> _Verbatim:
+        """A connection pool works only on the loop that opened it."""
+        loop = asyncio.get_running_loop()
+        client = self._client
+        if client is None or client[0] is not loop:
+            client = self._client = (loop, await asyncio.to_thread(self._connect))
+        return client[1]
+
+    def _connect(self) -> _Verbatim:
+        return _Verbatim(
+            model=self.model,
+            base_url=self.base_url,
+            api_key=SecretStr(self.api_key or "none"),
+            max_retries=0,  # retries, like the timeout, are the graph's: two layers would multiply
+            stream_chunk_timeout=None,
+            disable_streaming=not self.stream,
+            use_responses_api=False,
+            http_async_client=openai.DefaultAsyncHttpxClient(),
+        )

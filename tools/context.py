@@ -1,0 +1,40 @@
+"""What a tool knows about its call. None of it is in the schema, so the model can't set it."""
+
+from dataclasses import dataclass
+from datetime import date, datetime, tzinfo
+from pathlib import Path
+
+from handrail.checkpoints.people import Person
+from handrail.checkpoints.sql import Sql
+
+
+@dataclass(frozen=True, kw_only=True)
+class ToolContext:
+    caller: Person
+    """The requester, also when someone else approved the call."""
+    language: str
+    trace_id: str
+    thread_id: str
+    db: Sql
+    """Handrail's database. For a `transactional` write, the transaction that also ends the action."""
+    home: Path
+    """The data folder."""
+    time_zone: tzinfo
+    idempotency_key: str | None = None
+    """For a write, the action's id: the same on every look at that action, and on no other."""
+
+    @property
+    def user_id(self) -> str:
+        return self.caller.user_id
+
+    @property
+    def tenant(self) -> str:
+        return self.caller.tenant
+
+    @property
+    def roles(self) -> frozenset[str]:
+        return self.caller.roles
+
+    @property
+    def today(self) -> date:
+        return datetime.now(self.time_zone).date()

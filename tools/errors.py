@@ -1,0 +1,16 @@
+"""What a tool raises on purpose. Any other exception is a system failure, and only the log sees it."""
+
+from handrail.tools.words import Words, in_language
+
+
+class BusinessError(Exception):
+    """The request can't be met, and nothing was changed. The model and the user both read this."""
+
+    def __init__(self, message: Words, next_step: str = "") -> None:
+        super().__init__(in_language(message, "en"))
+        self.message = message
+        self.next_step = next_step
+
+
+class Denied(BusinessError):
+    """The caller may not see or change this. It is audited, and the model is told to stop trying."""

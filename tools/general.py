@@ -1,0 +1,99 @@
+"""The tools that every agent gets: honest arithmetic, and a way to give up."""
+
+import math
+from datetime import date
+from decimal import ROUND_HALF_UP, Decimal, localcontext
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from handrail.checkpoints import handovers
+from handrail.tools.context import ToolContext
+from handrail.tools.definition import tool
+from handrail.tools.errors import BusinessError
+from handrail.tools.parameters import Param
+
+Operation = Literal["add", "subtract", "multiply", "divide", "percent", "average", "days_between"]
+Operand = Annotated[str, Field(pattern=r"^(-?\d{1,18}(\.\d{1,10})?|\d{4}-\d\d-\d\d)$")]
+
+
+@tool(
+    use_when="An answer needs a sum, difference, product, ratio or number of days.",
+    not_when="A result already holds the figure.",
+    returns="The exact result.",
+    requires="Operands that a result or the user gave.",
+    examples={"What is 120.50 plus 80?": {"operation": "add", "operands": ["120.50", "80"]}},
+    group="general",
+    progress={"en": "Calculating…", "zh": "正在计算…"},
+)
+def calculate(
+    operation: Annotated[
+        Operation, Param("percent is first / second; days_between, first to second.")
+    ],
+    operands: Annotated[
+        list[Operand],
+        Field(min_length=2, max_length=50),
+        Param("Plain numbers, or YYYY-MM-DD dates; not expressions.", figure=True),
+    ],
+) -> dict[str, str]:
+    if operation in ("divide", "percent", "days_between") and len(operands) != 2:
+        raise BusinessError(f"{operation} takes two operands.", "Call it with two.")
+    try:
+        if operation == "days_between":
+            first, second = map(date.fromisoformat, operands)
+            return {"result": str((second - first).days)}
+        with localcontext(prec=1500):  # enough for the largest product to stay exact
+            return {"result": _arithmetic(operation, [Decimal(operand) for operand in operands])}
+    except (ValueError, ArithmeticError):
+        raise BusinessError(
+            f"These operands don't suit {operation}.",
+            "Use real dates for days_between and numbers otherwise, and don't divide by zero.",
+        ) from None
+
+
+def _arithmetic(operation: Operation, numbers: list[Decimal]) -> str:
+    first, *rest = numbers
+    match operation:
+        case "add":
+            return f"{sum(rest, first):f}"
+        case "subtract":
+            return f"{first - sum(rest):f}"
+        case "multiply":
+            return f"{math.prod(rest, start=first):f}"
+        case "percent":
+            return f"{_rounded(first * 100 / rest[0], 2)}%"
+        case "average":
+            return _rounded(sum(rest, first) / len(numbers), 6)
+        case _:
+            return _rounded(first / rest[0], 6)
+
+
+def _rounded(number: Decimal, places: int) -> str:
+    return f"{number.quantize(Decimal(1).scaleb(-places), ROUND_HALF_UP).normalize():f}"
+
+
+@tool(
+    use_when="You are unsure, results conflict, or the user needs a person or what no tool does.",
+    not_when="A tool or a question to the user would settle it.",
+    returns="A ticket for a person. It ends your turn.",
+    requires="Nothing.",
+    examples={
+        "Let me talk to a human": {"reason": "user_asked", "summary": "The user wants a person."}
+    },
+    group="general",
+    progress={"en": "Handing over to a person…", "zh": "正在转人工…"},
+)
+def hand_over(
+    context: ToolContext,
+    reason: Annotated[
+        Literal["unsure", "out_of_scope", "conflicting_results", "user_asked"], Param("Why.")
+    ],
+    summary: Annotated[str, Field(max_length=1000), Param("What the person needs to know.")] = "",
+) -> dict[str, str]:
+    ticket = handovers.file(
+        context.db, context.caller, context.thread_id, context.trace_id, reason, summary
+    )
+    return {"ticket": ticket["number"]}
+
+
+GENERAL_TOOLS = (calculate, hand_over)

@@ -1,0 +1,73 @@
+"""Calling a tool's code, sync or async, so that a hang can't take the process with it."""
+
+import asyncio
+import contextvars
+import inspect
+import threading
+from collections.abc import Awaitable, Callable, Mapping
+from concurrent.futures import Future
+from functools import cache, partial
+from typing import Any, TypeVar
+
+import anyio.from_thread
+import anyio.to_thread
+
+from handrail.tools.context import ToolContext
+from handrail.tools.parameters import context_parameter
+
+T = TypeVar("T")
+
+
+async def off_loop(function: Callable[..., T], *args: Any) -> T:
+    """Run blocking code in a thread of its own, so that slow tools never queue up the rest."""
+    return await anyio.to_thread.run_sync(function, *args, limiter=anyio.CapacityLimiter(1))
+
+
+def invoke(
+    function: Callable[..., Any], context: ToolContext, arguments: Mapping[str, Any], seconds: float
+) -> Any:
+    """Call a tool or one of its hooks, from `off_loop`. Raises `TimeoutError` after `seconds`."""
+    context_name, accepted = _signature(function)
+    given = {key: value for key, value in arguments.items() if accepted is None or key in accepted}
+    call = partial(function, **given, **({context_name: context} if context_name else {}))
+    if inspect.iscoroutinefunction(function):
+        # On the application's loop, where the tool's clients and pools live.
+        return anyio.from_thread.run(_await_within, call, seconds)
+    outcome: Future[Any] = Future()
+
+    def run() -> None:
+        try:
+            outcome.set_result(call())
+        except BaseException as error:
+            outcome.set_exception(_contained(error))
+
+    # A daemon, unlike a pool's thread, doesn't hold up the process's exit.
+    threading.Thread(target=contextvars.copy_context().run, args=[run], daemon=True).start()
+    return outcome.result(seconds)
+
+
+async def _await_within(call: Callable[[], Awaitable[Any]], seconds: float) -> Any:
+    async def run() -> Any:
+        try:
+            return await call()
+        except (SystemExit, asyncio.CancelledError) as error:
+            raise _contained(error) from error
+
+    task = asyncio.create_task(run())
+    task.add_done_callback(lambda done: done.cancelled() or done.exception())  # seen, if too late
+    await asyncio.wait([task], timeout=seconds)
+    if task.cancel():  # not awaited: a tool may ignore it
+        raise TimeoutError
+    return task.result()
+
+
+def _contained(error: BaseException) -> Exception:
+    """A library's `sys.exit()` inside a tool is that tool's failure, not ours."""
+    return error if isinstance(error, Exception) else RuntimeError(f"The tool raised {error!r}")
+
+
+@cache
+def _signature(function: Callable[..., Any]) -> tuple[str | None, frozenset[str] | None]:
+    parameters = inspect.signature(function).parameters
+    takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values())
+    return context_parameter(function), None if takes_any else frozenset(parameters)
