@@ -1,0 +1,58 @@
+"""What is ranked, and how a tool becomes one such entry."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Protocol
+
+from handrail.tools.ranking.terms import split_name
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+_MAX_SCHEMA_DEPTH = 6
+
+
+class Embedder(Protocol):
+    @property
+    def name(self) -> str:
+        """Vectors are cached under it, so it changes whenever they would."""
+
+    def embed(self, texts: Sequence[str]) -> "NDArray[np.float32]":
+        """One row of unit length for each text. It blocks, so call it off the event loop."""
+
+
+@dataclass(frozen=True)
+class Entry:
+    key: str
+    text: str
+    examples: Sequence[str] = ()
+    """Questions that should find it."""
+    details: str = ""
+    """Further words that count for less than `text`, such as a tool's parameters."""
+
+
+def entry_for(
+    name: str,
+    description: str,
+    parameters: Mapping[str, Any] | None = None,
+    examples: Sequence[str] = (),
+) -> Entry:
+    # "Not when" describes the other tools, and would draw their questions to this one.
+    lines = [line for line in description.splitlines() if not line.startswith("Not when:")]
+    text = f"{split_name(name)}: {' '.join(lines)}"
+    return Entry(name, text, tuple(examples), " ".join(_schema_words(parameters)))
+
+
+def _schema_words(schema: object, depth: int = 0) -> Iterator[str]:
+    if not isinstance(schema, Mapping) or depth > _MAX_SCHEMA_DEPTH:
+        return
+    if isinstance(description := schema.get("description"), str):
+        yield description
+    if isinstance(choices := schema.get("enum"), list):
+        yield from map(str, choices)
+    if isinstance(properties := schema.get("properties"), Mapping):
+        for name, inner in properties.items():
+            yield split_name(name)
+            yield from _schema_words(inner, depth + 1)
+    yield from _schema_words(schema.get("items"), depth + 1)
