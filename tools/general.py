@@ -22,7 +22,12 @@ Operand = Annotated[str, Field(pattern=r"^(-?\d{1,18}(\.\d{1,10})?|\d{4}-\d\d-\d
     not_when="A result already holds the figure.",
     returns="The exact result.",
     requires="Operands that a result or the user gave.",
-    examples={"What is 120.50 plus 80?": {"operation": "add", "operands": ["120.50", "80"]}},
+    examples={
+        "What is 120.50 plus 80?": {"operation": "add", "operands": ["120.50", "80"]},
+        "What percent of 800 is 60?": {"operation": "percent", "operands": ["60", "800"]},
+        "What is 45 times 12?": {"operation": "multiply", "operands": ["45", "12"]},
+        "算一下 900 减 35 等于多少": {"operation": "subtract", "operands": ["900", "35"]},
+    },
     group="general",
     progress={"en": "Calculating…", "zh": "正在计算…"},
 )
@@ -78,7 +83,8 @@ def _rounded(number: Decimal, places: int) -> str:
     returns="A ticket for a person. It ends your turn.",
     requires="Nothing.",
     examples={
-        "Let me talk to a human": {"reason": "user_asked", "summary": "The user wants a person."}
+        "Let me talk to a human": {"reason": "user_asked", "summary": "The user wants a person."},
+        "转人工客服": {"reason": "user_asked"},
     },
     group="general",
     progress={"en": "Handing over to a person…", "zh": "正在转人工…"},

@@ -38,7 +38,46 @@ _GROUPS = {
             "user_id": "chenqi",
             "start_date": "2025-03-01",
             "end_date": "2025-03-31",
-        }
+        },
+        "Show my expense records for March 2025": {
+            "user_id": "chenqi",
+            "start_date": "2025-03-01",
+            "end_date": "2025-03-31",
+        },
+        "Why was my claim rejected in March 2025?": {
+            "user_id": "chenqi",
+            "start_date": "2025-03-01",
+            "end_date": "2025-03-31",
+            "status": "REJECTED",
+        },
+        "Which of chenqi's claims in 2025 await approval?": {
+            "user_id": "chenqi",
+            "start_date": "2025-01-01",
+            "end_date": "2025-12-31",
+            "status": "PENDING",
+        },
+        "查看 chenqi 2025年3月的报销记录": {
+            "user_id": "chenqi",
+            "start_date": "2025-03-01",
+            "end_date": "2025-03-31",
+        },
+        "我2025年3月的报销明细": {
+            "user_id": "chenqi",
+            "start_date": "2025-03-01",
+            "end_date": "2025-03-31",
+        },
+        "我2025年哪些报销被驳回或拒绝了？": {
+            "user_id": "chenqi",
+            "start_date": "2025-01-01",
+            "end_date": "2025-12-31",
+            "status": "REJECTED",
+        },
+        "chenqi 2025年还在待审批的报销单": {
+            "user_id": "chenqi",
+            "start_date": "2025-01-01",
+            "end_date": "2025-12-31",
+            "status": "PENDING",
+        },
     },
     group="claims",
     keywords=["claim", "expenses", "reimburse", "报销记录", "报销单", "明细", "驳回"],
@@ -96,7 +135,48 @@ def query_expense_records(
             "start_date": "2025-01-01",
             "end_date": "2025-12-31",
             "group_by": "category",
-        }
+        },
+        "How much did I spend in March 2025?": {
+            "user_id": "chenqi",
+            "start_date": "2025-03-01",
+            "end_date": "2025-03-31",
+        },
+        "Sum up chenqi's spending per month in 2025": {
+            "user_id": "chenqi",
+            "start_date": "2025-01-01",
+            "end_date": "2025-12-31",
+            "group_by": "month",
+        },
+        "Break down Q2 2025 expenses by department": {
+            "start_date": "2025-04-01",
+            "end_date": "2025-06-30",
+            "group_by": "department",
+        },
+        "我2025年3月一共报销了多少钱？": {
+            "user_id": "chenqi",
+            "start_date": "2025-03-01",
+            "end_date": "2025-03-31",
+        },
+        "chenqi 2025年总共花了多少？": {
+            "user_id": "chenqi",
+            "start_date": "2025-01-01",
+            "end_date": "2025-12-31",
+        },
+        "按月统计2025年每个月的报销总额": {
+            "start_date": "2025-01-01",
+            "end_date": "2025-12-31",
+            "group_by": "month",
+        },
+        "2025年第二季度各部门的费用汇总": {
+            "start_date": "2025-04-01",
+            "end_date": "2025-06-30",
+            "group_by": "department",
+        },
+        "2025年各类别的报销占比": {
+            "start_date": "2025-01-01",
+            "end_date": "2025-12-31",
+            "group_by": "category",
+        },
     },
     group="claims",
     keywords=["total", "spend", "spent", "share", "汇总", "总共", "一共", "合计", "占比", "统计"],

@@ -16,7 +16,12 @@ from handrail.tools.results import Noted
     not_when="You have the id, or it is the caller.",
     returns="Everyone with that name: user id and department.",
     requires="The full name.",
-    examples={"陈七的额度还剩多少？": {"name": "陈七"}, "Who is Chen Qi?": {"name": "Chen Qi"}},
+    examples={
+        "Who is Chen Qi?": {"name": "Chen Qi"},
+        "Look up the user id of Chen Qi": {"name": "Chen Qi"},
+        "陈七是谁，在哪个部门？": {"name": "陈七"},
+        "找一下陈七的账号": {"name": "陈七"},
+    },
     group="quota",
     progress={"en": "Looking for {name}…", "zh": "正在查找 {name}…"},
 )

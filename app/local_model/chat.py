@@ -1,0 +1,134 @@
+"""The model that runs when none is set: fetched once, served on loopback, and closely guided."""
+
+import asyncio
+import threading
+from collections.abc import AsyncIterator, Callable
+from concurrent.futures import Future
+from contextlib import asynccontextmanager
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
+from weakref import WeakValueDictionary
+
+import platformdirs
+
+from handrail.checkpoints.errors import SetupError
+from handrail.graph.model.exchange import ChatModel, Reply, Request
+from handrail.local_model.adapter import guide
+from handrail.local_model.prompt import Prompt
+
+if TYPE_CHECKING:
+    from handrail.local_model.server import Server
+
+T = TypeVar("T")
+
+_NEEDED = ("filelock", "gguf", "huggingface_hub", "psutil", "xllamacpp")
+_LONGEST_REPLY = 400  # tokens; past this, a small model is repeating itself
+
+
+class LocalModel:
+    """`spec` is a GGUF file or a hub repository. `cache` holds downloads and prompt prefixes."""
+
+    def __init__(
+        self,
+        spec: str = "",
+        *,
+        temperature: float = 0.1,
+        max_output_tokens: int = 1024,
+        cache: Path | None = None,
+    ) -> None:
+        self._options = {
+            "temperature": temperature,
+            "max_tokens": min(max_output_tokens, _LONGEST_REPLY),
+        }
+        with _sharing:
+            self._engine = _engines.setdefault((spec, cache), _Engine(spec, cache))
+
+    async def prepare(self) -> None:
+        _, client = await self._engine.started()
+        await client.prepare()
+
+    async def complete(self, request: Request) -> Reply:
+        return await guide(request, self._generate)
+
+    async def _generate(self, prompt: Prompt) -> Reply:
+        options = {**self._options, **prompt.options}
+        request = Request([*prompt.prefix, *prompt.rest], provider_options=options)
+        async with self._engine.turn():
+            server, client = await self._engine.started()
+            await _in_background(lambda: server.load_prefix(prompt.prefix))
+            return await client.complete(request)
+
+
+class _Engine:
+    """One model's server. Its locks are threads' locks, as callers come from any event loop."""
+
+    def __init__(self, spec: str, cache: Path | None) -> None:
+        self._spec = spec
+        self._cache = cache
+        self._running: tuple[Server, ChatModel] | None = None
+        self._starting = threading.Lock()
+        self._in_use = threading.Lock()
+
+    async def started(self) -> "tuple[Server, ChatModel]":
+        """Starts the server, or starts it again if it has died."""
+        return await _in_background(self._start)
+
+    @asynccontextmanager
+    async def turn(self) -> AsyncIterator[None]:
+        while not self._in_use.acquire(blocking=False):
+            await asyncio.sleep(0.05)
+        try:
+            yield
+        finally:
+            self._in_use.release()
+
+    def _start(self) -> "tuple[Server, ChatModel]":
+        with self._starting:
+            if self._running is None or not self._running[0].running:
+                self._running = _serve(self._spec, self._cache)
+            return self._running
+
+
+# Weak, so it owns nothing: the server stops with the last LocalModel that uses it.
+_engines: WeakValueDictionary[tuple[str, Path | None], _Engine] = WeakValueDictionary()
+_sharing = threading.Lock()
+
+
+def _serve(spec: str, cache: Path | None) -> "tuple[Server, ChatModel]":
+    if missing := [name for name in _NEEDED if find_spec(name) is None]:
+        raise SetupError(
+            f"The local model needs {', '.join(missing)}: run `pip install 'handrail[local]'`, "
+            "or set HANDRAIL_MODEL and HANDRAIL_BASE_URL to use a hosted model."
+        )
+    from handrail.graph.model.client import OpenAICompatibleModel
+    from handrail.graph.model.profiles import PROFILES
+    from handrail.local_model.hub import HuggingFace
+    from handrail.local_model.server import Server
+    from handrail.local_model.weights import find_weights
+
+    cache = cache or platformdirs.user_cache_path("handrail")
+    weights = find_weights(spec, cache / "models", HuggingFace())
+    server = Server(weights, cache / "prefixes")
+    client = OpenAICompatibleModel(
+        model=weights.stem,
+        base_url=f"{server.url}/v1",
+        api_key=server.key,
+        profile=PROFILES["llama.cpp"],
+    )
+    return server, client
+
+
+async def _in_background(work: Callable[[], T]) -> T:
+    """Like `asyncio.to_thread`, but Ctrl-C doesn't have to wait for a download to end."""
+    outcome: Future[T] = Future()
+    outcome.set_running_or_notify_cancel()
+
+    def run() -> None:
+        try:
+            outcome.set_result(work())
+        except Exception as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return await asyncio.wrap_future(outcome)

@@ -1,0 +1,113 @@
+"""A request's messages, read as turns: what was asked, what was called and what came back."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import date, datetime
+from typing import Any
+
+from handrail.graph.model.exchange import WireMessage
+
+_FROM_GUARDRAIL = "[Handrail]"
+_LONGEST_QUESTION = 1500  # characters; the model reads a few dozen tokens a second
+_CALLER = re.compile(r"user[ _]id\b[ :=\"'`(]{1,4}([\w.@-]*\w)", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Step:
+    tool: str
+    arguments: dict[str, Any]
+    data: Any
+    message: str
+    failed: bool
+
+    def values(self, key: str) -> list[str]:
+        """What the result holds under this key, at any depth."""
+        return list(dict.fromkeys(_values(self.data, key)))
+
+
+@dataclass
+class Turn:
+    question: str
+    steps: list[Step] = field(default_factory=list)
+    remarks: list[str] = field(default_factory=list)
+    """What the guardrail has said since the last result."""
+
+
+@dataclass(frozen=True)
+class Conversation:
+    instructions: str
+    today: date
+    caller: str | None
+    earlier: Sequence[Turn]
+    """The latest first."""
+    turn: Turn
+
+    @classmethod
+    def read(cls, messages: Sequence[WireMessage]) -> "Conversation":
+        instructions = "\n".join(_text(m) for m in messages if m["role"] == "system")
+        turns = [Turn("")]
+        calls: dict[str, dict[str, str]] = {}
+        for message in messages:
+            text = _text(message)
+            if message["role"] == "assistant":
+                calls = {call["id"]: call["function"] for call in message.get("tool_calls") or ()}
+            elif message["role"] == "tool":
+                turns[-1].steps.append(_step(calls[message["tool_call_id"]], text))
+                turns[-1].remarks.clear()
+            elif message["role"] == "user" and text.startswith(_FROM_GUARDRAIL):
+                turns[-1].remarks.append(text.removeprefix(_FROM_GUARDRAIL).strip())
+            elif message["role"] == "user":
+                turns.append(Turn(_shorten(text)))
+        stated = re.search(r"\d{4}-\d\d-\d\d", instructions)
+        today = date.fromisoformat(stated[0]) if stated else datetime.now().astimezone().date()
+        caller = _CALLER.search(instructions)
+        return cls(instructions, today, caller[1] if caller else None, turns[-2:0:-1], turns[-1])
+
+
+def _text(message: WireMessage) -> str:
+    content = message.get("content") or ""
+    if isinstance(content, str):
+        return content
+    return " ".join(part.get("text", "") for part in content)
+
+
+def _shorten(question: str) -> str:
+    if len(question) <= _LONGEST_QUESTION:
+        return question.strip()
+    half = _LONGEST_QUESTION // 2
+    return f"{question[:half]} … {question[-half:]}"
+
+
+def _step(call: dict[str, str], result: str) -> Step:
+    envelope = _object(result)
+    if "code" not in envelope:
+        envelope = {"code": 0, "data": result}
+    return Step(
+        tool=call["name"],
+        arguments=_object(call["arguments"]),
+        data=envelope.get("data"),
+        message=envelope.get("msg") or "",
+        failed=envelope["code"] != 0,
+    )
+
+
+def _object(text: str) -> dict[str, Any]:
+    try:
+        value = json.loads(text, parse_float=str)  # 259.80 keeps its spelling
+    except ValueError:
+        return {}
+    return value if isinstance(value, dict) else {}
+
+
+def _values(data: Any, key: str) -> Iterator[str]:
+    if isinstance(data, list):
+        for item in data:
+            yield from _values(item, key)
+    elif isinstance(data, dict):
+        for name, value in data.items():
+            if name == key and isinstance(value, str | int):
+                yield str(value)
+            else:
+                yield from _values(value, key)

@@ -1,0 +1,143 @@
+"""The calls that the model may make for one question, with every value that code can pin down."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from handrail.local_model.conversation import Conversation
+from handrail.local_model.mentions import Shape
+from handrail.local_model.periods import Period
+from handrail.local_model.toolbox import Example, Question, Toolbox
+from handrail.local_model.words import stem
+from handrail.tools.definition import Tool
+
+_MOST_VALUES = 5
+_LONGEST_TEXT = 120  # a small model that starts to repeat itself doesn't stop
+_EXAMPLES_HEEDED = 2
+
+
+@dataclass
+class Option:
+    tool: Tool
+    examples: Sequence[Example]
+    """The nearest first."""
+    settled: dict[str, Any] = field(default_factory=dict)
+    """Arguments with one possible value. Writing them out would only take the model time."""
+    open: dict[str, Any] = field(default_factory=dict)
+    """The schemas of the arguments that the model writes."""
+    required: list[str] = field(default_factory=list)
+
+    def restrict(self, name: str, values: Sequence[Any]) -> None:
+        schema = self.tool.parameters["properties"][name]
+        if schema.get("type") == "array":
+            items = {"enum": list(values)}
+            self.open[name] = {"type": "array", "items": items, "maxItems": len(values)}
+        elif len(values) == 1:
+            self.settled[name] = values[0]
+            return
+        else:
+            self.open[name] = {"enum": list(values)}
+        self.required.append(name)
+
+
+@dataclass(frozen=True)
+class Options:
+    toolbox: Toolbox
+    conversation: Conversation
+    question: Question
+
+    def for_tool(self, tool: Tool) -> Option | None:
+        """None if it needs an id or a name that the conversation doesn't hold."""
+        option = Option(tool, self.toolbox.nearest(self.question, tool)[:_EXAMPLES_HEEDED])
+        properties = tool.parameters.get("properties", {})
+        dates = self._dates(tool)
+        for name, schema in properties.items():
+            required = name in tool.parameters.get("required", ())
+            if shapes := self.toolbox.shapes(tool, name):
+                if Shape.NAME not in shapes and Shape.HANDLE in shapes and self._names_someone():
+                    return None
+                values = self._identifiers(name, schema, shapes, required)
+                if values:
+                    option.restrict(name, values)
+                elif required:
+                    return None
+            elif name in dates:
+                option.restrict(name, dates[name])
+            elif required or self._called_for(option, name, schema):
+                option.open[name] = _bounded(schema)
+                option.required += [name] * required
+        return option
+
+    def _names_someone(self) -> bool:
+        """Then that person is meant, and not the caller or whoever came up before."""
+        mentions = self.question.mentions
+        return bool(mentions[Shape.NAME]) and not mentions[Shape.HANDLE]
+
+    def _identifiers(
+        self, name: str, schema: Mapping[str, Any], shapes: set[Shape], required: bool
+    ) -> list[Any]:
+        caller = self.conversation.caller
+        callers = [caller] if caller and shapes == {Shape.HANDLE} else []
+        values = self._mentioned(self.question, name, shapes)
+        if not values and self.question.about_speaker:
+            values = callers
+        if not values and (required or self.question.refers_back):
+            values = self._remembered(name, shapes) or callers
+        schema = schema.get("items", schema)
+        if schema.get("type") == "integer":
+            return [int(value) for value in values if value.isdecimal()][:_MOST_VALUES]
+        return values[:_MOST_VALUES]
+
+    def _mentioned(self, question: Question, name: str, shapes: set[Shape]) -> list[str]:
+        label = re.escape(name).replace("_", "[_ ]")
+        if labelled := re.search(rf'{label}"? ?[:=] ?"?([\w.@-]*\w)', question.text, re.I | re.A):
+            return [labelled[1]]
+        shortest = min(3, self.toolbox.shortest(name))  # "the 2 orders" names no order
+        values = [
+            value
+            for shape in Shape
+            if shape in shapes
+            for value in question.mentions[shape]
+            if shape is not Shape.CODE or len(value) >= shortest
+        ]
+        return list(dict.fromkeys(values))
+
+    def _remembered(self, name: str, shapes: set[Shape]) -> list[str]:
+        """What "it" or "her" can mean: the values from the latest turn that had any."""
+        for turn in self.conversation.earlier:
+            for step in reversed(turn.steps):
+                given = step.arguments.get(name)
+                if values := [str(given)] if isinstance(given, str | int) else step.values(name):
+                    return values
+            if values := self._mentioned(self.toolbox.read(turn.question), name, shapes):
+                return values
+        return []
+
+    def _dates(self, tool: Tool) -> dict[str, list[str]]:
+        properties = tool.parameters.get("properties", {})
+        names = [name for name, schema in properties.items() if schema.get("format") == "date"]
+        period = self.question.period
+        if len(names) == 2:
+            if not period and not tool.is_write and names[0] in tool.parameters.get("required", ()):
+                today = self.conversation.today
+                period = Period(today.replace(month=1, day=1), today)
+            return {names[0]: [str(period.first)], names[1]: [str(period.last)]} if period else {}
+        days = sorted({str(period.first), str(period.last)}) if period else []
+        return dict.fromkeys(names, days) if days else {}
+
+    def _called_for(self, option: Option, name: str, schema: Mapping[str, Any]) -> bool:
+        """Whether to offer an optional argument. Offered always, it is filled in always."""
+        if not option.examples or any(name in example.arguments for example in option.examples):
+            return True
+        return any(stem(str(value)) in self.question.terms for value in schema.get("enum", ()))
+
+
+def _bounded(schema: Mapping[str, Any]) -> dict[str, Any]:
+    """The part of a schema that llama.cpp can enforce. The guardrail checks the rest."""
+    kept = {key: value for key, value in schema.items() if key not in ("description", "pattern")}
+    if kept.get("type") == "string" and not kept.keys() & {"enum", "const", "format"}:
+        kept["maxLength"] = min(kept.get("maxLength", _LONGEST_TEXT), _LONGEST_TEXT)
+    if "items" in kept:
+        kept["items"] = _bounded(kept["items"])
+    return kept

@@ -1,0 +1,75 @@
+"""The little that the adapter knows of English and Chinese."""
+
+import re
+
+HAN = re.compile(r"[\u4e00-\u9fff]")
+SURNAMES = frozenset(
+    "王李张刘陈杨黄赵吴周徐孙马朱胡郭何林罗郑梁谢宋唐许韩邓冯曹彭曾肖田董潘袁蔡蒋余杜叶程魏苏吕"
+    "丁任卢姚沈钟姜崔谭陆范汪廖石金韦贾夏傅方邹熊白孟秦邱侯江尹薛闫段雷龙黎史陶贺毛郝顾龚邵万覃"
+    "武钱戴严莫孔向常汤康易乔赖文施洪辛柯庄高于欧"
+)
+COMMON_WORDS = frozenset(
+    re.findall(
+        r"\w+",
+        """a about again all already also am an and another any anyone anything are as at be been
+        being both but by can could did do does each else every everyone far for from get give
+        had has have he hello her here hey hi him his how i if in is it its just kindly let look
+        many may me mine more most much my myself need no not now of off ok okay on one only or
+        other our out over please s see she should show so some someone still t tell than thank
+        thanks that the their them then there these they this those to too up us want was we were
+        what when where which who whom whose why will with would yes yet you your""",
+    )
+)
+# Everyday words that stand where a person could, or that begin with a surname.
+NOBODY = frozenset(
+    re.findall(
+        r"\w+",
+        """bye company everybody everything good great help money nobody nothing people sorry staff
+        sure team today work
+        谢谢 金额 余额 剩余 方便 方面 方式 方法 对方 任何 如何 为何 何时 任务 周末 周期 周报 关于 由于
+        于是 等于 高于 低于 最高 高铁 非常 正常 经常 常见 常用 文件 中文 英文 流程 程序 行程 许多 也许
+        马上 曾经 范围 历史 明白 辛苦 容易 交易 严重 时段 段时 资金 现金 奖金 钱包 万元 向上 一张
+        这张 那张 几张 哪张 每张 张单 张票 登陆 陆续 其余 多余 价钱 少钱 的钱 花钱""",
+    )
+)
+
+_TERM = re.compile(r"[a-z]+|[\u4e00-\u9fff]+|[%*+/×÷]")
+# "Show me" and "帮我" ask a favour; they don't make the question one about the speaker.
+_SPEAKER = re.compile(
+    r"\b(?:my(?! (?:team|department|staff|reports|colleague))|mine|myself"
+    r"|i(?! (?:want|need|would like|see|check|view)|'d like))\b"
+    r"|(?<![帮给替诉让])我(?!们|想|要|看|查|的?(?:团队|部门|下属|同事))|本人|自己",
+    re.IGNORECASE | re.ASCII,
+)
+
+
+def stem(word: str) -> str:
+    """Enough of a word for "cancelled" to meet "cancel", and "claims" to meet "claim"."""
+    word = word.lower()
+    return re.sub(r"(?<=\w{3})(?:ing|ed|es|s|e)$", "", word)[:6]
+
+
+def terms(text: str) -> set[str]:
+    """English stems; and, as Chinese has no spaces, its characters and their pairs."""
+    found: set[str] = set()
+    for run in _TERM.findall(text.lower()):
+        if HAN.match(run):
+            found.update(run, (run[at : at + 2] for at in range(len(run) - 1)))
+        else:
+            found.add(stem(run))
+    return found
+
+
+def is_about_speaker(text: str) -> bool:
+    return bool(_SPEAKER.search(text))
+
+
+def refers_back(text: str) -> bool:
+    return bool(re.search(r"\b(?:he|she|his|her|him)\b|(?<!其)[他她]", text, re.IGNORECASE))
+
+
+def is_chinese(text: str) -> bool:
+    """An English sentence may hold a Chinese name, and a Chinese one an English id."""
+    english = sum(word in COMMON_WORDS for word in re.findall(r"[a-z]+", text.lower()))
+    characters = len(HAN.findall(text))
+    return characters > 3 * english and (characters > 3 or len(re.findall("[a-z]+", text)) < 2)
