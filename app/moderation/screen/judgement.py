@@ -1,0 +1,46 @@
+"""What the screen says about a text."""
+
+from enum import StrEnum
+from typing import NamedTuple
+
+MEDIUM_FROM = 40
+HIGH_FROM = 80
+
+
+class Scene(StrEnum):
+    POST = "post"
+    COMMENT = "comment"
+    MESSAGE = "message"
+    PRODUCT = "product"
+
+
+class Level(StrEnum):
+    LOW = "LOW"
+    MEDIUM = "MEDIUM"
+    HIGH = "HIGH"
+
+
+class Outcome(StrEnum):
+    PASS = "PASS"  # LOW, and a trained scorer vouches for it
+    UNVOUCHED = "UNVOUCHED"  # LOW, with no scorer: rules can't tell that a text is clean
+    GREY = "GREY"  # MEDIUM
+    REJECT = "REJECT"  # HIGH
+
+
+class Hit(NamedTuple):
+    """A rule's match: `text` is `original[start:end]`, counted in code points."""
+
+    rule_id: str
+    category: str
+    start: int
+    end: int
+    text: str
+    weight: int
+
+
+class Judgement(NamedTuple):
+    outcome: Outcome
+    risk_score: int
+    level: Level
+    hits: tuple[Hit, ...]
+    reasons: tuple[str, ...]
