@@ -6,5 +6,6 @@ supports a figure, and `evidence` puts them together.
 
 from handrail.graph.guards.figures.evidence import Evidence, Figure
 from handrail.graph.guards.figures.scan import identifiers_in
+from handrail.graph.guards.figures.text import fold
 
-__all__ = ["Evidence", "Figure", "identifiers_in"]
+__all__ = ["Evidence", "Figure", "fold", "identifiers_in"]

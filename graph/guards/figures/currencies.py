@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable
 
+from handrail.graph.guards.figures.text import words_of
+
 _DOLLARS = "USD CAD AUD NZD HKD SGD TWD MXN"
 _CODES = f"{_DOLLARS} CNY JPY EUR GBP CHF INR KRW RUB BRL SEK NOK DKK PLN THB MYR IDR VND AED ZAR"
 _SIGNS = {
@@ -47,10 +49,17 @@ PREFIX = _any_of(_SIGNS)
 SUFFIX = _any_of(CURRENCIES)
 
 # Away from a number, 元 and 块 are mostly parts of other words.
-_NAMED = re.compile(
-    rf"(?<![a-z])(?:{_any_of(set(CURRENCIES) - set('元圆块$'))})(?![a-z])|(?<=[(:为是以])元"
+_NAMED_IN_LETTERS = frozenset(name for name in CURRENCIES if name.isascii() and name.isalpha())
+_NAMED_OTHERWISE = re.compile(
+    rf"{_any_of(name for name in CURRENCIES if not name.isascii() and name not in '元圆块')}"
+    r"|[元圆块](?<=[(:为是以\d二两三四五六七八九十百千万亿].)|[元圆块](?<=\d .)"
 )
 
 
 def currencies_named(folded: str) -> frozenset[str]:
-    return frozenset().union(*(CURRENCIES[name] for name in _NAMED.findall(folded)))
+    names = words_of(folded) & _NAMED_IN_LETTERS
+    if "$" in folded:
+        names.add("$")
+    if not folded.isascii():
+        names.update(_NAMED_OTHERWISE.findall(folded))
+    return frozenset().union(*(CURRENCIES[name] for name in names))

@@ -7,11 +7,12 @@ from handrail.graph.guards.figures.numerals import chinese, han_digits
 from handrail.graph.guards.figures.readings import Clock, Day, Quantity, Role, Span
 from handrail.graph.guards.figures.text import Sheet, before
 
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_MONTH = (
-    r"(?P<month>jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
-    r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)(?![a-z])"
+_MONTH_NAMES = (
+    *("january", "february", "march", "april", "may", "june"),
+    *("july", "august", "september", "october", "november", "december"),
 )
+_MONTHS = tuple(name[:3] for name in _MONTH_NAMES)
+_MONTH = rf"(?P<month>{'|'.join((*_MONTH_NAMES, 'sept', *_MONTHS))})(?![a-z])"
 _YEAR = r"(?:19|20)\d\d"
 _DAY = r"(?:3[01]|[12]\d|0?[1-9])"
 _TH = r"(?:st|nd|rd|th)"
@@ -34,14 +35,14 @@ _MONTH_FIRST = re.compile(
     rf"(?:,? (?P<year>{_YEAR}){_END})?|(?:of )?(?P<only_year>{_YEAR}){_END})"
 )
 _DAY_FIRST = re.compile(
-    rf"{_START}(?P<day>{_DAY}){_TH}?(?: of |[ -]){_MONTH}(?!(?<=\d may) [a-z])(?! {_DAY}\b)"
-    rf"(?:,?[ -](?P<year>{_YEAR}){_END})?"
+    rf"{_START}(?<!\d[,:])(?P<day>{_DAY}){_TH}?(?: of |[ -]){_MONTH}(?!(?<=\d may) [a-z])"
+    rf"(?! {_DAY}\b)(?:,?[ -](?P<year>{_YEAR}){_END})?"
 )
 _DAY_ALONE = re.compile(rf"the (?P<day>{_DAY}){_TH}(?= ?[^a-z ]| (?:and|or|to|at|instead)\b|$)")
 _HAN_YEAR = rf"(?P<year>{_YEAR}|[一二][〇零一二三四五六七八九]{{3}}) ?年"
 _HAN_DATE = re.compile(
     rf"(?<![a-z\d])(?:{_HAN_YEAR} ?)?(?P<month>{_HAN}) ?月(?: ?(?P<day>{_HAN}) ?"
-    rf"(?:[日号]|(?=[-–~至到，。,.)]|$))(?: ?[-–~至到和、] ?(?P<last>{_HAN}) ?[日号])?)?"
+    rf"(?:[日号]|(?=[-–~至到，。)]|$))(?: ?[-–~至到和、] ?(?P<last>{_HAN}) ?[日号])?)?"
 )
 _HAN_YEAR_ALONE = re.compile(rf"(?<![a-z\d]){_HAN_YEAR}")
 _HAN_MONTH_FROM = re.compile(r"(?<![a-z\d])(?P<month>\d\d?)(?= ?[-–~至到] ?\d\d? ?月)")
@@ -55,21 +56,30 @@ _CLOCK = re.compile(
 )
 _HAN_CLOCK = re.compile(
     rf"(?P<part>[上中下]午|[早晚]上|凌晨|傍晚|[今明昨][早晚])? ?(?<![\d.])(?P<hour>{_HAN}) ?[点时]"
-    rf"(?:(?P<thirty>半)|(?P<sharp>[整钟])| ?零?(?P<minute>\d\d?|[一二三四五六七八九十]{{1,3}}) ?分)?"
+    r"(?:(?P<thirty>半)|(?P<sharp>[整钟])"
+    r"| ?零?(?P<minute>\d\d?|[一二三四五六七八九十]{1,3}) ?分)?"
 )
-_ANY_MONTH = re.compile("|".join(_MONTHS))
+
+_MONTH_WORDS = frozenset((*_MONTHS, *_MONTH_NAMES, "sept"))
+_ORDINAL_WORDS = frozenset(("st", "nd", "rd", "th"))
+_HINT_OF_DATE = re.compile(r"[-/.](?<=\d.)\d(?:(?<!\.\d)|\d?\.\d)")
+_HINT_OF_CLOCK = re.compile(r"\d(?::\d| ?[ap]\.?m)")
 
 
 def take_dates(sheet: Sheet) -> None:
-    sheet.take(_YEAR_FIRST, _date)
-    sheet.take(_YEAR_LAST, _either_order)
-    sheet.take(_YEAR_MONTH, _date)
-    sheet.take(_CLOCK, _clock)
-    if _ANY_MONTH.search(sheet.text):
+    if _HINT_OF_DATE.search(sheet.text):
+        sheet.take(_YEAR_FIRST, _date)
+    if _HINT_OF_CLOCK.search(sheet.text):
+        sheet.take(_CLOCK, _clock)
+    if sheet.has_word(_MONTH_WORDS):
         sheet.take(_DAY_FIRST, _date)
         sheet.take(_MONTH_FIRST, _date)
-    sheet.take(_DAY_ALONE, _date)
-    sheet.take(_NO_YEAR, _date_or_pair)
+    if sheet.has_word(_ORDINAL_WORDS):
+        sheet.take(_DAY_ALONE, _date)
+    if _HINT_OF_DATE.search(sheet.text):
+        sheet.take(_YEAR_LAST, _either_order)
+        sheet.take(_YEAR_MONTH, _date)
+        sheet.take(_NO_YEAR, _date_or_pair)
 
 
 def take_chinese_dates(sheet: Sheet) -> None:
@@ -111,6 +121,8 @@ def _either_order(match: re.Match[str]) -> list[Span]:
 def _date_or_pair(match: re.Match[str]) -> list[Span] | None:
     """9/27 is a date, or nine out of twenty-seven. 10-15 is more often a range."""
     one, other = int(match[1]), int(match[2])
+    if match[0] == "24/7":
+        return []
     days = tuple(Day(None, m, d) for m, d in ((one, other), (other, one)) if m <= 12)
     if not days or ("-" in match[0] and match.string[match.end() :][:2].strip().isalpha()):
         return None

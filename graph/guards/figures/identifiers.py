@@ -20,8 +20,13 @@ _TAIL = re.compile(
     r"(?:end(?:ing|s) (?:in|with)|ending|last (?:4|four)(?: digits)?(?: are| of)?|尾号[为是]?"
     r"|后[4四]位[为是]?|[*•x]{3,4}|…|\.\.\.)[ :*#-]{0,4}(?P<id>\d{3,12})(?![a-z\d]|[.,]\d)"
 )
+_LABEL_WORDS = frozenset(("user", "userid", "username"))
+_HAN_LABEL = re.compile("用户|工号|账号")
+_TAIL_WORDS = frozenset(("ending", "ends", "last"))
+_HINT_OF_TAIL = re.compile(r"[尾位…]|\*\*\*|•••|xxx|\.\.\.")
 _TOKEN = re.compile(
-    r"(?<![a-z\d])(?<![a-z\d][-_])(?=(?:[a-z]++[-_]?)*+\d)[a-z\d]++(?:[-_][a-z\d]++)*+"
+    r"(?<![a-z\d])(?![a-z]++[^\d_-]|[1-9]\d{0,14}+[^a-z\d_-])(?<![a-z\d][-_])"
+    r"(?=(?:[a-z]++[-_]?)*+\d)[a-z\d]++(?:[-_][a-z\d]++)*+"
 )
 _NUMBER_WITH_UNIT = re.compile(
     rf"(?:{currencies.PREFIX}|x)?(?:\d{{1,15}}-)?\d{{1,20}}"
@@ -35,11 +40,13 @@ _WORD_AFTER = re.compile(r"(?<=\d)-[a-z]{4,}$")
 def take_named(sheet: Sheet) -> None:
     if "@" in sheet.text:
         sheet.take(_EMAIL, lambda match: [Span(*match.span(), (Name(match[0]),))])
-    sheet.take(_LABELLED, lambda match: [Span(*match.span("id"), (Name(match["id"]),))])
+    if sheet.has_word(_LABEL_WORDS) or _HAN_LABEL.search(sheet.text):
+        sheet.take(_LABELLED, lambda match: [Span(*match.span("id"), (Name(match["id"]),))])
 
 
 def take_tails(sheet: Sheet) -> None:
-    sheet.take(_TAIL, _tail)
+    if sheet.has_word(_TAIL_WORDS) or _HINT_OF_TAIL.search(sheet.text):
+        sheet.take(_TAIL, _tail)
 
 
 def take_tokens(sheet: Sheet) -> None:

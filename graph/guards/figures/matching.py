@@ -34,6 +34,13 @@ def supporters(said: Quantity, numbers: list[Quantity], *, rounded: bool) -> Ite
                 yield number
 
 
+def is_operand(value: Decimal, numbers: list[Quantity]) -> bool:
+    """Any number but an id can be reckoned with, and 40% also as 0.4."""
+    return any(each.role is not Role.LABEL for each in _between(numbers, value, value)) or any(
+        each.role is Role.PERCENT for each in _between(numbers, value * 100, value * 100)
+    )
+
+
 def may_be_rounded(said: Quantity) -> bool:
     low, high = _rounds(said)
     return low < high
@@ -57,6 +64,6 @@ def _rounds(said: Quantity) -> tuple[Decimal, Decimal]:
     while value and value % (step * 10) == 0 and step >= 1:
         step *= 10
     if said.hedge is Hedge.OVER:
-        return value, value + min(step, value / 2)
+        return value, (value + min(step, value / 2)).next_minus()
     slack = min(step / 2, value / 10)
     return value - slack, value if said.hedge is Hedge.UNDER else value + slack

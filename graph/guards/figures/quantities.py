@@ -18,8 +18,9 @@ from handrail.graph.guards.figures.readings import Day, Hedge, Name, Quantity, R
 from handrail.graph.guards.figures.text import Sheet, before
 
 UNITS = (
-    r"(?:(?:business|working|calendar)[ -])?(?:sec(?:ond)?|min(?:ute)?|h(?:ou)?r|day|night|week"
-    r"|month|year|yr)s?|h|[kmgt]b|[kmc]m|[km]?g|m?l|lbs?|oz|ft|feet|foot|inch(?:es)?|mp|mah|[kmg]?hz"
+    r"(?:(?:business|working|calendar)[ -])?"
+    r"(?:sec(?:ond)?|min(?:ute)?|h(?:ou)?r|day|night|week|month|year|yr)s?"
+    r"|h|[kmgt]b|[kmc]m|[km]?g|m?l|lbs?|oz|ft|feet|foot|inch(?:es)?|mp|mah|[kmg]?hz"
     r"|(?:lit|met)(?:er|re)s?|(?:mile|pound|ounce|gram|kilogram|watt|degree|megapixel|cup|bar)s?"
 )
 _HAN_UNITS = (
@@ -43,13 +44,15 @@ _HAN = re.compile(
 )
 _WORD = "|".join(sorted(WORDS, key=len, reverse=True))
 _DIGIT_WORD, _TENS_WORD = "|".join(list(WORDS)[:10]), "|".join(list(WORDS)[20:])
+_STEMS = "|".join(sorted({word[:3] for word in WORDS}))
 _SCALE = "|".join(SCALES)
 _BELOW_100 = rf"(?:(?:{_TENS_WORD})[ -](?:{_DIGIT_WORD})|{_WORD})\b"
 _ENGLISH = re.compile(
-    rf"\b(?=[zotfsena])(?:{_BELOW_100}|a(?= (?:{_SCALE})\b))"
+    rf"\b(?=(?:{_STEMS}|a [dhtmb]))(?:{_BELOW_100}|a(?= (?:{_SCALE})\b))"
     rf"(?: (?:{_SCALE})\b(?:(?:,| and)? {_BELOW_100})?){{0,8}}"
     rf"(?: point(?: (?:{_DIGIT_WORD})\b){{1,8}}(?: (?:{_SCALE})\b)?)?"
 )
+_NUMBER_WORDS = frozenset((*WORDS, *SCALES))
 _FRACTION = re.compile(
     rf"([{HAN_DIGITS}十百千万]{{1,3}})分之 ?(百|\d{{1,9}}(?:\.\d{{1,9}})?"
     rf"|[{HAN_DIGITS}十百]{{1,6}}(?:点[{HAN_DIGITS}]{{1,6}})?)"
@@ -68,12 +71,12 @@ _AFTER = re.compile(
     rf"|(?P<currency>{currencies.SUFFIX})(?![a-z])(?!(?<=[$¥€£]) ?\d)"
     rf"(?:(?<=[元块])(?P<dimes>[{HAN_DIGITS}\d])(?:[角毛](?:(?P<fen>[{HAN_DIGITS}\d])分)?|(?<=块.)(?!\w))"
     rf"|(?<=dollars) and (?P<pence>\d\d?|{_BELOW_100}) cents?)?"
-    rf"|-?(?P<unit>(?:{UNITS})(?![a-z])|{_HAN_UNITS}|[°\"″”])"
+    rf"|-?(?P<unit>(?:{UNITS})(?![a-z])|{_HAN_UNITS}|[°″]|(?<![\"“]\d)(?<![\"“\d]\d\d)[\"”](?![,:}}]))"
     rf"|(?P<classifier>[{_CLASSIFIERS}])"
     r"|(?P<noun>(?:(?!(?:and|or|of|to|for|in|is|has|was|with|the)\b)[a-z-]{2,20} ){0,2}"
     r"(?:(?!(?:is|as|was|has|plus|this|does|\w+ss|\w+us)\b)[a-z]{2,20}s|people|children)\b))"
 )
-_RANGE = re.compile(rf" ?(?:[-–~至到]|to|or) ?(?:{_ARABIC})([万亿千])?")
+_RANGE = re.compile(rf" ?(?:[-–~至到]|to|or) ?({_ARABIC})([万亿千])?")
 _HEDGE = re.compile(
     r"(?:(?P<ABOUT>\b(?:about|around|roughly|approx(?:imately|\.)?|some|circa|close to)|~|≈"
     r"|约[为有是合]?|大概[有是]?|差不多)"
@@ -102,7 +105,8 @@ def take_chinese_words(sheet: Sheet) -> None:
 
 
 def take_english_words(sheet: Sheet) -> None:
-    sheet.take(_ENGLISH, _english_words)
+    if sheet.has_word(_NUMBER_WORDS):
+        sheet.take(_ENGLISH, _english_words)
 
 
 def _digits(match: re.Match[str]) -> list[Span]:
@@ -193,15 +197,17 @@ def _percentage(match: re.Match[str], numeral: Numeral) -> Span:
 def _in_context(match: re.Match[str], numeral: Numeral, end: int) -> Span:
     text, start, lead = match.string, match.start(), before(match)
     role, named = Role.PLAIN, frozenset[str]()
-    if prefix := _PREFIX.search(lead, max(0, len(lead) - 7)):
+    if prefix := _PREFIX.search(lead, max(0, len(lead.rstrip(" *-")) - 3)):
         role, named = Role.MONEY, currencies.CURRENCIES[prefix[1]]
         start, lead = start - len(prefix[0]), lead[: prefix.start()]
 
     # In 5-7 days and 2到3万元, the first number shares the second's unit.
     span_of_range = _RANGE.match(text, end)
+    if span_of_range and arabic(span_of_range[1]).value <= numeral.value and not span_of_range[2]:
+        span_of_range = None
     after = _AFTER.match(text, span_of_range.end() if span_of_range else end)
-    if span_of_range and span_of_range[1] and numeral.step <= 1 and numeral.value < 1000:
-        numeral = numeral.times({"千": 10**3, "万": 10**4, "亿": 10**8}[span_of_range[1]])
+    if span_of_range and span_of_range[2] and numeral.step <= 1 and numeral.value < 1000:
+        numeral = numeral.times({"千": 10**3, "万": 10**4, "亿": 10**8}[span_of_range[2]])
     if after and after["currency"]:
         stated = currencies.CURRENCIES[after["currency"]]
         role, named = Role.MONEY, (named & stated) or stated
@@ -234,7 +240,8 @@ def _with_small_change(numeral: Numeral, after: re.Match[str]) -> Numeral:
 
 
 def _hedge(lead: str, text: str, end: int) -> Hedge:
-    found = _HEDGE.search(lead) or _HEDGE_AFTER.match(text, end)
+    found = _HEDGE.search(lead[-16:]) if lead.rstrip(" *")[-1:] not in ":-(,\n" else None
+    found = found or _HEDGE_AFTER.match(text, end)
     return Hedge[found.lastgroup] if found and found.lastgroup else Hedge.NONE
 
 

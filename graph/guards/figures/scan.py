@@ -3,7 +3,7 @@
 import re
 
 from handrail.graph.guards.figures import dates, identifiers, noise, quantities
-from handrail.graph.guards.figures.readings import Name, Span
+from handrail.graph.guards.figures.readings import Day, Name, Span
 from handrail.graph.guards.figures.text import Sheet
 
 _DIGIT = re.compile(r"\d")
@@ -16,13 +16,14 @@ def scan(text: str) -> list[Span]:
     digits = _DIGIT.search(text) is not None
     han = not text.isascii() and _HAN.search(text) is not None
     identifiers.take_named(sheet)
-    noise.skip_own_points(sheet)
     if han:
         noise.skip_chinese_idioms(sheet)
         dates.take_chinese_dates(sheet)
         quantities.take_chinese_ratios(sheet)
     if digits:
         identifiers.take_tails(sheet)
+    noise.skip_own_points(sheet)
+    if digits:
         dates.take_dates(sheet)
         noise.skip_numbering(sheet)
         identifiers.take_tokens(sheet)
@@ -38,10 +39,11 @@ def scan(text: str) -> list[Span]:
     return spans
 
 
-def identifiers_in(text: str) -> list[Span]:
-    """The figures that can be an identifier, such as SO20260927001, #W123 or 10248."""
+def identifiers_in(text: str) -> list[str]:
+    """What can be an identifier, as it is written: SO20260927001, #W123 or 10248."""
     return [
-        span
+        text[span.start : span.end]
         for span in scan(text)
         if any(isinstance(reading, Name) and not reading.tail for reading in span.readings)
+        and not any(isinstance(reading, Day) for reading in span.readings)  # a year
     ]

@@ -8,22 +8,28 @@ from handrail.graph.guards.figures.readings import Span
 
 TAKEN = "\0"
 
-_FOLD = {
-    **{code: ord(chr(code - 0xFEE0).lower()) for code in range(0xFF01, 0xFF5F)},
-    **str.maketrans(string.ascii_uppercase, string.ascii_lowercase),
-    **str.maketrans(
-        "￥￡‐‑−’\u00a0\u202f\u2009\u3000萬億兩圓塊個筆號點", "¥£---'    万亿两元块个笔号点"
-    ),
-    ord("，"): ord("，"),  # it separates clauses, so 100，200 is two numbers
-}
-_WIDE_SEPARATOR = re.compile("(?<=[０-９])，(?=[０-９]{3})")
+_WIDE = {chr(code): chr(code - 0xFEE0) for code in range(0xFF01, 0xFF5F) if chr(code) != "，"}
+_SIGNS = dict(zip("￥￡‐‑−’\u00a0\u202f\u2009\u3000İ", "¥£---'    i", strict=True))
+_TRADITIONAL = dict(zip("萬億兩圓塊個筆號點", "万亿两元块个笔号点", strict=True))
+_PLAIN = _WIDE | _SIGNS | _TRADITIONAL
+_UNUSUAL = re.compile(f"[{''.join(_PLAIN)}]")
+# Elsewhere ， separates clauses, so that 100，200 is two numbers.
+_WIDE_SEPARATOR = re.compile("，(?<=[０-９]，)(?=[０-９]{3})")
+_JOINED_LEFT = re.compile(r"(?:(?<=[a-z0-9])|(?<=[a-z0-9]_))[a-z0-9]|(?<=[a-z0-9]-)\d")
+_JOINED_RIGHT = re.compile(r"(?<=[a-z0-9])(?:_?[a-z0-9]|-\d)")
+_LETTERS_ONLY = bytes(code if chr(code) in string.ascii_lowercase else 32 for code in range(256))
 
 
 def fold(text: str) -> str:
     """Lower case and half width, with every character still at its offset."""
-    if text.isascii():
-        return text.lower()
-    return _WIDE_SEPARATOR.sub(",", text).translate(_FOLD)
+    if not text.isascii():
+        text = _UNUSUAL.sub(lambda match: _PLAIN[match[0]], _WIDE_SEPARATOR.sub(",", text))
+    return text.lower()
+
+
+def words_of(folded: str) -> set[str]:
+    """The runs of Latin letters, several times as fast as a regular expression finds them."""
+    return set(folded.encode("ascii", "replace").translate(_LETTERS_ONLY).decode().split())
 
 
 class Sheet:
@@ -32,6 +38,11 @@ class Sheet:
     def __init__(self, text: str) -> None:
         self.text = fold(text).replace("\\n", " \n")  # a reply in JSON keeps its lines
         self.spans: list[Span] = []
+        self._words = words_of(self.text)
+
+    def has_word(self, words: frozenset[str]) -> bool:
+        """A quick test that spares most texts most passes."""
+        return not self._words.isdisjoint(words)
 
     def skip(self, pattern: re.Pattern[str]) -> None:
         self.text = pattern.sub(lambda match: TAKEN * len(match[0]), self.text)
@@ -59,15 +70,20 @@ def before(match: re.Match[str], reach: int = 24) -> str:
 def has_token(text: str, token: str) -> bool:
     """Whether `token` stands whole in `text`, both folded. Chinese may touch it."""
     at = text.find(token) if token else -1
+    number = token.isdigit()
     while at >= 0:
         end = at + len(token)
-        if not (_JOINED_LEFT.match(text, at) or _JOINED_RIGHT.match(text, end)):
+        joined = _JOINED_LEFT.match(text, at) or _JOINED_RIGHT.match(text, end)
+        if not (joined or (number and _is_part_of_number(text, at, end))):
             return True
         at = text.find(token, end)
     return False
 
 
-_JOINED_LEFT = re.compile(
-    r"(?:(?<=[a-z0-9])|(?<=[a-z0-9]_))[a-z0-9]|(?:(?<=[a-z0-9]-)|(?<=\d[.:]))\d"
-)
-_JOINED_RIGHT = re.compile(r"(?<=[a-z0-9])(?:_?[a-z0-9]|-\d)|(?<=\d)[.:]\d")
+def _is_part_of_number(text: str, start: int, end: int) -> bool:
+    """The 25 of 555.25, or the 30 of 14:30."""
+    marks = ".:" if end - start <= 2 else "."
+    return any(
+        len(pair) == 2 and pair[0] in marks and pair[1].isdigit()
+        for pair in (text[max(0, start - 2) : start][::-1], text[end : end + 2])
+    )

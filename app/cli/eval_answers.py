@@ -1,0 +1,40 @@
+"""`handrail eval answers`: audit recorded conversations with the figure guard."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from handrail.cli.output import AsJson, out, print_rows
+
+
+def answers(
+    file: Annotated[
+        Path, typer.Argument(help="JSON lines, each with an `id` and OpenAI-format `messages`.")
+    ],
+    as_json: AsJson = False,
+    prompt: Annotated[
+        Path | None, typer.Option(help="The system prompt, where the recording leaves it out.")
+    ] = None,
+) -> None:
+    """List the figures in an agent's answers that no tool result, prompt or user gave it."""
+    from handrail.evals.answers import answers_in, read_conversations, read_text
+
+    given = read_text(prompt) if prompt else ""
+    rows: list[dict[str, Any]] = [
+        {
+            "id": conversation.id,
+            "index": answer.index,
+            "unsupported": [figure.text for figure in answer.unsupported()],
+        }
+        for conversation in read_conversations(file)
+        for answer in answers_in(conversation, given)
+    ]
+    if as_json:
+        print_rows(rows, (), as_json=True, empty="")
+        return
+    flagged = [
+        row | {"unsupported": "  ".join(row["unsupported"])} for row in rows if row["unsupported"]
+    ]
+    print_rows(flagged, ("id", "index", "unsupported"), as_json=False, empty="No alarms.")
+    out.print(f"{len(flagged)} of {len(rows)} answers state a figure with no source.")
