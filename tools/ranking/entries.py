@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Protocol
 
+from handrail.checkpoints.errors import SetupError
 from handrail.tools.ranking.terms import split_name
 
 if TYPE_CHECKING:
@@ -13,13 +14,17 @@ if TYPE_CHECKING:
 _MAX_SCHEMA_DEPTH = 6
 
 
+class EmbeddingFailed(SetupError):
+    """The model could not be fetched, reached or understood."""
+
+
 class Embedder(Protocol):
     @property
     def name(self) -> str:
         """Vectors are cached under it, so it changes whenever they would."""
 
     def embed(self, texts: Sequence[str]) -> "NDArray[np.float32]":
-        """One row of unit length for each text. It blocks, so call it off the event loop."""
+        """A row of unit length for each text, or `EmbeddingFailed`. It blocks."""
 
 
 @dataclass(frozen=True)
@@ -28,6 +33,8 @@ class Entry:
     text: str
     examples: Sequence[str] = ()
     """Questions that should find it."""
+    title: str = ""
+    """Its topic in a few words, such as a tool's name or a passage's heading."""
     details: str = ""
     """Further words that count for less than `text`, such as a tool's parameters."""
 
@@ -40,8 +47,9 @@ def entry_for(
 ) -> Entry:
     # "Not when" describes the other tools, and would draw their questions to this one.
     lines = [line for line in description.splitlines() if not line.startswith("Not when:")]
-    text = f"{split_name(name)}: {' '.join(lines)}"
-    return Entry(name, text, tuple(examples), " ".join(_schema_words(parameters)))
+    title = split_name(name)
+    text = f"{title}: {' '.join(lines)}"
+    return Entry(name, text, tuple(examples), title, " ".join(_schema_words(parameters)))
 
 
 def _schema_words(schema: object, depth: int = 0) -> Iterator[str]:

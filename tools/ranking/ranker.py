@@ -1,28 +1,105 @@
 """One order from two kinds of evidence: shared words, and nearness in meaning."""
 
-from collections import Counter
+import logging
+import threading
+import time
 from collections.abc import Sequence
+from math import sqrt
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from handrail.tools.ranking.entries import Embedder, Entry
-from handrail.tools.ranking.lexical import Bm25
-from handrail.tools.ranking.terms import terms
+from handrail.tools.ranking.entries import Embedder, EmbeddingFailed, Entry
+from handrail.tools.ranking.lexical import WordIndex
+
+if TYPE_CHECKING:
+    from handrail.tools.ranking.vectors import VectorIndex
+
+log = logging.getLogger(__name__)
+
+Ranking = list[tuple[str, float]]
+
+MAX_QUESTION_CHARS = 4000
+_WORD_WEIGHT = 0.3  # against 1 for meaning
+_ENOUGH_COVERAGE = 0.4
+_ENOUGH_NEARNESS = 0.4
+_REST_SECONDS = 60  # so that an outage delays one turn a minute, not every turn
 
 
 class Ranker:
+    """With an embedder its methods block, and the first call embeds the entries."""
+
     def __init__(
         self, entries: Sequence[Entry], embedder: Embedder | None = None, cache: Path | None = None
     ) -> None:
-        self._keys = [entry.key for entry in entries]
-        self._words = Bm25([Counter(terms(" ".join([e.text, *e.examples]))) for e in entries])
+        self._entries = tuple(entries)
         self._embedder = embedder
-        self._vectors = embedder.embed([e.text for e in entries]) if embedder and entries else None
+        self._cache = cache
+        self._words = WordIndex(entries)
+        self._vectors: VectorIndex | None = None
+        self._building = threading.Lock()
+        self._resting_until = 0.0
 
-    def rank(self, question: str) -> list[tuple[str, float]]:
-        """Every key with its score, best first."""
-        scores = self._words.scores(terms(question))
-        if self._embedder and self._vectors is not None:
-            nearness = self._vectors @ self._embedder.embed([question])[0]
-            best = max(scores) or 1
-            scores = [s / best + 4 * float(n) for s, n in zip(scores, nearness, strict=True)]
-        return sorted(zip(self._keys, scores, strict=True), key=lambda pair: -pair[1])
+    def rank(self, question: str) -> Ranking:
+        """Every key with its score, best first. If the embedder fails, words alone decide."""
+        question = _bounded(question)
+        return self._order(question, self._nearness(question))
+
+    def matches(self, question: str) -> Ranking:
+        """As `rank`, but only the entries that bear on the question, which may be none."""
+        question = _bounded(question)
+        nearness = self._nearness(question)
+        coverage = self._words.coverage(question)
+        relevant = {
+            entry.key
+            for at, entry in enumerate(self._entries)
+            if coverage[at] >= _ENOUGH_COVERAGE or (nearness and nearness[at] >= _ENOUGH_NEARNESS)
+        }
+        return [pair for pair in self._order(question, nearness) if pair[0] in relevant]
+
+    def rank_all(self, questions: Sequence[str]) -> list[Ranking]:
+        """For measuring: embeds in batches, and raises `EmbeddingFailed` rather than fall back."""
+        questions = [_bounded(question) for question in questions]
+        if questions and (index := self._index()):
+            return list(map(self._order, questions, index.cosines(questions)))
+        return [self._order(question, None) for question in questions]
+
+    def _order(self, question: str, nearness: Sequence[float] | None) -> Ranking:
+        scores = self._words.scores(question)
+        if nearness:
+            both = zip(_standardised(nearness), _standardised(scores), strict=True)
+            scores = [meaning + _WORD_WEIGHT * words for meaning, words in both]
+        scored = [(entry.key, score) for entry, score in zip(self._entries, scores, strict=True)]
+        return sorted(scored, key=lambda pair: -pair[1])
+
+    def _nearness(self, question: str) -> list[float] | None:
+        if not question or time.monotonic() < self._resting_until:
+            return None
+        try:
+            index = self._index()
+            return index.nearness(question) if index else None
+        except EmbeddingFailed as error:
+            log.warning("Ranking by words alone for %d seconds. %s", _REST_SECONDS, error)
+            self._resting_until = time.monotonic() + _REST_SECONDS
+            return None
+
+    def _index(self) -> "VectorIndex | None":
+        if self._embedder is None or not self._entries:
+            return None
+        from handrail.tools.ranking.vectors import VectorIndex
+
+        with self._building:
+            if self._vectors is None:
+                self._vectors = VectorIndex(self._entries, self._embedder, self._cache)
+            return self._vectors
+
+
+def _bounded(question: str) -> str:
+    """Half a surrogate pair, which JSON lets through, would trip a tokenizer."""
+    return question.strip()[:MAX_QUESTION_CHARS].encode(errors="replace").decode()
+
+
+def _standardised(scores: Sequence[float]) -> list[float]:
+    """In standard deviations from the mean, so that any two scales can be added."""
+    mean = sum(scores) / len(scores)
+    deviation = sqrt(sum((score - mean) ** 2 for score in scores) / len(scores))
+    return [(score - mean) / deviation if deviation > 1e-9 else 0.0 for score in scores]

@@ -1,0 +1,129 @@
+"""How often the ranking offers the right tool, on a team's own tools and questions."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import (
+    AliasChoices,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    TypeAdapter,
+    ValidationError,
+)
+
+from handrail.checkpoints.errors import InputError
+from handrail.evals.answers import read_text
+from handrail.tools.definition import describe_faults
+from handrail.tools.ranking import Embedder, Ranker, entry_for
+
+
+class ToolSpec(BaseModel):
+    name: str = Field(min_length=1)
+    description: str | None = None
+    parameters: dict[str, Any] | None = Field(
+        None, validation_alias=AliasChoices("parameters", "inputSchema", "input_schema")
+    )
+
+
+def _listed(value: object) -> object:
+    return [value] if isinstance(value, str) else value
+
+
+def _unwrapped(value: object) -> object:
+    """OpenAI's format wraps a tool as {"type": "function", "function": {...}}."""
+    return value.get("function", value) if isinstance(value, dict) else value
+
+
+class Question(BaseModel):
+    model_config = ConfigDict(str_strip_whitespace=True)
+
+    question: str = Field(min_length=1)
+    tools: Annotated[list[str], BeforeValidator(_listed)] = Field(
+        min_length=1, validation_alias=AliasChoices("tool", "tools")
+    )
+
+
+@dataclass(frozen=True)
+class Outcome:
+    question: Question
+    offered: list[str]
+
+    @property
+    def missed(self) -> list[str]:
+        return [name for name in self.question.tools if name not in self.offered]
+
+
+def read_tools(path: Path) -> list[ToolSpec]:
+    adapter = TypeAdapter(list[Annotated[ToolSpec, BeforeValidator(_unwrapped)]])
+    try:
+        tools = adapter.validate_json(read_text(path))
+    except ValidationError as error:
+        raise InputError(
+            f"{path}: {describe_faults(error)}. "
+            "It should be a JSON list of tools, each with a `name` and a `description`."
+        ) from error
+    if not tools:
+        raise InputError(f"{path} holds no tools.")
+    [(name, count)] = Counter(tool.name for tool in tools).most_common(1)
+    if count > 1:
+        raise InputError(f"{path} has {count} tools named {name!r}.")
+    return tools
+
+
+def read_questions(path: Path, tools: Sequence[ToolSpec]) -> list[Question]:
+    names = {tool.name for tool in tools}
+    lines = enumerate(read_text(path).split("\n"), 1)
+    questions = [_question(line, f"{path}, line {at}", names) for at, line in lines if line.strip()]
+    if not questions:
+        raise InputError(f"{path} holds no questions.")
+    return questions
+
+
+def _question(line: str, place: str, names: Collection[str]) -> Question:
+    try:
+        question = Question.model_validate_json(line)
+    except ValidationError as error:
+        raise InputError(
+            f"{place}: {describe_faults(error)}. "
+            "Each line should be a JSON object with a `question` and its `tool`."
+        ) from error
+    if unknown := [name for name in question.tools if name not in names]:
+        raise InputError(f"{place}: the tools file has no tool named {unknown[0]!r}.")
+    return question
+
+
+def route(
+    tools: Sequence[ToolSpec],
+    questions: Sequence[Question],
+    examples: Sequence[Question],
+    embedder: Embedder | None,
+    top: int,
+) -> list[Outcome]:
+    examples_of = defaultdict(list)
+    for example in examples:
+        for name in example.tools:
+            examples_of[name].append(example.question)
+    entries = [
+        entry_for(tool.name, tool.description or "", tool.parameters, examples_of[tool.name])
+        for tool in tools
+    ]
+    rankings = Ranker(entries, embedder).rank_all([asked.question for asked in questions])
+    return [
+        Outcome(question, [name for name, _ in ranking[:top]])
+        for question, ranking in zip(questions, rankings, strict=True)
+    ]
+
+
+def summary(outcomes: Sequence[Outcome]) -> dict[str, float]:
+    """A question that needs several tools counts only if all of them are offered."""
+    count = len(outcomes)
+    return {
+        "questions": count,
+        "recall": round(sum(not outcome.missed for outcome in outcomes) / count, 4),
+        "mean_offered": round(sum(len(outcome.offered) for outcome in outcomes) / count, 2),
+    }
