@@ -34,18 +34,18 @@ class WordIndex:
 
     def coverage(self, question: str) -> list[float]:
         """The share of the question that each entry holds, from 0 to 1. Rare words weigh most."""
+        asked = dict.fromkeys(terms(question))
         # A pair that no entry holds is most likely no word, so its absence says nothing.
-        asked = [
-            term
-            for term in dict.fromkeys(terms(question))
-            if term in self._postings or not is_pair(term)
-        ]
-        whole = sum(map(self._rarity, asked))
+        weights = {t: self._rarity(t) for t in asked if t in self._postings or not is_pair(t)}
+        whole = sum(weights.values())
         shares = [0.0] * self._size
-        for term in asked:
+        for term, weight in weights.items():
             for index in self._postings.get(term, ()):
-                shares[index] += self._rarity(term) / whole
-        return shares
+                shares[index] += weight / whole
+        # Lone characters meet by chance, so they count only beside a whole word.
+        words = [term for term in asked if len(term) > 1] or asked
+        holders = {index for word in words for index in self._postings.get(word, ())}
+        return [share if index in holders else 0.0 for index, share in enumerate(shares)]
 
     def _rarity(self, term: str) -> float:
         holders = len(self._postings.get(term, ())) or 1

@@ -20,8 +20,6 @@ Ranking = list[tuple[str, float]]
 
 MAX_QUESTION_CHARS = 4000
 _WORD_WEIGHT = 0.3  # against 1 for meaning
-_ENOUGH_COVERAGE = 0.4
-_ENOUGH_NEARNESS = 0.4
 _REST_SECONDS = 60  # so that an outage delays one turn a minute, not every turn
 
 
@@ -48,13 +46,10 @@ class Ranker:
         """As `rank`, but only the entries that bear on the question, which may be none."""
         question = _bounded(question)
         nearness = self._nearness(question)
-        coverage = self._words.coverage(question)
-        relevant = {
-            entry.key
-            for at, entry in enumerate(self._entries)
-            if coverage[at] >= _ENOUGH_COVERAGE or (nearness and nearness[at] >= _ENOUGH_NEARNESS)
-        }
-        return [pair for pair in self._order(question, nearness) if pair[0] in relevant]
+        relevant = _leading(self._words.coverage(question), least=0.3, share_of_best=0.6)
+        relevant |= _leading(nearness or [], least=0.55, share_of_best=0.9)
+        keys = {self._entries[at].key for at in relevant}
+        return [pair for pair in self._order(question, nearness) if pair[0] in keys]
 
     def rank_all(self, questions: Sequence[str]) -> list[Ranking]:
         """For measuring: embeds in batches, and raises `EmbeddingFailed` rather than fall back."""
@@ -96,6 +91,11 @@ class Ranker:
 def _bounded(question: str) -> str:
     """Half a surrogate pair, which JSON lets through, would trip a tokenizer."""
     return question.strip()[:MAX_QUESTION_CHARS].encode(errors="replace").decode()
+
+
+def _leading(scores: Sequence[float], least: float, share_of_best: float) -> set[int]:
+    bar = max(least, share_of_best * max(scores, default=0))
+    return {at for at, score in enumerate(scores) if score >= bar}
 
 
 def _standardised(scores: Sequence[float]) -> list[float]:
