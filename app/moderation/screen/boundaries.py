@@ -17,11 +17,11 @@ _MOST_INVISIBLES = 8
 
 def is_whole_word(word: str, text: str, start: int, end: int, folded: Table) -> bool:
     """Whether `text[start:end]` is a use of `word`, which is given in its folded form."""
-    before = text[max(0, start - _MOST_INVISIBLES) : start].translate(folded)[-1:]
-    after = text[end : end + _MOST_INVISIBLES].translate(folded)[:1]
+    before = folded(text[max(0, start - _MOST_INVISIBLES) : start])[-1:]
+    after = folded(text[end : end + _MOST_INVISIBLES])[:1]
     if _runs_on(word[0], before) or _runs_on(word[-1], after):
         return False
-    found = text[start:end].translate(folded)
+    found = folded(text[start:end])
     if found == word:
         return True
     if word.isascii():

@@ -29,14 +29,14 @@ class Featuriser:
 
     def views(self, text: str) -> Views:
         # All digits are alike, so that no particular phone number is learnt.
-        plain = _START + _DIGIT.sub("0", text.translate(self._folded)) + _END
-        shape = _START + _LONG_RUN.sub(r"\1\1", text.translate(self._shapes)) + _END
+        plain = _START + _DIGIT.sub("0", self._folded(text)) + _END
+        shape = _START + _LONG_RUN.sub(r"\1\1", self._shapes(text)) + _END
         tokens = _TOKEN.findall(plain)
         words = {*tokens, *map(" ".join, zip(tokens, tokens[1:], strict=False))}  # noqa: RUF007
         return Views(_runs(plain, 4), words, _runs(shape, 6))
 
     def _shape(self, char: str) -> str:
-        folded = self._folded[ord(char)]
+        folded = self._folded(char)
         if folded.isdigit():
             return "0"
         if _HAN.match(folded):

@@ -12,7 +12,7 @@ from ahocorasick_rs import AhoCorasick
 from handrail.checkpoints.errors import SetupError
 from handrail.moderation.screen.boundaries import is_whole_word
 from handrail.moderation.screen.judgement import Hit, Scene
-from handrail.moderation.screen.normaliser import HAN, Normaliser, Reading, without_strays
+from handrail.moderation.screen.normaliser import HAN, Normaliser, without_strays
 from handrail.moderation.screen.rulebook import Rulebook
 
 MAX_HITS_PER_RULE = 20
@@ -87,11 +87,14 @@ class Matcher:
     def _find_phrases(
         self, text: str, weights: dict[str, int], found: Spans, allowed: Spans
     ) -> None:
-        reading = Reading(text, self._compact)
-        for index, first, last in self._automaton.find_matches_as_indexes(reading.text, True):
+        matches = self._automaton.find_matches_as_indexes(self._compact(text), overlapping=True)
+        if not matches:
+            return
+        original_span = self._compact.way_back(text)
+        for index, first, last in matches:
             for phrase, rule_id, is_allowed in self._phrases[index]:
                 if is_allowed or weights[rule_id]:
-                    start, end = reading.span(first, last)
+                    start, end = original_span(first, last)
                     if is_whole_word(phrase, text, start, end, self._folded):
                         spans = allowed if is_allowed else found
                         spans.setdefault(rule_id, []).append((start, end))
@@ -99,19 +102,21 @@ class Matcher:
     def _find_patterns(
         self, text: str, weights: dict[str, int], found: Spans, allowed: Spans
     ) -> None:
-        reading = Reading(text, self._folded)
-        data = reading.text.encode()
-        for index in self._pattern_set.Match(data) or ():
+        data = self._folded(text).encode()
+        if not (indexes := self._pattern_set.Match(data)):
+            return
+        original_span = self._folded.way_back(text)
+        for index in indexes:
             pattern = self._patterns[index]
             if pattern.allowed or weights[pattern.rule_id]:
                 spans = (allowed if pattern.allowed else found).setdefault(pattern.rule_id, [])
-                spans += [reading.span(*span) for span in _matches(pattern, data)]
+                spans += [original_span(*span) for span in _matches(pattern, data)]
 
     def _add_phrases(
         self, phrases: dict[str, list[_Phrase]], words: list[str], rule_id: str, *, allowed: bool
     ) -> None:
         for word in dict.fromkeys(words):
-            key, folded = word.translate(self._compact), word.translate(self._folded).strip()
+            key, folded = self._compact(word), self._folded(word).strip()
             if not folded:
                 raise SetupError(f"Rule {rule_id or 'allow'} has an empty phrase.")
             if len(key) < 2 and key != folded:
@@ -121,7 +126,7 @@ class Matcher:
                 phrases.setdefault(key, []).append(_Phrase(folded, rule_id, allowed))
 
     def _add_pattern(self, pattern: str, rule_id: str, *, allowed: bool) -> None:
-        source = _HAN_RUN.sub(lambda run: run[0].translate(self._folded), pattern).encode()
+        source = _HAN_RUN.sub(lambda run: self._folded(run[0]), pattern).encode()
         try:
             regex = re2.compile(source, self._options)
         except re2.error as error:

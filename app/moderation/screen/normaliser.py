@@ -1,14 +1,15 @@
 """Undo the ways of writing a character that only serve to get past a filter."""
 
 import re
+import sys
 import unicodedata
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable
-from functools import cached_property
 from itertools import accumulate
 
 HAN = "\u3400-\u9fff"
 
+_NOT_MET = "\0"  # no conversion gives it, since control characters are dropped
 # Unicode calls these letters, but they are blank, or lone strokes that are used as padding.
 _BLANKS = "\u115f\u1160\u3164\uffa0\u2800"
 _STROKES = "丨丶丿灬"
@@ -19,33 +20,27 @@ _STRAY = re.compile(
 )
 
 
-class Table(dict[int, str]):
-    """A table for `str.translate` that works out each character when it first meets it."""
+class Table:
+    """Converts a text character by character, working each one out when it first meets it."""
 
     def __init__(self, convert: Callable[[str], str]) -> None:
         self._convert = convert
+        # `str.translate` is several times faster with a list than with a dict's `__missing__`.
+        self._by_code = [_NOT_MET] * (sys.maxunicode + 1)
 
-    def __missing__(self, code: int) -> str:
-        self[code] = converted = self._convert(chr(code))
-        return converted
+    def __call__(self, text: str) -> str:
+        converted = text.translate(self._by_code)
+        if _NOT_MET not in converted:
+            return converted
+        for char in set(text):
+            if self._by_code[ord(char)] == _NOT_MET:
+                self._by_code[ord(char)] = self._convert(char)
+        return text.translate(self._by_code)
 
-
-class Reading:
-    """A normalised text, and the way back to the original."""
-
-    def __init__(self, original: str, table: Table) -> None:
-        self.original = original
-        self.text = original.translate(table)
-        self._table = table
-
-    def span(self, start: int, end: int) -> tuple[int, int]:
-        """Where `text[start:end]` came from."""
-        return bisect_right(self._ends, start), bisect_left(self._ends, end) + 1
-
-    @cached_property
-    def _ends(self) -> list[int]:
-        pieces = map(self._table.__getitem__, map(ord, self.original))
-        return list(accumulate(map(len, pieces)))
+    def way_back(self, text: str) -> Callable[[int, int], tuple[int, int]]:
+        """For a text that it has converted: from a span of the result to the span of `text`."""
+        ends = list(accumulate([len(self._by_code[ord(char)]) for char in text]))
+        return lambda start, end: (bisect_right(ends, start), bisect_left(ends, end) + 1)
 
 
 class Normaliser:
@@ -61,7 +56,7 @@ class Normaliser:
         self.compact = Table(self._compact)
 
     def _compact(self, char: str) -> str:
-        return "".join(c for c in self.folded[ord(char)] if c.isalnum() and c not in _STROKES)
+        return "".join(c for c in self.folded(char) if c.isalnum() and c not in _STROKES)
 
     def _fold(self, char: str) -> str:
         if char.isspace():

@@ -12,8 +12,7 @@ sets:
   wechat_punned: [威信, 维信, 唯信, 围信, 卫星号, 微心, 微芯, 微新, 威心, v心, vx, wx, 薇, 微号]
   qq: [qq, 扣扣, 抠抠, 蔻蔻, 叩叩, 寇寇, 企鹅号, q号, q群, 扣群, 企鹅群]
   app: [whatsapp, whats app, watsapp, whatsap, wh4tsapp, telegram, t3legram, te1egram,
-    wechat, snapchat, kik, viber, skype,
-    signal, discord]
+    wechat, snapchat, kik, viber, skype, discord]
   spelt_digit: [零, 〇, 洞, 一, 幺, 壹, 二, 贰, 两, 三, 叁, 四, 肆, 五, 伍, 六, 陆, 七, 柒, 八, 捌,
     九, 玖, 久]
   digit_word: [zero, oh, one, two, three, four, five, six, seven, eight, nine]
@@ -46,6 +45,8 @@ rules:
       - 加电报群
       - 加飞机群
       - 加tg
+      - "{app} me"
+      - "add my {app}"
     patterns:
       - '(?P<hit>[+➕＋] ?(?:{wechat}|{wechat_disguised}|vx|wx|薇|扣扣))(?:[^a-z]|$)'
       - '(?:^|[^a-z0-9])(?P<hit>[+➕] ?(?:v|q|qq|微))(?:[ :,!]|[0-9]{5}|$)'
@@ -53,7 +54,7 @@ rules:
       - '加 ?[微威薇v] ?{heart}'
       - '(?P<hit>加 ?v)(?:[ :]*[a-z0-9_]*[0-9]{3}|[ :看领拿私详有了咨免送]|$)'
       - '\b(?:add|message|msg|text|contact|dm|pm|reach|call|ping|hit|find|chat with|write) (?:me|us) (?:up )?(?:on|via|at|through|in) {app}\b'
-      - '\b(?:(?:whats ?app|telegram|wechat|kik) (?:me|us)|(?:add|join) (?:my|our) {app})\b'
+      - '\b(?:add|join) (?:my|our) {app}\b'
     allow: ["{not_add}{wechat}", "{not_add}{wechat_punned}", "{not_add}{qq}", 加我微博, 加薇薇, 联系薇薇]
 
   - id: contact.disguised_app
@@ -72,9 +73,9 @@ rules:
     reason: Contact luring, by giving a chat id
     weight: 60
     patterns:
-      - '(?:微信|{wechat_disguised}|[微薇威v]{heart}|威信|\b(?:v ?x|wx|weixin))号?[ :是为]{0,3}(?:[a-z][a-z_-]{0,18}[0-9][a-z0-9_-]{2,19}|[0-9]{6,11})'
+      - '(?:[微薇][^\pL\pN]{0,2}信|{wechat_disguised}|[微薇威v]{heart}|威信|\b(?:v ?x|wx|weixin))号?[ :是为]{0,3}(?:[a-z][a-z_-]{0,18}[0-9][a-z0-9_-]{2,19}|[0-9]{6,11})'
       - '(?:微信|{wechat_disguised}|\b(?:vx|wx|wechat|kik|telegram|skype|snapchat))(?:号| id)? ?: ?@?[a-z][a-z0-9_-]{4,19}'
-      - '(?:{qq}|🐧|加q)(?:群|号|号码)?[ :是为]{0,3}(?:[0-9]|{spelt_digit})(?:[ .-]?(?:[0-9]|{spelt_digit})){4,11}'
+      - '(?:{qq}|q[ .*_-]q|🐧|加q)(?:群|号|号码)?[ :是为]{0,3}(?:[0-9]|{spelt_digit})(?:[ .-]?(?:[0-9]|{spelt_digit})){4,11}'
       - '\b{app}(?: me| us| number| no)?(?: at| on)?[ :]{0,3}(?:\+?[0-9](?:[ ()-]{0,2}[0-9]){6,13}|@[a-z0-9_]{4,32})'
       - '\b(?:t\.me|wa\.me|discord\.gg|chat\.whatsapp\.com)/[a-z0-9_+]+'
 
@@ -119,5 +120,6 @@ rules:
     reason: Contact luring, by disguising a link
     weight: 55
     patterns:
-      - '[a-z0-9]{2,30} ?(?:点|。|[(\[] ?(?:dot|\.|点) ?[)\]]| dot | \. ) ?(?:com|cn|net|org|xyz|c0m)\b'
+      - '[a-z0-9]{2,30} ?(?:点|。|[(\[] ?(?:dot|\.|点) ?[)\]]| dot ) ?(?:com|cn|net|org|xyz|c0m)\b'
+      - '[a-z0-9]{2,30} \. ?(?:com|cn|xyz)\b'
       - '\bhxxps?://|\bw w w\b|三w点'

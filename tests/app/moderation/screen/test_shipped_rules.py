@@ -42,6 +42,7 @@ def test_a_superlative_with_a_lure_is_rejected_in_every_scene(shipped, scene):
             "WhatsApp +44 7700 900123",
         ],
         *["t.me/deals", "call (415) 555-0134", "add me on WhatsApp", "message me on wh4tsapp"],
+        *["q q 87654321", "w h a t s a p p me"],
         "four one five five five five zero one three four",
     ],
 )
