@@ -31,7 +31,7 @@ class _Place(NamedTuple):
 
 _REACH = 240  # how far from the word its sentence is read, which keeps the work linear
 _SENTENCE_END = re.compile(r"[!?;。\n]|\.(?!\w)(?<!\bno\.)(?<!e\.g\.)")
-_ID = r"#?(?:[a-z]+[-_]?\d[\w-]*|\d{5,})"
+_ID = r"#?(?:[a-z]{1,20}[-_]?\d[a-z\d_-]{0,40}|\d{5,40})"
 _CLAUSE_BREAK = re.compile(
     rf"(?P<joint>(?<=\d)[,，](?= ?(?:and )?{_ID})|\band\b)|,(?!\d)|[，—]| [-–] "
     r"|\b(?:but|however|so|because|since|although|though|while|whereas)\b"
@@ -40,10 +40,12 @@ _CLAUSE_BREAK = re.compile(
 _FINITE = r"\b(?:i|we|has|have|had|is|was|are|were|will|can|cannot)(?:n't)?\b"
 _HAS_VERB = re.compile(_FINITE)
 _VERB_FOLLOWS = re.compile(rf" ?(?:[^ ,]+ ){{0,3}}?{_FINITE}")
-_BRACKETS = re.compile(r"\([^()]*\)")
+_INTERJECTION = re.compile(r"\([^()]*\)|,(?<=n[o']t,) [a-z ]{1,20},")
 
 # What Chinese puts inside a word such as 已取消: 已经为您取消, 已将订单 SO1 取消.
-_FILLER = "(?:成功|[为帮给替][您你]|被|顺利|全[部额]|原路|正式|自动|经|都|完成|办理|[ *]){0,8}+"
+_FILLER = (
+    "(?:成功|[为帮给替][您你]|被|顺利|全[部额]|原路|正式|予以|自动|经|都|完成|办理|[ *]){0,8}+"
+)
 _OBJECT = (
     r"(?:[将把][^，。,;!?\n未不没]{1,60}?|(?:按|根据|应)[^，。,;!?\n未不没]{1,12}?"
     r"|[于在][\d\-/:年月日号今昨天 ]{2,24})"
@@ -73,7 +75,8 @@ _ASIDE = re.compile(
     r"|\b(?:no longer needed|not only|no problem|no worries|once again|order no)\b"
     r"|\b(?:i|we) (?:can|would like to) (?:now )?(?:confirm|see|tell you|let you know)\b"
     r"|\byou (?:no longer |did not |didn't |don't )?(?:want|need)(?:ed)?(?= (?:has|was|is)\b)"
-    r"|\b(?:after|before) \w+ing\b"
+    r"|\b(?:after|before) \w+ing\b|\b(?:looks|seems) like\b|\bas you (?:wish|want)\b"
+    r"|^.*\b(?:glad|happy|pleased) to (?:know|hear|have)\b"
 )
 _DETERMINER = re.compile(r"\b(?:an?|the|any|all|of|for|about|your|only|with) \W{0,2}$")
 _NOUN = re.compile(r"\W{0,2} (?!(?:and|on|at|by|to|as|is|in|for|successfully)\b)[a-z]")
@@ -90,7 +93,7 @@ _HAN_SUPPOSING = re.compile(
 _HAN_NOT_YET = re.compile(
     r"未(?!发货|支付|付款)|没(?!问题)|不(?!好意思|用担心)|无法|并非|会(?![员议计])|即将|才|能"
     r"|将(?=被|在|于|自动|显示|变|更新|$)|可(?!以?(?:看到|确认))|等(?![级了])|需(?!求)"
-    r"|(?<!申)请(?!求|放心)|想|后.{0,8}就$"
+    r"|(?<!申)请(?!求|放心|注意|知悉)|想|后.{0,8}就$"
 )
 _HAN_AFTER = re.compile(
     r"[\"”」']?了?(?:的话|[之以]?后(?![台续])|[之以]?前(?!往)|时(?!间)|吗|么|没有?(?:\W|$)|与否|才)"
@@ -126,7 +129,7 @@ def _variants(word: str) -> str:
         return rf"已{_FILLER}(?:{_OBJECT}{_FILLER})?{re.escape(verb[1])}(?!申请|请求|失败)"
     if verb := re.fullmatch("(.+)成功", word):
         action = re.escape(verb[1])
-        return rf"{action}(?:订单|操作)?(?:已经?)?(?:成功|完成)|成功地?{action}"
+        return rf"{action}(?:订单|操作)? ?(?:{_ID} ?)?(?:已经?)?(?:成功|完成)|成功地?{action}"
     if verb := re.fullmatch("(.+)了", word):
         return rf"{re.escape(verb[1])}[掉好]?[了啦]"
     return re.escape(word)
@@ -146,7 +149,7 @@ def _place(match: re.Match[str]) -> _Place:
 
 def _breaks(sentence: str) -> list[tuple[int, int]]:
     """Where clauses part. The "and" of "SO1 and SO2" parts none, having no verb on each side."""
-    sentence = _BRACKETS.sub(lambda match: "_" * len(match[0]), sentence)
+    sentence = _INTERJECTION.sub(lambda match: "_" * len(match[0]), sentence)
     breaks: list[tuple[int, int]] = []
     for each in _CLAUSE_BREAK.finditer(sentence):
         if not each["joint"] or (

@@ -2,7 +2,7 @@
 
 import re
 
-from handrail.graph.guards.figures.documents import LABELS
+from handrail.graph.guards.figures.documents import LABELS, SOME_STATUS
 from handrail.graph.guards.figures.readings import Name, Quantity, Role, Span
 
 _EXAMPLE = re.compile(
@@ -20,6 +20,7 @@ _PART_OF_LIST = re.compile(r"(?:其中有?|of (?:which|them|these),? |的订单�
 _LABEL = re.compile(
     r"(?:[\n(|,，•–—-]|\d)[ *]{0,3}(?:订单)?" rf"({'|'.join(LABELS)})[:为是* ]{{0,5}}$"
 )
+_HAN_STATUS = re.compile(r" ?[\u4e00-\u9fff]{1,5}[已待未]")
 _LONGEST_LIST = 4000
 
 
@@ -43,6 +44,12 @@ def label_before(span: Span, folded: str) -> str | None:
     lead = folded[max(0, span.start - 40) : span.start]
     found = _LABEL.search(lead) if any(word in lead for word in LABELS) else None
     return LABELS[found[1]] if found else None
+
+
+def words_near(span: Span, folded: str) -> str:
+    """Where to look for the word that says which rows a count is of."""
+    nearby = folded[max(0, span.start - 40) : span.end + 60]
+    return nearby + SOME_STATUS if _HAN_STATUS.match(folded, span.end) else nearby
 
 
 def listing_after(span: Span, folded: str) -> range:

@@ -23,7 +23,7 @@ _SIGNS = {
 } | {code.lower(): code for code in _CODES.split()}
 _WORDS = {
     _DOLLARS: "dollar,dollars,bucks",
-    "USD": "us dollars,u.s. dollars,美元,美金",
+    "USD": "us dollars,u.s. dollars,美元,美金,美刀",
     "CNY": "yuan,chinese yuan,renminbi,元,圆,块,块钱",
     "EUR": "euro,euros,欧元",
     "GBP": "pounds sterling,british pounds,英镑",
@@ -33,8 +33,8 @@ _WORDS = {
     "KRW": "韩元",
     "INR": "rupees,卢比",
     "RUB": "roubles,rubles,卢布",
-    "AUD": "澳元",
-    "CAD": "加元",
+    "AUD": "australian dollars,澳元",
+    "CAD": "canadian dollars,加元",
 }
 CURRENCIES = {sign: frozenset(codes.split()) for sign, codes in _SIGNS.items()} | {
     word: frozenset(codes.split()) for codes, words in _WORDS.items() for word in words.split(",")

@@ -20,6 +20,8 @@ LABELS = {
     **dict.fromkeys(("balance", "余额"), "balance"),
 }
 
+SOME_STATUS = "<status>"  # in a tally, for an answer that translates PENDING as 待审批
+
 _LONGEST_KEY = 80
 _KEY_WORDS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+|[^\x00-\x7f]+")
 _KEY_ROLES = {
@@ -55,8 +57,10 @@ class Document:
                 for key, value in row.items()
                 if value is True or (type(value) is str and _is_word(value))
             )
-            for (_, word), count in shared.items():
+            for (key, word), count in shared.items():
                 tallies.setdefault(count, set()).add(fold(word))
+                if key in ("status", "state") and word.isascii():
+                    tallies[count].add(SOME_STATUS)
         return tallies
 
     def amounts(self) -> dict[tuple[str, str], list[dict[str, Any]]]:

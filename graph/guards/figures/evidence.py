@@ -5,7 +5,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
-from handrail.graph.guards.figures.context import is_example, label_before, listing_after
+from handrail.graph.guards.figures.context import (
+    is_example,
+    label_before,
+    listing_after,
+    words_near,
+)
 from handrail.graph.guards.figures.documents import numbers_of
 from handrail.graph.guards.figures.facts import Facts, facts_of
 from handrail.graph.guards.figures.matching import is_operand, may_be_rounded, supporters
@@ -131,7 +136,7 @@ class _Lookup:
             return None
         if said.step != 1 or not said.value:
             return None
-        count, nearby = int(said.value), folded[max(0, span.start - 40) : span.end + 60]
+        count, nearby = int(said.value), words_near(span, folded)
         tallied = self.newest(lambda facts: any(w in nearby for w in facts.tallies.get(count, ())))
         if tallied is not None or said.role is Role.PLAIN:
             return tallied

@@ -1,4 +1,4 @@
-"""Identifiers: order numbers, user ids, addresses of mail, and the ends of card numbers."""
+"""Identifiers: order numbers, user ids, mail addresses, links, and the ends of card numbers."""
 
 import re
 from decimal import Decimal
@@ -9,6 +9,7 @@ from handrail.graph.guards.figures.readings import Name, Quantity, Reading, Role
 from handrail.graph.guards.figures.text import Sheet, before
 
 _EMAIL = re.compile(r"(?<![a-z\d._+-])[a-z\d._+-]{1,64}+@[a-z\d-]{1,63}+(?:\.[a-z\d-]{1,63}+){1,8}")
+_LINK = re.compile(r"https?://[a-z\d._~/?#@&+=%:-]{0,2000}[a-z\d]")
 # An id with no digit looks like any word, so it is known only by its label.
 _LABELLED = re.compile(
     r"(?:user[ _]?(?:id|name)|用户 ?id|用户名|工号|账号)\*{0,2} ?"
@@ -38,8 +39,10 @@ _WORD_AFTER = re.compile(r"(?<=\d)-[a-z]{4,}$")
 
 
 def take_named(sheet: Sheet) -> None:
+    if "://" in sheet.text:
+        sheet.take(_LINK, _whole)
     if "@" in sheet.text:
-        sheet.take(_EMAIL, lambda match: [Span(*match.span(), (Name(match[0]),))])
+        sheet.take(_EMAIL, _whole)
     if sheet.has_word(_LABEL_WORDS) or _HAN_LABEL.search(sheet.text):
         sheet.take(_LABELLED, lambda match: [Span(*match.span("id"), (Name(match["id"]),))])
 
@@ -51,6 +54,10 @@ def take_tails(sheet: Sheet) -> None:
 
 def take_tokens(sheet: Sheet) -> None:
     sheet.take(_TOKEN, _token)
+
+
+def _whole(match: re.Match[str]) -> list[Span]:
+    return [Span(*match.span(), (Name(match[0]),))]
 
 
 def _tail(match: re.Match[str]) -> list[Span]:

@@ -8,7 +8,8 @@ from handrail.graph.guards.figures.text import Sheet
 _LINE_START = r"^[ \t>#*_•-]{0,12}"
 _NUMBERING = re.compile(
     rf"{_LINE_START}(?:\d\d?(?:\.(?!\d)|[)、])(?= {{0,3}}\S)"
-    r"|(?:[a-z]{3,12} |[^\x00-\x7f]{2} ?)#?[1-9](?=\*{0,2}(?::(?!\d)| [-–—(])))",
+    r"|(?!total|count|remaining|left|balance|used|quantity|qty|[a-z]{2,11}s |.?[共计剩余数])"
+    r"(?:[a-z]{3,12} |[^\x00-\x7f]{2} ?)#?[1-9](?=\*{0,2}(?::(?!\d)| [-–—(])))",
     re.MULTILINE,
 )
 # (1), 2) and 3rd. Each branch looks back from the first digit, which is quick to find.
@@ -38,7 +39,8 @@ _CHINESE = re.compile(
     r"|[一二三四1-4] ?季度|三位一体|一清二楚|一干二净|一五一十|三十六计|五十步|两块(?=内容|业务))"
     rf"|双十[一二]|双1[12]|[唯统单同之逐万]一(?![十百千万])|[后前][4四六6]位(?![为是: \d])"
     # The speaker counts their own points.
-    r"|[两三四五\d] ?(?:种|个|点|条|步)(?:方[式法案]|办法|选[择项]|步骤|问题|建议|可能|情况|原因|方面)",
+    r"|[两三四五\d] ?(?:种|个|点|条|步)"
+    r"(?:方[式法案]|办法|选[择项]|步骤|问题|建议|可能|情况|原因|方面)",
     re.MULTILINE,
 )
 _POINT_WORDS = frozenset(

@@ -76,6 +76,7 @@ _AFTER = re.compile(
     r"|(?P<noun>(?:(?!(?:and|or|of|to|for|in|is|has|was|with|the)\b)[a-z-]{2,20} ){0,2}"
     r"(?:(?!(?:is|as|was|has|plus|this|does|\w+ss|\w+us)\b)[a-z]{2,20}s|people|children)\b))"
 )
+_CONTRADICTION = frozenset(["?"])  # $1237元 is in no currency that a source can name
 _RANGE = re.compile(rf" ?(?:[-–~至到]|to|or) ?({_ARABIC})([万亿千])?")
 _HEDGE = re.compile(
     r"(?:(?P<ABOUT>\b(?:about|around|roughly|approx(?:imately|\.)?|some|circa|close to)|~|≈"
@@ -88,7 +89,9 @@ _EXACTLY_ONE = re.compile(
     r"(?:\byou (?:only )?have(?: only| just)? |\ba total of |共有?|[只仅]有)$"
 )
 # "The two orders" points back at what was said; it reports no count.
-_POINTS_BACK = re.compile(r"(?:\b(?:the|these|those|other|first|last|next|same) |[这那前后]|上述)$")
+_POINTS_BACK = re.compile(
+    r"(?:\b(?:the|these|those|other|first|last|next|same) |[这那前后们]|上述)$"
+)
 
 
 def take_digits(sheet: Sheet) -> None:
@@ -159,7 +162,8 @@ def _unless_figure_of_speech(
         return [span]
     if numeral.value == 1 and not _EXACTLY_ONE.search(before(match)):
         return None  # an article or a pronoun
-    if numeral.value < 10 and _POINTS_BACK.search(before(match)):
+    both = match.string.startswith("都", match.end() + 1)
+    if numeral.value < 10 and (both or _POINTS_BACK.search(before(match))):
         return None
     return [span]
 
@@ -210,7 +214,7 @@ def _in_context(match: re.Match[str], numeral: Numeral, end: int) -> Span:
         numeral = numeral.times({"千": 10**3, "万": 10**4, "亿": 10**8}[span_of_range[2]])
     if after and after["currency"]:
         stated = currencies.CURRENCIES[after["currency"]]
-        role, named = Role.MONEY, (named & stated) or stated
+        role, named = Role.MONEY, (named & stated or _CONTRADICTION) if named else stated
         numeral = _with_small_change(numeral, after)
     elif after and role is Role.PLAIN:
         if after["cents"]:

@@ -7,6 +7,10 @@ DONE = ("cancelled", "canceled", "refunded", "已取消", "取消成功", "已�
 CLAIMS = """
 Your order has been cancelled.
 Cancelled!
+It looks like the order was cancelled.
+You will be glad to know that it has been cancelled.
+取消订单SO1成功
+请注意订单已取消
 I've successfully canceled it for you.
 The order is now **CANCELLED**.
 Status: cancelled
@@ -70,6 +74,7 @@ It hasn't been cancelled.
 It hasn’t been canceled yet.
 Nothing was cancelled.
 No orders were cancelled.
+I have not, however, cancelled it.
 It was never cancelled.
 The order was neither cancelled nor refunded.
 It will be cancelled.

@@ -112,6 +112,8 @@ ORDERS = [{"no": f"SO{n}", "status": "PAID" if n < 3 else "SHIPPED"} for n in ra
         ("You have 3 orders.", ["3"]),
         ("其中三笔已支付：SO0、SO1、SO2。", []),
         ("有两笔可以取消的订单：\n\n- SO0\n- SO1\n\n另有 SO5。", []),
+        ("您有4笔订单已发货。", []),
+        ("您有4笔订单，已为您列出。", ["4"]),
         ("其中五笔已支付：SO0、SO1、SO2。", ["五"]),
         ("You have 2 orders: SO0 and SO1.", ["2"]),
         ("您有2笔订单：SO0、SO1。", ["2"]),

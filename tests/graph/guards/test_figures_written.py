@@ -78,6 +78,7 @@ INVENTED = table("""
     2026-09-28 | 2025-09-27 | 2026年10月27日 | 9月28号 | 九月二十八日 | 2025年 | 8月份 | 28号
     October 27 | September 27, 2025 | 28 Sep | 10/27/2026 | 9月27日至29日 | 2026-02-31
     14:35 | 2:30 AM | 9pm | 下午3点 | SO20260927002 | SO2026092700 | 订单SO20260927009已支付
+    $1237元 | ¥1237美元 | Count 3: yes | Remaining 6 (CNY) | see https://corp.test/57.
     #W123 | lisi_2026 | ending in 7286 | 尾号6222 | lisi@corp.test | user id: lisi | 工号是lisi
 """)
 
@@ -94,7 +95,7 @@ NO_FIGURE = table("""
     Step 4: pay | Flight 1: to Paris | the 3rd one | One moment | which one? | someone often
     one of them | a one-time code | the two orders | There are two ways | the last 4 digits | 24/7
     You may ask | Q3 | Your user ID is required. | Please give the order number (e.g. SO123).
-    请提供订单号，例如 SO20250101123
+    两个都可以 | 你们两位 | 请提供订单号，例如 SO20250101123
 """)
 
 
