@@ -16,6 +16,8 @@ _LONGEST_VALUE = 400
 _LONGEST_FACTS = 1500
 _MOST_FIGURES = 24
 _FIGURE = re.compile(r"\d+(?:[-.,:/]\d+)*", re.ASCII)
+# A message ends in orders for a larger model. This one would recite them to the user.
+_ORDERS = re.compile(r"(?:^|(?<=[.。 ]))(?:Tell|Ask|Say|Give|Use|Call|Correct|Send|Don't) ")
 _CURRENCY_SIGNS = "$€£¥￥"
 
 # Facts, then a question and its answer in English and in Chinese. The topic is no product's.
@@ -97,9 +99,9 @@ def _asked(facts: str, question: str) -> str:
 def _facts(steps: Sequence[Step]) -> str:
     lines = []
     for step in steps:
-        # A message's later sentences are orders for a larger model; this one would recite them.
-        note = re.split(r"(?<=\.) |(?<=。)", step.message, maxsplit=1)[0]
-        parts = ["Not done." if step.failed else "", _render(step.data), note]
+        note = _ORDERS.split(step.message)[0].strip()
+        verdict = "Not done." if step.failed and not note.startswith("Not done") else ""
+        parts = [verdict, _render(step.data), note]
         lines.append(" ".join(filter(None, parts))[: _LONGEST_FACTS // len(steps)])
     return "\n".join(lines)
 

@@ -14,7 +14,6 @@ import platformdirs
 
 from handrail.checkpoints.errors import SetupError
 from handrail.graph.model.exchange import ChatModel, Reply, Request
-from handrail.local_model.adapter import guide
 from handrail.local_model.prompt import Prompt
 
 if TYPE_CHECKING:
@@ -22,7 +21,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-_NEEDED = ("filelock", "gguf", "huggingface_hub", "psutil", "xllamacpp")
+_NEEDED = ("filelock", "gguf", "huggingface_hub", "numpy", "psutil", "xllamacpp")
 _LONGEST_REPLY = 400  # tokens; past this, a small model is repeating itself
 
 
@@ -49,6 +48,9 @@ class LocalModel:
         await client.prepare()
 
     async def complete(self, request: Request) -> Reply:
+        await self._engine.started()
+        from handrail.local_model.adapter import guide
+
         return await guide(request, self._generate)
 
     async def _generate(self, prompt: Prompt) -> Reply:
@@ -101,6 +103,7 @@ def _serve(spec: str, cache: Path | None) -> "tuple[Server, ChatModel]":
             f"The local model needs {', '.join(missing)}: run `pip install 'handrail[local]'`, "
             "or set HANDRAIL_MODEL and HANDRAIL_BASE_URL to use a hosted model."
         )
+    import handrail.local_model.adapter  # noqa: F401  (loaded here, off the event loop)
     from handrail.graph.model.client import OpenAICompatibleModel
     from handrail.graph.model.profiles import PROFILES
     from handrail.local_model.hub import HuggingFace

@@ -11,7 +11,7 @@ from handrail.graph.model.exchange import WireMessage
 
 _FROM_GUARDRAIL = "[Handrail]"
 _LONGEST_QUESTION = 1500  # characters; the model reads a few dozen tokens a second
-_CALLER = re.compile(r"user[ _]id\b[ :=\"'`(]{1,4}([\w.@-]*\w)", re.IGNORECASE)
+_CALLER = re.compile(r"(?:The caller is|当前用户是) ([\w.@-]*\w)")  # as prompts/base has it
 
 
 @dataclass(frozen=True)

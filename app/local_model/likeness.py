@@ -9,7 +9,7 @@ from handrail.local_model.words import COMMON_WORDS, stem
 
 Terms = frozenset[str]
 
-_FILLER = {stem(word) for word in COMMON_WORDS} | set("的了吗呢吧啊请帮我你一下是有个")
+FILLER = {stem(word) for word in COMMON_WORDS} | set("的了吗呢吧啊请帮我你一下是有个")
 _SMOOTHING = 0.5
 
 
@@ -39,4 +39,4 @@ def cosine(one: Terms, other: Terms) -> float:
 
 
 def _mass(terms: Terms) -> float:
-    return sum(0.25 if term in _FILLER else 1.5 if term[0] == "<" else 1.0 for term in terms)
+    return sum(0.25 if term in FILLER else 1.5 if term[0] == "<" else 1.0 for term in terms)

@@ -9,12 +9,12 @@ from handrail.local_model.conversation import Conversation
 from handrail.local_model.mentions import Shape
 from handrail.local_model.periods import Period
 from handrail.local_model.toolbox import Example, Question, Toolbox
-from handrail.local_model.words import stem
+from handrail.local_model.words import terms
 from handrail.tools.definition import Tool
 
 _MOST_VALUES = 5
 _LONGEST_TEXT = 120  # a small model that starts to repeat itself doesn't stop
-_EXAMPLES_HEEDED = 2
+_CLAUSE_END = re.compile(r"[,.;:!?](?!\w)|[，。；：！？]|\bbecause\b|因为")
 
 
 @dataclass
@@ -49,7 +49,7 @@ class Options:
 
     def for_tool(self, tool: Tool) -> Option | None:
         """None if it needs an id or a name that the conversation doesn't hold."""
-        option = Option(tool, self.toolbox.nearest(self.question, tool)[:_EXAMPLES_HEEDED])
+        option = Option(tool, self.toolbox.nearest(self.question, tool))
         properties = tool.parameters.get("properties", {})
         dates = self._dates(tool)
         for name, schema in properties.items():
@@ -64,9 +64,13 @@ class Options:
                     return None
             elif name in dates:
                 option.restrict(name, dates[name])
-            elif required or self._called_for(option, name, schema):
+            elif named := self._named_values(name, schema):
+                option.restrict(name, named)
+            elif required:
                 option.open[name] = _bounded(schema)
-                option.required += [name] * required
+                option.required.append(name)
+            else:
+                self._offer_if_called_for(option, name, schema)
         return option
 
     def _names_someone(self) -> bool:
@@ -126,11 +130,35 @@ class Options:
         days = sorted({str(period.first), str(period.last)}) if period else []
         return dict.fromkeys(names, days) if days else {}
 
-    def _called_for(self, option: Option, name: str, schema: Mapping[str, Any]) -> bool:
-        """Whether to offer an optional argument. Offered always, it is filled in always."""
-        if not option.examples or any(name in example.arguments for example in option.examples):
-            return True
-        return any(stem(str(value)) in self.question.terms for value in schema.get("enum", ()))
+    def _named_values(self, name: str, schema: Mapping[str, Any]) -> list[Any]:
+        """The choices that the question names, outright or in an example's words (已发货)."""
+        choices, asked = schema.get("enum", ()), self.question.terms
+        if outright := [
+            value for value in choices if terms(str(value)) and terms(str(value)) <= asked
+        ]:
+            return outright
+        return [value for value in choices if len(self.toolbox.signs(name, value) & asked) >= 2]
+
+    def _offer_if_called_for(self, option: Option, name: str, schema: Mapping[str, Any]) -> None:
+        """An optional argument that is always offered is always filled in."""
+        examples = option.tool.examples.items()
+        quoted = [str(given[name]) in text for text, given in examples if name in given]
+        if quoted and all(quoted) and schema.get("type") == "string" and "enum" not in schema:
+            # The user's own words, such as a reason: it may be one of their clauses.
+            if clauses := self._asides():
+                option.open[name] = {"enum": clauses}
+            return
+        if not examples or self.toolbox.signs(name) & self.question.terms:
+            option.open[name] = _bounded(schema)
+
+    def _asides(self) -> list[str]:
+        """The question's clauses, apart from the one that names what it is about."""
+        clauses = list(filter(None, _CLAUSE_END.split(self.question.text)))
+        if len(clauses) < 2:
+            return []
+        for code in self.question.mentions[Shape.CODE]:
+            clauses = [clause.rpartition(code)[2] for clause in clauses]
+        return [c.strip() for c in clauses if 2 < len(c.strip()) <= _LONGEST_TEXT][:_MOST_VALUES]
 
 
 def _bounded(schema: Mapping[str, Any]) -> dict[str, Any]:

@@ -6,7 +6,8 @@ from dataclasses import replace
 from handrail.local_model.conversation import Conversation, Step
 from handrail.local_model.mentions import Shape
 from handrail.local_model.options import Option, Options
-from handrail.local_model.toolbox import Question, Toolbox
+from handrail.local_model.toolbox import Example, Question, Toolbox
+from handrail.tools.definition import Tool
 
 _MOST_CALLS = 3  # in one turn
 _SHORTLIST = 3
@@ -15,6 +16,7 @@ _CLOSE_TO_BEST = 0.5
 _CONTINUES = re.compile(
     r"^(?:and |what about |how about |same for |那)|^[^多怎什]{1,16}呢\W?$", re.I
 )
+_SUBJECTS = {"<speaker>", "<person>"}
 _AND = r"(?:,? and |, ?| ?[和与跟及、，] ?)"
 
 
@@ -46,7 +48,7 @@ def _in_context(toolbox: Toolbox, conversation: Conversation) -> Question:
         if not (only_a_value or _CONTINUES.search(question.text)):
             break
         before = toolbox.read(turn.question)
-        has_subject = question.about_speaker or any(question.mentions.values())
+        has_subject = bool(question.terms & _SUBJECTS)
         # What is asked now replaces what was asked then; earlier ids come from earlier calls.
         question = replace(
             question,
@@ -54,8 +56,7 @@ def _in_context(toolbox: Toolbox, conversation: Conversation) -> Question:
             period=question.period or before.period,
             about_speaker=question.about_speaker if has_subject else before.about_speaker,
             refers_back=question.refers_back or "<person>" in before.terms,
-            terms=question.terms
-            | (before.terms - {"<speaker>", "<person>"} if has_subject else before.terms),
+            terms=question.terms | (before.terms - _SUBJECTS if has_subject else before.terms),
         )
     return question
 
@@ -66,8 +67,7 @@ def _what_remains(toolbox: Toolbox, question: Question, step: Step) -> Question 
         return None
     if found := _looked_up(toolbox, step):
         name, identifier = found
-        mentions = {shape: [] for shape in Shape} | dict(question.mentions)
-        mentions |= {Shape.NAME: [], Shape.HANDLE: [identifier]}
+        mentions = {**question.mentions, Shape.NAME: [], Shape.HANDLE: [identifier]}
         return replace(question, text=question.text.replace(name, identifier), mentions=mentions)
     for value in step.arguments.values():
         for shape in (Shape.CODE, Shape.HANDLE):
@@ -114,8 +114,20 @@ def _rank(options: Options, spent: set[str], gathering: bool) -> list[Option]:
         ways = [tool, *(by_name[name] for name in tool.helpers if name in by_name)]
         possible = (options.for_tool(way) for way in ways if way.name not in spent)
         if option := next(filter(None, possible), None):
+            if option.tool is not tool:
+                option.examples = _on_the_way(toolbox, question, tool, option)
             found.setdefault(option.tool.name, option)
     return _on_topic(question, list(found.values()))
+
+
+def _on_the_way(toolbox: Toolbox, question: Question, goal: Tool, helper: Option) -> list[Example]:
+    """A small model can't plan, so it is shown the goal's question answered by the helper."""
+    borrowed = [
+        Example(example.question, dict.fromkeys(helper.required, people[0]))
+        for example in toolbox.nearest(question, goal)
+        if (people := example.question.mentions[Shape.HANDLE])
+    ]
+    return [*borrowed[:1], *helper.examples]
 
 
 def _on_topic(question: Question, options: list[Option]) -> list[Option]:

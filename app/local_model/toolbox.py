@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Any
 
-from handrail.local_model.likeness import Likeness, cosine
+from handrail.local_model.likeness import FILLER, Likeness, cosine
 from handrail.local_model.mentions import Shape, find_mentions, shape_of
 from handrail.local_model.periods import Period, read_period
 from handrail.local_model.words import is_about_speaker, refers_back, terms
 from handrail.tools.definition import Tool
 
 _GROUP_SIZE = 8  # tools that the model is told of at once
-_FOR_A_KEYWORD = 0.1
+_NUDGE = 0.1
 _FEW_UNGROUPED = 3  # up to this many tools without a group join every group
 
 
@@ -85,7 +85,9 @@ class Toolbox:
         scores = self._likeness.scores(question.terms)
         for tool in self.tools:
             if any(keyword.lower() in question.text.lower() for keyword in tool.keywords):
-                scores[tool.name] += _FOR_A_KEYWORD
+                scores[tool.name] += _NUDGE
+            if tool.is_write:  # in doubt, look rather than change
+                scores[tool.name] -= _NUDGE
         return scores
 
     def nearest(self, question: Question, tool: Tool) -> list[Example]:
@@ -93,6 +95,17 @@ class Toolbox:
             self._examples[tool.name],
             key=lambda example: -cosine(question.terms, example.question.terms),
         )
+
+    def signs(self, parameter: str, value: object = None) -> set[str]:
+        """The words that examples use only when they pass this parameter, or this value for it."""
+        seen: dict[bool, set[str]] = {True: set(), False: set()}
+        for tool in self.tools:
+            if parameter in tool.parameters.get("properties", {}):
+                for example in self._examples[tool.name]:
+                    given = example.arguments.get(parameter)
+                    passed = given is not None and value in (None, given)
+                    seen[passed] |= example.question.terms
+        return {t for t in seen[True] - seen[False] - FILLER if len(t) > 1 and t[0] != "<"}
 
     def group_of(self, chosen: Tool) -> list[Tool]:
         """The same tools for every question that leads here, so that their prompt is read once."""

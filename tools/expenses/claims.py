@@ -61,7 +61,7 @@ _GROUPS = {
             "start_date": "2025-03-01",
             "end_date": "2025-03-31",
         },
-        "我2025年3月的报销明细": {
+        "我2025年3月有哪些报销单，看下明细": {
             "user_id": "chenqi",
             "start_date": "2025-03-01",
             "end_date": "2025-03-31",
@@ -157,12 +157,12 @@ def query_expense_records(
             "start_date": "2025-03-01",
             "end_date": "2025-03-31",
         },
-        "chenqi 2025年总共花了多少？": {
+        "chenqi 2025年花费的总额是多少？": {
             "user_id": "chenqi",
             "start_date": "2025-01-01",
             "end_date": "2025-12-31",
         },
-        "按月统计2025年每个月的报销总额": {
+        "按月统计2025年每个月的报销": {
             "start_date": "2025-01-01",
             "end_date": "2025-12-31",
             "group_by": "month",

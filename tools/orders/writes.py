@@ -139,7 +139,7 @@ def preview_status(context: ToolContext, order_no: str, status: str) -> Preview:
         "Update the status of 20417 to paid": {"order_no": "20417", "status": "PAID"},
         "把 SO20250302456 改成已送达": {"order_no": "SO20250302456", "status": "DELIVERED"},
         "将订单 20417 标记为已发货": {"order_no": "20417", "status": "SHIPPED"},
-        "20417 的状态更新为已付款": {"order_no": "20417", "status": "PAID"},
+        "把 20417 的状态改成已付款": {"order_no": "20417", "status": "PAID"},
     },
     roles=[MANAGER],
     group="orders",

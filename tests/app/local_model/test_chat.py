@@ -1,0 +1,130 @@
+"""The real llama.cpp server, running a model with random weights."""
+
+import asyncio
+import json
+import re
+import subprocess
+import sys
+
+import httpx
+import psutil
+import pytest
+
+from handrail.checkpoints.errors import SetupError
+from handrail.graph.model.exchange import Request
+from handrail.local_model.chat import LocalModel
+from handrail.local_model.server import Server
+from handrail.tools.orders import ORDER_TOOLS
+
+HELLO = Request([{"role": "system", "content": "Be brief."}, {"role": "user", "content": "Hi"}])
+PREFIX = [{"role": "system", "content": "The order is on the way. " * 10}]
+
+
+def servers_of(process):
+    running = [child for child in process.children() if child.status() != psutil.STATUS_ZOMBIE]
+    return [child for child in running if child.cmdline()[-1].endswith("worker.py")]
+
+
+def new_servers(before):
+    return [server for server in servers_of(psutil.Process()) if server not in before]
+
+
+def test_models_share_one_server_across_loops_and_it_comes_back_after_a_crash(tiny_gguf, tmp_path):
+    before = servers_of(psutil.Process())
+    models = [LocalModel(str(tiny_gguf), max_output_tokens=4, cache=tmp_path) for _ in range(2)]
+
+    async def ask_all():
+        await asyncio.gather(*(model.prepare() for model in models))
+        return await asyncio.gather(*(model.complete(HELLO) for model in models))
+
+    for _ in range(2):
+        assert all(0 < reply.output_tokens <= 4 for reply in asyncio.run(ask_all()))
+    [server] = new_servers(before)
+
+    server.kill()
+    server.wait(30)
+
+    assert all(reply.output_tokens for reply in asyncio.run(ask_all()))
+
+
+@pytest.mark.parametrize("ending", ["exit", "kill"])
+def test_no_server_outlives_its_process(tiny_gguf, tmp_path, ending):
+    program = (
+        "import asyncio, pathlib, sys; from handrail.local_model.chat import LocalModel;"
+        "model = LocalModel(sys.argv[1], cache=pathlib.Path(sys.argv[2]));"
+        "asyncio.run(model.prepare()); print('ready', flush=True); input()"
+    )
+    command = [sys.executable, "-c", program, str(tiny_gguf), str(tmp_path)]
+    with psutil.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
+        assert process.stdout.readline() == "ready\n"
+        [server] = servers_of(process)
+        if ending == "kill":
+            process.kill()
+        else:
+            assert process.communicate("\n")[0] == ""
+            assert process.returncode == 0
+
+    _, alive = psutil.wait_procs([server], timeout=10)
+    assert all(process.status() == psutil.STATUS_ZOMBIE for process in alive)
+
+
+def test_the_next_server_reads_a_prefix_from_disk_and_survives_a_damaged_one(tiny_gguf, tmp_path):
+    def tokens_reused():
+        server = Server(tiny_gguf, tmp_path)
+        server.load_prefix(PREFIX)
+        body = {"messages": [*PREFIX, {"role": "user", "content": "Hi"}], "max_tokens": 1}
+        with httpx.Client(base_url=server.url, trust_env=False, timeout=60) as http:
+            assert http.post("/v1/chat/completions", json=body).status_code == 401
+            http.headers["Authorization"] = f"Bearer {server.key}"
+            reply = http.post("/v1/chat/completions", json=body).json()
+        server.stop()
+        return reply["timings"]["cache_n"]
+
+    reused = tokens_reused()
+    [file] = tmp_path.iterdir()
+    first = file.stat()
+    assert reused > 50
+
+    assert tokens_reused() == reused
+    assert file.stat().st_ino == first.st_ino  # not read and saved anew
+
+    file.write_bytes(b"damaged")
+    assert tokens_reused() == reused
+    assert file.stat().st_size == first.st_size
+
+
+async def test_even_random_weights_can_invent_no_figure_currency_or_field(tiny_gguf, tmp_path):
+    model = LocalModel(str(tiny_gguf), temperature=0, max_output_tokens=300, cache=tmp_path)
+    call = {"id": "1", "function": {"name": "query_order", "arguments": "{}"}}
+    messages = [
+        {"role": "user", "content": "What did it cost?"},
+        {"role": "assistant", "tool_calls": [call]},
+        {"role": "tool", "tool_call_id": "1", "content": '{"code":0,"data":{"amount":"259.80"}}'},
+    ]
+    schema = {"type": "object", "properties": {"ok": {"enum": ["yes"]}}, "required": ["ok"]}
+
+    answer = await model.complete(Request(messages, ORDER_TOOLS))
+    verdict = await model.complete(
+        Request(messages, output_schema={**schema, "additionalProperties": False})
+    )
+
+    assert answer.content
+    assert not re.search(r"[0-9$]", answer.content.replace("259.80", ""))
+    assert json.loads(verdict.content) == {"ok": "yes"}
+
+
+async def test_a_damaged_model_is_a_setup_error(tiny_gguf, tmp_path):
+    (tmp_path / "cut.gguf").write_bytes(tiny_gguf.read_bytes()[:2000])
+
+    with pytest.raises(SetupError, match=r"llama\.cpp can't run .*cut\.gguf"):
+        await LocalModel(str(tmp_path / "cut.gguf"), cache=tmp_path).prepare()
+
+
+def test_without_the_extra_the_error_says_what_to_install():
+    program = (
+        "import asyncio, sys; sys.modules.update(xllamacpp=None, numpy=None);"
+        "from handrail.local_model.chat import LocalModel; asyncio.run(LocalModel().prepare())"
+    )
+    ended = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+
+    assert re.search(r"SetupError: .*xllamacpp.*handrail\[local\]", ended.stderr)

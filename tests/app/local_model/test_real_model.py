@@ -1,0 +1,35 @@
+import json
+
+import pytest
+
+from handrail.graph.model.exchange import Request
+from handrail.local_model.chat import LocalModel
+from handrail.tools.expenses import EXPENSE_TOOLS
+from handrail.tools.orders import ORDER_TOOLS
+
+
+@pytest.mark.model
+@pytest.mark.timeout(1800)
+async def test_the_model_goes_from_a_name_to_an_id_to_a_quota_in_chinese():
+    model = LocalModel(temperature=0)
+    messages = [
+        {"role": "system", "content": "Today is 2026-10-14. The caller is wangwu."},
+        {"role": "user", "content": "张三还剩多少报销额度？"},
+    ]
+    quota = {"limit": "20000.00", "used": "18763.00", "remaining": "1237.00", "currency": "CNY"}
+
+    async def reply():
+        return await model.complete(Request(messages, (*ORDER_TOOLS, *EXPENSE_TOOLS)))
+
+    for name, arguments, data in [
+        ("find_user_by_name", {"name": "张三"}, {"matches": [{"user_id": "zhangsan"}]}),
+        ("get_expense_quota", {"user_id": "zhangsan"}, quota),
+    ]:
+        [call] = (await reply()).calls
+        assert (call.name, json.loads(call.arguments)) == (name, arguments)
+        function = {"name": name, "arguments": call.arguments}
+        result = json.dumps({"code": 0, "data": data, "msg": ""})
+        messages.append({"role": "assistant", "tool_calls": [{"id": "1", "function": function}]})
+        messages.append({"role": "tool", "tool_call_id": "1", "content": result})
+
+    assert "剩 1237.00" in (await reply()).content
