@@ -1,1 +1,77 @@
-"""Handrail: the model proposes, code checks, a person approves."""
+"""Handrail: the model proposes, code checks, a person approves, and it never happens twice.
+
+The names below are the public API. Every other module and name is private, and may change.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from handrail.checkpoints.errors import (
+        Conflict,
+        HandrailError,
+        InputError,
+        NotAllowed,
+        NotFound,
+        SetupError,
+    )
+    from handrail.checkpoints.sql import Tables
+    from handrail.client import Handrail, TurnResult
+    from handrail.graph.agent import Agent
+    from handrail.graph.limits import Limits
+    from handrail.prompts import Prompt
+    from handrail.server.hosting import graph_for
+    from handrail.tools.context import ToolContext
+    from handrail.tools.definition import Tool, tool
+    from handrail.tools.errors import BusinessError, Denied
+    from handrail.tools.parameters import Param
+    from handrail.tools.preview import Preview
+    from handrail.tools.results import Noted
+
+__all__ = [
+    "Agent",
+    "BusinessError",
+    "Conflict",
+    "Denied",
+    "Handrail",
+    "HandrailError",
+    "InputError",
+    "Limits",
+    "NotAllowed",
+    "NotFound",
+    "Noted",
+    "Param",
+    "Preview",
+    "Prompt",
+    "SetupError",
+    "Tables",
+    "Tool",
+    "ToolContext",
+    "TurnResult",
+    "graph_for",
+    "tool",
+]
+
+# Imported on first use: LangGraph takes seconds to load, and `handrail --help` needs none of it.
+_MODULES = {
+    "checkpoints.errors": "Conflict HandrailError InputError NotAllowed NotFound SetupError",
+    "checkpoints.sql": "Tables",
+    "client": "Handrail TurnResult",
+    "graph.agent": "Agent",
+    "graph.limits": "Limits",
+    "prompts": "Prompt",
+    "server.hosting": "graph_for",
+    "tools.context": "ToolContext",
+    "tools.definition": "Tool tool",
+    "tools.errors": "BusinessError Denied",
+    "tools.parameters": "Param",
+    "tools.preview": "Preview",
+    "tools.results": "Noted",
+}
+
+
+def __getattr__(name: str) -> Any:
+    for module, names in _MODULES.items():
+        if name in names.split():
+            return getattr(import_module(f"handrail.{module}"), name)
+    raise AttributeError(f"module 'handrail' has no attribute {name!r}")

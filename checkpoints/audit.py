@@ -1,9 +1,11 @@
 """One row for every tool call, denials included. Rows are only ever added."""
 
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from enum import StrEnum
+from typing import Any
 
 from handrail.checkpoints import clock
+from handrail.checkpoints.action import Action
 from handrail.checkpoints.sql import Row, Sql
 
 
@@ -21,7 +23,7 @@ class Entry:
     trace_id: str
     user_id: str
     tool: str
-    args_digest: str
+    args_digest: str = "{}"
     cost_ms: int = 0
     result_bytes: int = 0
     status: Status
@@ -35,6 +37,20 @@ COLUMNS = tuple(column.name for column in fields(Entry))
 
 def add(db: Sql, entry: Entry) -> None:
     db.insert("audit", {**vars(entry), "status": entry.status.value})
+
+
+def add_for(db: Sql, action: Action, status: Status, reason: str | None, **columns: Any) -> None:
+    """A row about an action; by default, as its requester's call."""
+    entry = Entry(
+        tenant=action.tenant,
+        trace_id=action.trace_id,
+        user_id=action.requester,
+        tool=action.tool,
+        status=status,
+        reason=reason,
+        action_id=action.id,
+    )
+    add(db, replace(entry, **columns))
 
 
 def search(

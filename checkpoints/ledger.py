@@ -47,7 +47,8 @@ def of_thread(db: Sql, thread_id: str) -> list[Action]:
 
 def steps(db: Sql, action: Action) -> list[Row]:
     rows = db.rows(
-        "SELECT at, step, revision, actor, detail FROM action_steps WHERE action_id = ? ORDER BY id",
+        "SELECT at, step, revision, actor, detail FROM action_steps"
+        " WHERE action_id = ? ORDER BY id",
         action.id,
     )
     return [{**row, "detail": json.loads(row["detail"])} for row in rows]
@@ -118,7 +119,8 @@ def mark_told(db: Sql, thread_id: str, actions: Iterable[Action]) -> None:
     """News that came after the thread read the action stays owed."""
     for action in actions:
         db.execute(
-            "UPDATE action_turns SET owed = NULL WHERE thread_id = ? AND action_id = ? AND owed = ?",
+            "UPDATE action_turns SET owed = NULL"
+            " WHERE thread_id = ? AND action_id = ? AND owed = ?",
             thread_id,
             action.id,
             _news(action),

@@ -7,6 +7,7 @@ from handrail.checkpoints.sql import Row, Sql
 
 DEFAULT_TENANT = "default"
 APPROVER = "approver"
+AUDITOR = "auditor"
 
 
 @dataclass(frozen=True)
@@ -18,11 +19,17 @@ class Person:
     department: str = ""
     manager_id: str | None = None
 
+    @property
+    def identity(self) -> str:
+        return f"{self.tenant}/{self.user_id}"
+
     def is_(self, tenant: str, user_id: str) -> bool:
         return (self.tenant, self.user_id) == (tenant, user_id)
 
 
 def save(db: Sql, person: Person) -> None:
+    if "/" in person.tenant:
+        raise InputError(f"A tenant's name can't hold a slash: {person.tenant!r}.")
     row = {**vars(person), "roles": ",".join(sorted(person.roles)), "active": 1}
     updates = ", ".join(f"{column} = excluded.{column}" for column in row)
     db.insert("people", row, f"ON CONFLICT (tenant, user_id) DO UPDATE SET {updates}")
@@ -38,12 +45,15 @@ def get(db: Sql, tenant: str, user_id: str) -> Person | None:
 
 def named(db: Sql, user: str) -> Person:
     """The person that `zhangsan`, or `tenant/zhangsan`, stands for."""
-    rows = db.rows("SELECT * FROM people WHERE user_id = ? AND active = 1", user)
-    if len(rows) > 1:
-        choices = " or ".join(f"{row['tenant']}/{user}" for row in rows)
-        raise InputError(f"Several tenants have a user {user!r}: write {choices}.")
-    tenant, _, user_id = user.partition("/")
-    person = from_row(rows[0]) if rows else get(db, tenant, user_id)
+    tenant, slash, user_id = user.partition("/")
+    if slash:
+        person = get(db, tenant, user_id)
+    else:
+        rows = db.rows("SELECT * FROM people WHERE user_id = ? AND active = 1", user)
+        if len(rows) > 1:
+            choices = " or ".join(f"{row['tenant']}/{user}" for row in rows)
+            raise InputError(f"Several tenants have a user {user!r}: write {choices}.")
+        person = from_row(rows[0]) if rows else None
     if person is None:
         raise NotFound(
             f"There is no active user {user!r}. `handrail users list` shows who there is."

@@ -16,7 +16,7 @@ class ToolContext:
     trace_id: str
     thread_id: str
     db: Sql
-    """Handrail's database. For a `transactional` write, the transaction that also ends the action."""
+    """Handrail's database. For a `transactional` write, the transaction that ends the action."""
     home: Path
     """The data folder."""
     time_zone: tzinfo

@@ -1,4 +1,4 @@
-"""What a tool raises on purpose. Any other exception is a system failure, and only the log sees it."""
+"""What a tool raises on purpose. Any other exception is a system failure, for the log alone."""
 
 from handrail.tools.words import Words, in_language
 
@@ -13,4 +13,4 @@ class BusinessError(Exception):
 
 
 class Denied(BusinessError):
-    """The caller may not see or change this. It is audited, and the model is told to stop trying."""
+    """The caller may not see or change this. It is audited, and the model is told to stop."""

@@ -1,1 +1,57 @@
-"""The `handrail` command."""
+"""The `handrail` command. Each command imports what it needs when it runs, to keep --help quick."""
+
+import sys
+
+import typer
+
+from handrail.checkpoints.errors import HandrailError
+from handrail.cli import (
+    approvals,
+    building,
+    demo,
+    doctor,
+    eval_answers,
+    eval_routing,
+    handovers,
+    importing,
+    moderate,
+    records,
+    talk,
+    team,
+)
+from handrail.cli.output import err, plain
+
+# Plain help: rendering it with rich takes longer than all the rest of the start.
+app = typer.Typer(
+    help="The model proposes, code checks, a person approves, and it never happens twice.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+app.command()(demo.demo)
+app.command()(talk.chat)
+app.command()(talk.ask)
+app.add_typer(approvals.commands, name="approvals")
+app.add_typer(handovers.commands, name="handovers")
+app.command()(talk.call)
+app.command()(records.audit)
+app.command()(records.trace)
+app.command("import")(importing.import_file)
+app.command()(doctor.doctor)
+
+evaluate = typer.Typer(help="Measure an agent, or a part of one.", no_args_is_help=True)
+evaluate.command()(eval_answers.answers)
+evaluate.command()(eval_routing.routing)
+app.add_typer(evaluate, name="eval")
+team.register(app)
+moderate.register(app)
+building.register(app)
+
+
+def main() -> None:
+    try:
+        app(prog_name="handrail")
+    except HandrailError as refusal:
+        err.print(plain(" ".join(str(refusal).splitlines())), soft_wrap=True)
+        sys.exit(1)

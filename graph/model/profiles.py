@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 @dataclass(frozen=True)
 class Profile:
     name: str
+    default_url: str | None = None
     hosts: tuple[str, ...] = ()
     port: int | None = None
     key_variable: str | None = None
@@ -28,6 +29,7 @@ class Profile:
 _ALL = (
     Profile(
         "dashscope",
+        "https://dashscope.aliyuncs.com/compatible-mode/v1",
         hosts=("aliyuncs.com",),
         key_variable="DASHSCOPE_API_KEY",
         options={"enable_thinking": False},
@@ -36,6 +38,7 @@ _ALL = (
     ),
     Profile(
         "openai",
+        "https://api.openai.com/v1",
         hosts=("api.openai.com", "openai.azure.com"),
         key_variable="OPENAI_API_KEY",
         output_limit_field="max_completion_tokens",
@@ -43,13 +46,14 @@ _ALL = (
     ),
     Profile(
         "deepseek",
+        "https://api.deepseek.com",
         hosts=("api.deepseek.com",),
         key_variable="DEEPSEEK_API_KEY",
         options={"thinking": {"type": "disabled"}},
         wants_reasoning_back=True,  # for the models that always think
     ),
     Profile("vllm", options={"chat_template_kwargs": {"enable_thinking": False}}),
-    Profile("ollama", port=11434, context_chars=6000),  # 4,096 tokens unless raised
+    Profile("ollama", "http://localhost:11434/v1", port=11434, context_chars=6000),  # of 4k tokens
     Profile("llama.cpp", options_with_tools={"parallel_tool_calls": True}),
     Profile("generic"),
 )

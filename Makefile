@@ -1,0 +1,40 @@
+# Needs Python 3.11 or later. All else goes into .venv.
+PYTHON ?= python3
+BIN := .venv/bin
+EXTRAS := local,server,dev
+
+.PHONY: demo test test-heavy studio lint typing install
+
+demo: install
+	$(BIN)/handrail demo
+
+test: install
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4
+
+# The tests that need Chromium or a real model.
+test-heavy: install
+	$(BIN)/pytest -m "model or browser"
+
+studio: install
+	$(BIN)/langgraph dev --n-jobs-per-worker 8
+
+lint: install typing
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+# Type checkers can't follow pyproject.toml's package-dir mapping, but they can follow links.
+typing:
+	@mkdir -p .typing/handrail
+	@find .typing/handrail -maxdepth 1 -type l ! -exec test -e {} \; -delete
+	@for path in app/* graph tools prompts checkpoints; do \
+		ln -sfn "../../$$path" ".typing/handrail/$$(basename "$$path")"; done
+
+install: .venv/installed
+
+.venv/installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet uv
+	$(BIN)/uv pip install --quiet --native-tls --compile-bytecode --python $(BIN)/python \
+		--constraint constraints.txt --editable ".[$(EXTRAS)]"
+	touch $@

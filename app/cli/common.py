@@ -1,0 +1,80 @@
+"""What several commands share: their options, and opening the data folder."""
+
+import json
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
+
+import typer
+
+from handrail.checkpoints.errors import InputError
+from handrail.cli.output import err, out, plain, print_json
+
+if TYPE_CHECKING:
+    from handrail.client import Handrail, TurnResult
+    from handrail.workspace import Workspace
+
+T = TypeVar("T")
+
+User = Annotated[str, typer.Option(help="Who you are: a user id, or TENANT/ID.")]
+AgentName = Annotated[
+    str, typer.Option("--agent", metavar="NAME|FILE.py:NAME", help="A shipped agent, or yours.")
+]
+
+_COLOURS = {"paused": "yellow", "fallback": "red"}
+
+
+def open_workspace() -> "Workspace":
+    from handrail.logs import log_to
+    from handrail.workspace import Workspace
+
+    workspace = Workspace.open()
+    log_to(workspace.home)
+    return workspace
+
+
+def with_app(work: Callable[["Handrail"], Awaitable[T]], agent: str = "desk", **settings: Any) -> T:
+    import asyncio
+
+    from handrail.client import Handrail
+    from handrail.logs import log_to
+
+    async def run() -> T:
+        async with Handrail(agent, **settings) as app:
+            log_to(app._workspace.home)
+            return await work(app)
+
+    return asyncio.run(run())
+
+
+@contextmanager
+def progress() -> Iterator[Callable[[str], None]]:
+    """A spinner on a terminal. It starts with the first event, clear of a download's own bars."""
+    status = err.status("")
+
+    def show(text: str) -> None:
+        if err.is_terminal:
+            status.update(plain(text, "dim"))
+            status.start()
+
+    try:
+        yield show
+    finally:
+        status.stop()
+
+
+def print_turn(turn: "TurnResult", as_json: bool = False) -> None:
+    if as_json:
+        print_json(vars(turn))
+    else:
+        out.print(plain(turn.answer, _COLOURS.get(turn.status, "")), soft_wrap=True)
+
+
+def json_object(text: str, flag: str) -> dict[str, Any]:
+    try:
+        value = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{flag} is not valid JSON: {error}.") from None
+    if not isinstance(value, dict):
+        raise InputError(f'{flag} must be a JSON object, such as {{"name": "value"}}.')
+    return value

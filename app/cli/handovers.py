@@ -1,0 +1,44 @@
+"""`handrail handovers`."""
+
+from typing import Annotated
+
+import typer
+
+from handrail.cli.common import User, open_workspace
+from handrail.cli.output import AsJson, out, print_json, print_rows
+
+commands = typer.Typer(help="Tickets for turns that need a person.", no_args_is_help=True)
+
+
+@commands.command("list")
+def list_tickets(
+    user: User,
+    closed: Annotated[bool, typer.Option("--closed", help="The closed ones instead.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """The open tickets that you own or raised; for an approver, all of them."""
+    from handrail.checkpoints import handovers, people
+
+    with open_workspace() as workspace:
+        person = people.named(workspace.db, user)
+        tickets = handovers.visible_to(workspace.db, person, "closed" if closed else "open")
+    columns = ("number", "state", "owner", "requester", "reason", "summary", "thread_id")
+    print_rows(tickets, columns, as_json=as_json, empty="There are no such tickets.")
+
+
+@commands.command()
+def close(
+    number: Annotated[str, typer.Argument(metavar="NUMBER")],
+    user: User,
+    note: Annotated[str, typer.Option(help="What was done.")] = "",
+    as_json: AsJson = False,
+) -> None:
+    """Close a ticket."""
+    from handrail.checkpoints import handovers, people
+
+    with open_workspace() as workspace:
+        ticket = handovers.close(workspace.db, people.named(workspace.db, user), number, note)
+    if as_json:
+        print_json(ticket)
+    else:
+        out.print(f"Closed {ticket['number']}.")

@@ -1,0 +1,7 @@
+"""Commands for content moderation."""
+
+import typer
+
+
+def register(app: typer.Typer) -> None:
+    pass

@@ -1,0 +1,111 @@
+"""`ask`, `chat` and `call`."""
+
+import uuid
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from handrail.checkpoints.errors import InputError
+from handrail.cli.common import (
+    AgentName,
+    User,
+    json_object,
+    open_workspace,
+    print_turn,
+    progress,
+    with_app,
+)
+from handrail.cli.output import AsJson, err, out, plain, print_json
+
+if TYPE_CHECKING:
+    from handrail.client import Handrail, TurnResult
+
+Thread = Annotated[str | None, typer.Option(help="Any name. Use it again to go on talking.")]
+
+
+def ask(
+    text: Annotated[str, typer.Argument(metavar="TEXT")],
+    user: User,
+    thread: Thread = None,
+    agent: AgentName = "desk",
+    page: Annotated[str | None, typer.Option(help="The page that the user is on.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Ask one question."""
+    with progress() as show:
+        turn = with_app(
+            lambda app: app.ask(text, user=user, thread=thread, page=page, on_progress=show), agent
+        )
+    print_turn(turn, as_json)
+    if not as_json:
+        _print_next_step(turn)
+
+
+def chat(
+    user: Annotated[str | None, typer.Option(help="Who you are. In the sample, zhangsan.")] = None,
+    thread: Thread = None,
+    agent: AgentName = "desk",
+) -> None:
+    """Talk in the terminal."""
+    import asyncio
+    from contextlib import suppress
+
+    from handrail.checkpoints import people
+    from handrail.client import Handrail
+    from handrail.sample import ASKS
+
+    with open_workspace() as workspace:
+        if user is None and not workspace.is_sample:
+            raise InputError("Say who you are, with --user.")
+        caller = people.named(workspace.db, user or ASKS).identity
+    name = thread or str(uuid.uuid4())
+    with suppress(ImportError):
+        import readline  # noqa: F401  (gives `input` line editing and history)
+
+    # The loop rests while we wait for a line, so that Ctrl-C at the prompt ends the chat at once.
+    with asyncio.Runner() as loop, suppress(EOFError, KeyboardInterrupt):
+        app = loop.run(Handrail(agent).__aenter__())
+        err.print(plain(f"You are {caller}, on thread {name}. Ctrl-D ends the chat.", "dim"))
+        try:
+            while (line := input("\n> ").strip()) not in ("exit", "quit"):
+                if line:
+                    loop.run(_chat_turn(app, line, caller, name))
+        finally:
+            loop.run(app.__aexit__())
+
+
+async def _chat_turn(app: "Handrail", text: str, user: str, thread: str) -> None:
+    with progress() as show:
+        turn = await app.ask(text, user=user, thread=thread, on_progress=show)
+    print_turn(turn)
+    _print_next_step(turn)
+
+
+def _print_next_step(turn: "TurnResult") -> None:
+    for request in turn.approvals if turn.status == "paused" else ():
+        command = f"handrail approvals approve {request['id']} --user APPROVER"
+        err.print(plain(f"To decide it: {command}", "dim"), soft_wrap=True)
+
+
+def call(
+    tool: Annotated[str, typer.Argument(metavar="TOOL")],
+    user: User,
+    args: Annotated[str, typer.Option(metavar="JSON", help="The tool's arguments.")] = "{}",
+    agent: AgentName = "desk",
+    as_json: AsJson = False,
+) -> None:
+    """Run a read tool without a model."""
+    import asyncio
+
+    from handrail.checkpoints import people
+    from handrail.graph.direct import call_directly
+    from handrail.tools.invoke import off_loop
+
+    arguments = json_object(args, "--args")
+    with open_workspace() as workspace:
+        services, caller = workspace.services(agent), people.named(workspace.db, user)
+        envelope = asyncio.run(off_loop(call_directly, services, caller, tool, arguments))
+    if as_json:
+        print_json(envelope.plain())
+    else:
+        out.print_json(data=envelope.plain())

@@ -1,0 +1,7 @@
+"""Commands for running a team's server."""
+
+import typer
+
+
+def register(app: typer.Typer) -> None:
+    pass

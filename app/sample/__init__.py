@@ -1,0 +1,28 @@
+"""The sample company: fictional, with dates relative to the day that it is made."""
+
+import shutil
+from datetime import datetime, tzinfo
+from pathlib import Path
+
+from handrail.checkpoints import people
+from handrail.checkpoints.sql import Sql
+from handrail.sample.content import add_content
+from handrail.sample.expenses import add_expenses
+from handrail.sample.orders import add_orders
+from handrail.sample.staff import STAFF
+from handrail.sample.work_orders import add_work_orders
+
+ASKS = "zhangsan"
+DECIDES = "wangwu"
+
+
+def fill_sample(db: Sql, home: Path, time_zone: tzinfo) -> None:
+    now = datetime.now(time_zone)
+    for person in STAFF:
+        people.save(db, person)
+    add_orders(db, now)
+    add_expenses(db, now.date())
+    add_content(db, now)
+    add_work_orders(db, now)
+    if not (home / "policies").exists():
+        shutil.copytree(Path(__file__).parent / "policies", home / "policies")

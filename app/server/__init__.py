@@ -1,0 +1,1 @@
+"""Handrail under a LangGraph server: its graphs, sign-in, API and console."""

@@ -1,0 +1,5 @@
+"""Tokens and sessions."""
+
+from handrail.checkpoints.sql import Tables
+
+CREDENTIAL_TABLES = Tables("credentials", {})

@@ -1,0 +1,188 @@
+"""The way into the graph. Every run, from any client, passes here.
+
+It settles who is calling and whose thread this is, and holds the thread's lease from before the
+checkpoint is read until after it is saved, which no node could do.
+"""
+
+import asyncio
+import re
+import uuid
+from collections.abc import AsyncIterator, Callable, Mapping
+from contextlib import aclosing, asynccontextmanager
+from dataclasses import dataclass
+from typing import Any
+
+from langchain_core.messages import HumanMessage, convert_to_messages
+from langchain_core.runnables import RunnableConfig
+from langgraph.checkpoint.base import BaseCheckpointSaver
+from langgraph.graph.state import CompiledStateGraph
+from langgraph.types import Command
+
+from handrail.checkpoints import ledger, people, threads, turns
+from handrail.checkpoints.errors import Conflict, InputError, NotAllowed
+from handrail.graph.limits import Stop
+from handrail.graph.log import logger
+from handrail.graph.messages import new_id
+from handrail.graph.run import Run
+from handrail.graph.services import Services
+from handrail.graph.state import Input, Options, Output, State
+from handrail.graph.wiring import wire
+from handrail.tools.invoke import off_loop
+
+# The key from which LangGraph fills `runtime.server_info.user`. Servers put an object there, and
+# a client's JSON can only ever be a dict, which has no `.identity`.
+USER_KEY = "langgraph_auth_user"
+DECIDES_AS = "decides_as:"
+WAKE_ONLY = "wake_only"
+
+_INTERRUPT_ID = re.compile(r"[0-9a-f]{32}")
+_TOTALS = {"status", "rounds", "input_tokens", "output_tokens", "cost_micros", "busy_ms"}
+
+
+@dataclass(frozen=True)
+class TrustedUser:
+    """What a server's sign-in provides, for callers inside the process."""
+
+    identity: str
+    permissions: tuple[str, ...] = ()
+
+
+class Graph(CompiledStateGraph[State, Run, Input, Output]):
+    """The compiled graph behind its gate. `ainvoke` and the servers all come through `astream`."""
+
+    def __init__(self, *, services: Callable[[], Services], **fields: Any) -> None:
+        super().__init__(**fields)
+        self.services = services  # LangGraph copies a graph by passing its attributes back in
+
+    async def astream(  # type: ignore[override]
+        self, input: Any, config: RunnableConfig | None = None, **options: Any
+    ) -> AsyncIterator[Any]:
+        configurable = (config or {}).get("configurable", {})
+        chosen = Options.model_validate(options.get("context") or {})
+        run, input = await off_loop(_admit, self.services, input, configurable, chosen)
+        # One checkpoint a run is enough, as the ledger holds what a crash must not lose.
+        options |= {"context": run, "durability": options.get("durability") or "exit"}
+        bounded: RunnableConfig = {
+            **(config or {}),
+            "recursion_limit": 8 * run.services.limits.rounds + 20,  # the round cap comes first
+        }
+        async with _lease(run), aclosing(super().astream(input, bounded, **options)) as events:  # type: ignore[type-var]
+            async for event in events:
+                yield event
+
+    def get_context_jsonschema(self) -> dict[str, Any]:
+        return Options.model_json_schema()
+
+
+def build_graph(
+    name: str, services: Callable[[], Services], saver: BaseCheckpointSaver[Any] | None = None
+) -> Graph:
+    """`services` is called for each run, off the loop, so importing a graph opens nothing."""
+    compiled = wire().compile(saver, name=name)
+    fields = {key: value for key, value in vars(compiled).items() if key != "__orig_class__"}
+    fields["stream_channels"] = ["messages", "turn"]  # not the draft
+    return Graph(services=services, **fields)
+
+
+def _admit(
+    get_services: Callable[[], Services], input: Any, config: Mapping[str, Any], options: Options
+) -> tuple[Run, Any]:
+    services, user = get_services(), config.get(USER_KEY)
+    if not getattr(user, "identity", None):
+        raise NotAllowed("This run has no identity. Sign in, or use handrail.Handrail in Python.")
+    if not config.get("thread_id"):
+        raise InputError("A run needs a thread.")
+    db, permissions = services.db, getattr(user, "permissions", None) or ()
+    caller = sender = people.named(db, user.identity)  # type: ignore[union-attr]
+    thread = threads.bind(db, str(config["thread_id"]), caller, services.agent.name)
+
+    resume, is_wake = None, False
+    if isinstance(input, Command):
+        resume = input.resume
+        only_decides = not (input.update or input.goto)
+        if other := next((p for p in permissions if p.startswith(DECIDES_AS)), None):
+            sender = people.named(db, other.removeprefix(DECIDES_AS))
+    elif input is not None:
+        input = {"messages": _users_messages(input, services.limits.message_chars)}
+        only_decides = is_wake = not input["messages"]
+    else:
+        only_decides = False
+    if WAKE_ONLY in permissions and not is_wake:
+        raise NotAllowed("This credential can only wake a thread.")
+    is_owner = caller.is_(thread.tenant, thread.owner)
+    if not (is_owner or (only_decides and caller.tenant == thread.tenant)):
+        raise NotAllowed(f"Thread {thread.id} is someone else's.")
+    if thread.agent != services.agent.name:
+        raise InputError(f"Thread {thread.id} belongs to the agent {thread.agent}.")
+
+    by_interrupt_id = (
+        isinstance(resume, dict)
+        and bool(resume)
+        and all(map(_INTERRUPT_ID.fullmatch, map(str, resume)))
+    )
+    run = Run(
+        services=services,
+        thread=thread,
+        requester=caller if is_owner else people.named(db, f"{thread.tenant}/{thread.owner}"),
+        sender=sender,
+        options=options,
+        is_wake=is_wake,
+        resumes=list(resume.values()) if resume and by_interrupt_id else [resume],
+        addressed=by_interrupt_id or bool(config.get("checkpoint_id")),
+    )
+    return run, input
+
+
+def _users_messages(input: Any, max_chars: int) -> list[HumanMessage]:
+    """The user's newest message. Clients also send made-up tool results, to tidy a history."""
+    try:
+        sent = input["messages"]
+        parsed = convert_to_messages(sent if isinstance(sent, list) else [sent])
+    except (KeyError, TypeError, ValueError, NotImplementedError):
+        raise InputError('Send {"messages": [{"role": "user", "content": "…"}]}.') from None
+    said = [message for message in parsed if message.type == "human"][-1:]
+    if parsed and not said:
+        raise InputError("Only a user's message can start a turn.")
+    # One character over the limit is kept: enough for `intake` to refuse, and little to store.
+    texts = [message.text[: max_chars + 1].encode(errors="replace").decode() for message in said]
+    return [
+        HumanMessage(text.replace("\0", ""), id=message.id or new_id("user"))
+        for message, text in zip(said, texts, strict=True)
+    ]
+
+
+@asynccontextmanager
+async def _lease(run: Run) -> AsyncIterator[None]:
+    db, limits, lease_id = run.services.db, run.services.limits, uuid.uuid4().hex
+    seconds = 2 * limits.turn_seconds + 60
+    give_up_at = asyncio.get_running_loop().time() + seconds
+    finished = False
+    try:
+        while not await off_loop(threads.take_lease, db, run.thread.id, lease_id, seconds):
+            if asyncio.get_running_loop().time() > give_up_at:
+                raise Conflict(f"Thread {run.thread.id} is busy with another run.")
+            await asyncio.sleep(0.1)
+        yield
+        finished = True
+    finally:
+        await asyncio.shield(off_loop(_finish, run, lease_id, finished))
+
+
+def _finish(run: Run, lease_id: str, finished: bool) -> None:
+    with run.services.db.transaction() as transaction:
+        if turn := run.turn:
+            totals = turn.model_dump(include=_TOTALS) | {
+                "stop_reason": Stop.AWAITING_APPROVAL.value
+                if turn.status == "paused"
+                else turn.stop_reason and turn.stop_reason.value,
+                "tool_calls": sum(turn.called.values()),
+                "corrections": len(turn.corrections),
+                "widened": int(turn.widened),
+            }
+            turns.record(transaction, run.thread.id, turn.trace_id, totals, run.events)
+            logger.info(
+                "turn", extra={"trace_id": turn.trace_id, "thread_id": run.thread.id, **totals}
+            )
+        if finished:  # so its checkpoint is saved
+            ledger.mark_told(transaction, run.thread.id, run.told)
+        threads.release_lease(transaction, run.thread.id, lease_id)

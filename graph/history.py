@@ -1,0 +1,149 @@
+"""From a thread's messages to what the model reads: recent whole turns, in a valid order.
+
+`messages` is in the order that things happened, so a receipt or a new question may stand between
+a call and its result, and a client may have edited it. Providers accept neither.
+"""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from langchain_core.messages import AIMessage, AnyMessage, ToolMessage
+
+from handrail.checkpoints.sql import to_json
+from handrail.graph.limits import Stop
+from handrail.graph.messages import notes_on
+from handrail.graph.model.exchange import WireMessage
+from handrail.prompts import tell_model
+from handrail.tools.results import Code, Envelope
+
+_NEVER_RESENT = (Stop.CONTENT_FILTER, Stop.MESSAGE_TOO_LONG, Stop.EMPTY_MESSAGE)
+
+
+@dataclass(frozen=True)
+class Result:
+    """A call and what it returned."""
+
+    call_id: str
+    tool: str
+    args: dict[str, Any]
+    text: str
+    for_person: str = ""
+
+    @cached_property
+    def envelope(self) -> dict[str, Any]:
+        try:
+            return dict(json.loads(self.text))
+        except (ValueError, TypeError):  # edited by a client
+            return {}
+
+    @property
+    def ok(self) -> bool:
+        return self.envelope.get("code") == Code.OK
+
+    @property
+    def data(self) -> Any:
+        return self.envelope.get("data")
+
+
+@dataclass
+class PastTurn:
+    question: str
+    wire: list[WireMessage] = field(default_factory=list)
+    results: list[Result] = field(default_factory=list)
+    receipts: list[str] = field(default_factory=list)
+    stop_reason: str | None = None
+
+    @cached_property
+    def chars(self) -> int:
+        calls = sum(len(str(result.args)) for result in self.results)
+        return calls + sum(len(message["content"] or "") for message in self.wire)
+
+
+def recent_turns(
+    messages: Sequence[AnyMessage],
+    max_turns: int,
+    max_chars: int,
+    reasoning: Mapping[str, str] | None = None,
+) -> list[PastTurn]:
+    """Oldest first. The last is the present turn, which is there whatever its size."""
+    turns: list[PastTurn] = []
+    answers: dict[str, ToolMessage] = {}
+    end, filtered_in_a_row = len(messages), 0
+    for start in reversed(range(end)):
+        message = messages[start]
+        if isinstance(message, ToolMessage):
+            answers[message.tool_call_id] = message
+        if message.type != "human":
+            continue
+        turn, end = _read_turn(messages[start:end], answers, reasoning or {}), start
+        filtered_in_a_row = filtered_in_a_row + 1 if turn.stop_reason == Stop.CONTENT_FILTER else 0
+        if turns and filtered_in_a_row == 2:  # so the passage that it objects to is further back
+            break
+        if turns and turn.stop_reason in _NEVER_RESENT:
+            continue
+        max_chars -= turn.chars
+        if turns and max_chars < 0:
+            break
+        turns.append(turn)
+        if len(turns) == max_turns:
+            break
+    return turns[::-1] or [PastTurn("")]
+
+
+def note(text: str) -> WireMessage:
+    """Code's words to the model. Many chat templates allow no second system message."""
+    return {"role": "user", "content": tell_model("note", text=text)}
+
+
+def _read_turn(
+    messages: Sequence[AnyMessage], answers: Mapping[str, ToolMessage], reasoning: Mapping[str, str]
+) -> PastTurn:
+    turn = PastTurn(messages[0].text)
+    asked = {"role": "user", "content": turn.question}
+    turn.wire.append(asked)
+    for message in messages[1:]:
+        if not isinstance(message, AIMessage):
+            continue
+        notes = notes_on(message)
+        if message.tool_calls:
+            results = [_result_of(call, answers) for call in message.tool_calls]
+            turn.results += results
+            turn.wire += _calls_with_results(results, reasoning.get(message.id or ""))
+        elif notes.get("kind") == "receipt":
+            turn.receipts.append(message.text)
+            if turn.wire[-1] is asked:  # news from before the question
+                turn.wire.insert(-1, note(message.text))
+            elif turn.wire[-1]["role"] != "tool":  # else the call's result has said it
+                turn.wire.append(note(message.text))
+        elif notes.get("kind") == "fallback":
+            turn.stop_reason = notes.get("stop_reason")
+            turn.wire.append({"role": "assistant", "content": message.text.partition("\n")[0]})
+        elif message.text:
+            turn.wire.append({"role": "assistant", "content": message.text})
+    return turn
+
+
+def _result_of(call: Mapping[str, Any], answers: Mapping[str, ToolMessage]) -> Result:
+    named = (call["id"] or "call", call["name"], call["args"])
+    if answer := answers.get(call["id"]):
+        return Result(*named, answer.text, notes_on(answer).get("for_person", ""))
+    return Result(*named, Envelope(Code.NOT_RUN, None, tell_model("call.not_run")).text())
+
+
+def _calls_with_results(results: Sequence[Result], reasoning: str | None) -> list[WireMessage]:
+    calls = [
+        {
+            "id": result.call_id,
+            "type": "function",
+            "function": {"name": result.tool, "arguments": to_json(result.args)},
+        }
+        for result in results
+    ]
+    thought = {"reasoning_content": reasoning} if reasoning else {}
+    return [
+        {"role": "assistant", "content": "", "tool_calls": calls, **thought},
+        *({"role": "tool", "tool_call_id": r.call_id, "content": r.text} for r in results),
+    ]

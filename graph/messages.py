@@ -1,0 +1,47 @@
+"""The messages that code adds to a thread, and how to know them again."""
+
+import uuid
+from typing import Any
+
+from langchain_core.messages import AIMessage, AnyMessage, ToolMessage
+
+from handrail.checkpoints.action import Action
+from handrail.graph.actions.report import receipt_for
+from handrail.graph.calls import Outcome
+
+
+def new_id(prefix: str) -> str:
+    return f"{prefix}_{uuid.uuid4().hex[:20]}"
+
+
+def said(kind: str, text: str, message_id: str | None = None, **notes: Any) -> AIMessage:
+    """An `answer`, a `receipt` or a `fallback`."""
+    return AIMessage(
+        text, id=message_id or new_id(kind), response_metadata={"handrail": {"kind": kind, **notes}}
+    )
+
+
+def notes_on(message: AnyMessage) -> dict[str, Any]:
+    return dict(message.response_metadata.get("handrail", {}))
+
+
+def receipt_id(action: Action) -> str:
+    """With the state, as an `unknown` action gets a second receipt when it is settled."""
+    return f"receipt_{action.id}_{action.state}"
+
+
+def receipt(action: Action, unattended: bool) -> AIMessage:
+    notes = {"request": action.ref, "state": action.state.value, "unattended": unattended}
+    return said("receipt", receipt_for(action), receipt_id(action), **notes)
+
+
+def result(call_id: str, tool: str, outcome: Outcome, max_chars: int) -> ToolMessage:
+    failed = outcome.envelope.code != 0
+    return ToolMessage(
+        outcome.envelope.text(max_chars),
+        id=f"result_{call_id}",
+        tool_call_id=call_id,
+        name=tool,
+        status="error" if failed else "success",
+        response_metadata={"handrail": {"for_person": outcome.for_person}} if failed else {},
+    )

@@ -1,0 +1,94 @@
+"""End the turn honestly, without the model: why it stopped, what is known and what was done."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from handrail.checkpoints import handovers, ledger
+from handrail.checkpoints.errors import StorageError
+from handrail.graph import messages
+from handrail.graph.actions.report import receipt_for
+from handrail.graph.history import PastTurn, recent_turns
+from handrail.graph.limits import Stop
+from handrail.graph.log import log_error
+from handrail.graph.nodes.tool_execute import close_unrun
+from handrail.graph.run import Run
+from handrail.graph.state import State, Turn, Update
+from handrail.prompts import say
+from handrail.tools.general import hand_over
+from handrail.tools.routing import more_tools
+
+_USERS_CAN_FIX = (Stop.MESSAGE_TOO_LONG, Stop.EMPTY_MESSAGE)
+_ROWS_SHOWN = 10
+_LINE_CHARS = 400
+
+
+def fallback(state: State, turn: Turn, run: Run) -> Update:
+    stop, language = turn.stop_reason or Stop.INTERNAL_ERROR, turn.language
+    if stop in (Stop.ANSWERED, Stop.AWAITING_APPROVAL):  # a client jumped here
+        stop = Stop.INTERNAL_ERROR
+    [present] = recent_turns(state["messages"], max_turns=1, max_chars=0)
+    why = say(language, f"stop.{stop}", message_chars=run.services.limits.message_chars)
+    parts = [why, _findings(present, run, language)]
+    closed, ticket = [], None
+    try:
+        closed = close_unrun(turn, run)
+        actions = ledger.of_thread(run.services.db, run.thread.id)
+        receipts = [receipt_for(action) for action in actions if action.trace_id == turn.trace_id]
+        parts += dict.fromkeys(present.receipts + receipts)
+        if stop not in _USERS_CAN_FIX and hand_over.name in run.services.agent.registry:
+            ticket = handovers.file(
+                run.services.db, run.requester, run.thread.id, turn.trace_id, stop, present.question
+            )["number"]
+            parts.append(say(language, "fallback.ticket", number=ticket))
+    except StorageError as error:  # the user still gets the rest
+        log_error("fallback_failed", error, True, trace_id=turn.trace_id)
+
+    turn.stop_reason, turn.ended, turn.open_calls, turn.behind_ledger = stop, True, [], False
+    run.trace("fallback", stop_reason=stop.value, ticket=ticket)
+    text = "\n\n".join(filter(None, parts))
+    said = messages.said("fallback", text, stop_reason=stop.value, ticket=ticket)
+    return {"messages": [*closed, said], "draft": {}}
+
+
+def _findings(present: PastTurn, run: Run, language: str) -> str:
+    registry = run.services.agent.registry
+    blocks = []
+    for result in present.results:
+        tool = registry.get(result.tool)
+        if tool and tool.is_write and result.ok:
+            continue  # its receipt says it
+        if result.ok and result.tool not in (hand_over.name, more_tools.name):
+            blocks.append("\n".join([f"- {result.tool}", *_lines(result.data, "  ", language)]))
+        elif result.for_person:
+            blocks.append(f"- {result.tool}: {result.for_person}")
+    return "\n".join([say(language, "fallback.found"), *dict.fromkeys(blocks)]) if blocks else ""
+
+
+def _lines(data: Any, indent: str, language: str) -> Iterator[str]:
+    """A record as a line for each field, and a list as a line for each row."""
+    if isinstance(data, list):
+        yield from (f"{indent}- {_inline(row)}" for row in data[:_ROWS_SHOWN])
+        if len(data) > _ROWS_SHOWN:
+            yield f"{indent}- {say(language, 'fallback.more', count=len(data) - _ROWS_SHOWN)}"
+    elif isinstance(data, dict):
+        for name, value in data.items():
+            if isinstance(value, list) and value:
+                yield f"{indent}- {_label(name)}:"
+                yield from _lines(value, indent + "  ", language)
+            else:
+                yield f"{indent}- {_label(name)}: {_inline(value)}"
+    else:
+        yield f"{indent}- {_inline(data)}"
+
+
+def _inline(value: Any) -> str:
+    if isinstance(value, dict):
+        value = [f"{_label(name)}: {_inline(item)}" for name, item in value.items()]
+    text = ", ".join(map(_inline, value)) if isinstance(value, list) else str(value)
+    text = " ".join(text.split()) if value not in (None, []) else "-"
+    # Cut between words: half of a number would be a wrong figure.
+    return text if len(text) <= _LINE_CHARS else text[:_LINE_CHARS].rstrip("0123456789.,") + "…"
+
+
+def _label(name: str) -> str:
+    return name.replace("_", " ")

@@ -1,0 +1,133 @@
+"""One model request, if the budgets allow it. The reply is a draft, which nobody sees yet."""
+
+import asyncio
+import time
+from dataclasses import asdict
+
+from tenacity import (
+    AsyncRetrying,
+    RetryCallState,
+    retry_if_exception,
+    wait_exponential,
+    wait_random,
+)
+
+from handrail.graph.history import PastTurn, recent_turns
+from handrail.graph.limits import Limits, Stop
+from handrail.graph.log import logger
+from handrail.graph.model.exchange import Fault, ModelFailure, Reply, Request
+from handrail.graph.run import Run
+from handrail.graph.state import Draft, State, Turn, Update
+from handrail.prompts import say
+from handrail.prompts.prompt import estimate_tokens
+from handrail.tools.invoke import invoke, off_loop
+
+ATTEMPTS = 3
+MAX_RETRY_AFTER = 60
+_BACKOFF = wait_exponential(multiplier=0.5) + wait_random(0, 0.25)
+
+
+async def reason(state: State, turn: Turn, run: Run) -> Update:
+    services, draft = run.services, state.get("draft", {})
+    limits = services.limits
+    history = recent_turns(
+        state["messages"], limits.history_turns, limits.history_chars, draft.get("reasoning")
+    )
+    reply = await _foregone_conclusion(turn, run, history[-1])
+    if reply is None:
+        turn.stop_reason = _spent(turn, limits, history[-1])
+        if turn.stop_reason:
+            return {}
+        run.progress(say(turn.language, "progress.thinking"))
+        turn.rounds += 1
+        try:
+            reply = await _ask(turn, run, history, draft)
+        except ModelFailure as failure:
+            overflowed = failure.fault is Fault.CONTEXT_OVERFLOW
+            turn.stop_reason = Stop.HISTORY_LIMIT if overflowed else Stop(failure.fault)
+            return {}
+        except TimeoutError:
+            turn.stop_reason = Stop.TURN_TIMEOUT
+            return {}
+    return {"draft": {"reply": asdict(reply), "reasoning": draft.get("reasoning", {})}}
+
+
+def _spent(turn: Turn, limits: Limits, present: PastTurn) -> Stop | None:
+    budgets = {
+        Stop.ROUND_LIMIT: turn.rounds >= limits.rounds,
+        Stop.TOKEN_LIMIT: turn.input_tokens + turn.output_tokens >= limits.turn_tokens,
+        Stop.COST_LIMIT: limits.turn_cost and turn.cost_micros >= limits.turn_cost * 1_000_000,
+        Stop.TURN_TIMEOUT: turn.busy_ms >= limits.turn_seconds * 1000,
+        Stop.HISTORY_LIMIT: present.chars > limits.history_chars,
+    }
+    return next((stop for stop, spent in budgets.items() if spent), None)
+
+
+async def _foregone_conclusion(turn: Turn, run: Run, present: PastTurn) -> Reply | None:
+    conclude, seconds = run.services.agent.conclude, run.services.limits.tool_timeout
+    if conclude is None or not present.results or turn.corrections:
+        return None
+    given = {"results": present.results}
+    output = await off_loop(invoke, conclude, run.context(turn), given, seconds)
+    return None if output is None else Reply(output.model_dump_json())
+
+
+async def _ask(turn: Turn, run: Run, history: list[PastTurn], draft: Draft) -> Reply:
+    """The one retry layer. Raises `TimeoutError` when the turn's time runs out."""
+    services = run.services
+    await services.model.prepare()
+
+    def may_pass(error: BaseException) -> bool:
+        if not isinstance(error, ModelFailure):
+            return False
+        run.trace("model_failed", fault=error.fault.value, detail=str(error))
+        fields = {"trace_id": turn.trace_id, "fault": error.fault.value, "detail": str(error)}
+        logger.warning("model_failed", extra=fields)
+        if error.fault is Fault.CONTEXT_OVERFLOW and len(history) > 1:
+            del history[: -max(len(history) // 4, 1)]
+            return True
+        transient = error.fault in (Fault.UNAVAILABLE, Fault.TIMEOUT)
+        return transient and (error.retry_after or 0) <= MAX_RETRY_AFTER
+
+    async def attempt() -> Reply:
+        system = {"role": "system", "content": run.system_prompt(turn)}
+        said = [message for past in history for message in past.wire]
+        request = Request(
+            [system, *said, *draft.get("correction", ())],
+            services.router.tools(run.requester, turn.offered),
+            services.agent.output_schema,
+        )
+        started = time.monotonic()
+        try:
+            async with asyncio.timeout(services.limits.model_timeout):
+                reply = await services.model.complete(request)
+        except TimeoutError:
+            raise ModelFailure(Fault.TIMEOUT, "no reply within the model timeout") from None
+        _charge(turn, run, request, reply, time.monotonic() - started)
+        return reply
+
+    retrying = AsyncRetrying(
+        retry=retry_if_exception(may_pass),
+        wait=_pause_before_retry,
+        stop=lambda attempts: attempts.attempt_number >= ATTEMPTS,
+        reraise=True,
+    )
+    async with asyncio.timeout(services.limits.turn_seconds - turn.busy_ms / 1000):
+        return await retrying(attempt)
+
+
+def _pause_before_retry(attempts: RetryCallState) -> float:
+    failure = attempts.outcome and attempts.outcome.exception()
+    return max(getattr(failure, "retry_after", None) or 0, _BACKOFF(attempts))
+
+
+def _charge(turn: Turn, run: Run, request: Request, reply: Reply, seconds: float) -> None:
+    """A provider that reports no usage is charged an estimate, so that the limits still hold."""
+    sent = reply.input_tokens or estimate_tokens(
+        str([*request.messages, *(tool.wire for tool in request.tools)])
+    )
+    received = reply.output_tokens or estimate_tokens(f"{reply.content}{reply.calls or ''}")
+    turn.input_tokens += sent
+    turn.output_tokens += received
+    turn.cost_micros += run.services.prices.micros(sent, received)
+    run.trace("model", ms=round(seconds * 1000), input_tokens=sent, output_tokens=received)

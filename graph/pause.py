@@ -1,0 +1,109 @@
+"""The pause and its resume, in the shapes that LangChain's approval screens use."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import Any, Literal, NamedTuple
+
+from pydantic import BaseModel, Field, ValidationError
+
+from handrail.checkpoints.action import Action
+from handrail.graph.actions.decide import Approve, Decision, Edit, Reject, Withdraw
+from handrail.graph.actions.propose import subject_of
+from handrail.graph.actions.report import summary_of
+from handrail.graph.calls import ToolCall
+from handrail.graph.run import Run
+from handrail.graph.state import Turn
+from handrail.tools.definition import InvalidArguments, describe_faults
+
+
+class Malformed(Exception):
+    """Its text says what is wrong with the resume."""
+
+
+class Sent(NamedTuple):
+    ref: str
+    decision: Decision
+    is_named: bool
+    """It says which action it is for, or it can do no harm if it was meant for another."""
+
+
+class _EditedAction(BaseModel):
+    name: str
+    args: dict[str, Any]
+
+
+class _Decision(BaseModel):
+    type: Literal["approve", "reject", "edit", "withdraw"]
+    id: str | None = None
+    message: str | None = None
+    edited_action: _EditedAction | None = None
+
+
+class _Resume(BaseModel):
+    decisions: list[_Decision] = Field(min_length=1, max_length=100)
+
+
+def describe(actions: Sequence[Action], turn: Turn, run: Run) -> dict[str, Any]:
+    registry = run.services.agent.registry
+    allowed = ["edit"] if turn.confirm_by_edit else ["approve", "edit", "reject"]
+    return {
+        "action_requests": [
+            {
+                "id": action.ref,
+                "name": action.tool,
+                "args": action.args,
+                "description": f"{summary_of(action, turn.language)}\n\n{turn.pause_note}".strip(),
+            }
+            for action in actions
+        ],
+        "review_configs": [
+            {
+                "action_name": action.tool,
+                "allowed_decisions": allowed,
+                "args_schema": registry[action.tool].parameters if action.tool in registry else {},
+            }
+            for action in actions
+        ],
+    }
+
+
+def read_decisions(resume: object, shown: Mapping[str, Action], run: Run) -> list[Sent]:
+    try:
+        decisions = _Resume.model_validate(resume).decisions
+    except ValidationError as error:
+        raise Malformed(describe_faults(error)) from None
+    in_order = list(shown) if len(decisions) == len(shown) else [None] * len(decisions)
+    return [_read(*pair, shown, run) for pair in zip(decisions, in_order, strict=True)]
+
+
+def _read(sent: _Decision, at_place: str | None, shown: Mapping[str, Action], run: Run) -> Sent:
+    decision: Decision
+    named = sent.id
+    match sent.type, sent.edited_action:
+        case "edit", None:
+            raise Malformed("an edit needs edited_action")
+        case "edit", _EditedAction(name=name, args=args):
+            decision = Edit(args, name)
+            same = (ref for ref, action in shown.items() if _has_subject_of(decision, action, run))
+            named = named or next(same, None)
+        case "reject", _:
+            decision = Reject(sent.message or "")
+        case other, _:
+            decision = Approve() if other == "approve" else Withdraw()
+    ref = named or at_place
+    if ref is None:
+        raise Malformed(f"send one decision for each of the {len(shown)} requests, or give ids")
+    return Sent(ref, decision, bool(named) or isinstance(decision, Reject | Withdraw))
+
+
+def _has_subject_of(edit: Decision, action: Action, run: Run) -> bool:
+    tool = run.services.agent.registry.get(action.tool)
+    # After someone's edit, the same subject may mean the old revision: only equal arguments do.
+    if isinstance(edit, Edit) and tool and edit.tool == action.tool:
+        with suppress(InvalidArguments):
+            args = tool.normalise(edit.args)
+            call = ToolCall(run.services, tool, run.context(Turn()), args)
+            return args == action.args or (
+                action.revision == 1 and subject_of(call) == action.subject
+            )
+    return False

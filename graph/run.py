@@ -1,0 +1,55 @@
+"""One run of the graph: what the gate has established, and what the nodes leave for it to save."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from langgraph.config import get_stream_writer
+
+from handrail.checkpoints import clock, ledger
+from handrail.checkpoints.action import Action
+from handrail.checkpoints.people import Person
+from handrail.checkpoints.threads import Thread
+from handrail.graph.services import Services
+from handrail.graph.state import Options, Turn
+from handrail.tools.context import ToolContext
+
+
+@dataclass(kw_only=True)
+class Run:
+    services: Services
+    thread: Thread
+    requester: Person
+    """The thread's owner, from the database. Every tool runs as them, whoever sent this run."""
+    sender: Person
+    """Whose decision a resume is."""
+    options: Options
+    is_wake: bool
+    """It brings no message: it only catches up with the ledger."""
+    resumes: Sequence[Any] = ()
+    addressed: bool = False
+    """The resume names the interrupt or the checkpoint that it answers."""
+
+    turn: Turn | None = None
+    events: list[dict[str, Any]] = field(default_factory=list)
+    told: list[Action] = field(default_factory=list)
+
+    def context(self, turn: Turn) -> ToolContext:
+        return self.services.context(self.requester, self.thread.id, turn.trace_id, turn.language)
+
+    def action(self, ref: str | None) -> Action | None:
+        """The action that state points to, unless that is somebody else's."""
+        action = ledger.get(self.services.db, ref) if ref else None
+        if action and self.requester.is_(action.tenant, action.requester):
+            return action if action.agent == self.thread.agent else None
+        return None
+
+    def system_prompt(self, turn: Turn) -> str:
+        today = self.context(turn).today
+        return self.services.agent.system_prompt(turn.language, self.requester.user_id, today)
+
+    def trace(self, event: str, **detail: Any) -> None:
+        self.events.append({"at": clock.now(), "event": event, **detail})
+
+    def progress(self, text: str, tool: str | None = None) -> None:
+        get_stream_writer()({"type": "progress", "text": text, "tool": tool})

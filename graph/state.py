@@ -1,0 +1,116 @@
+"""What changes during a turn. A client can edit all of it, so none of it grants anything."""
+
+from collections.abc import Sequence
+from typing import Annotated, Any, Literal
+
+from langchain_core.messages import AnyMessage
+from langgraph.channels import DeltaChannel
+from langgraph.graph import add_messages
+from pydantic import BaseModel, Field, computed_field
+from typing_extensions import TypedDict
+
+from handrail.graph.limits import Stop
+
+
+def _append(messages: list[AnyMessage], writes: Sequence[Any]) -> Any:
+    added = [item for write in writes for item in (write if isinstance(write, list) else [write])]
+    return add_messages(list(messages), added)
+
+
+# Checkpoints store each message once, not the whole list each time, so a thread grows linearly.
+Messages = Annotated[list[AnyMessage], DeltaChannel(_append, snapshot_frequency=5000)]
+
+
+class OpenCall(BaseModel):
+    """A call that passed the guardrail and has no result yet."""
+
+    id: str
+    tool: str
+    args: dict[str, Any]
+    request: str | None = None
+    """For a write, the ledger's id for it, at the revision that the pause shows."""
+    waiting: bool = False
+
+
+class Turn(BaseModel):
+    trace_id: str = ""
+    language: Literal["en", "zh"] = "en"
+    stop_reason: Stop | None = None
+    ended: bool = True
+
+    offered: list[str] = []
+    open_calls: list[OpenCall] = []
+    behind_ledger: bool = False
+    """An action was decided while the thread was elsewhere."""
+    pause_note: str = ""
+    confirm_by_edit: bool = False
+
+    rounds: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cost_micros: int = 0
+    busy_ms: int = 0
+    called: dict[str, int] = {}
+    corrections: list[Stop] = []
+    repeats: int = 0
+    widened: bool = False
+
+    figures: list[dict[str, Any]] = []
+    """Each figure in the answer, with its source."""
+    output: Any = None
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def status(self) -> Literal["running", "paused", "answered", "fallback"]:
+        if self.open_calls and all(call.waiting for call in self.open_calls):
+            return "paused"
+        if not self.ended:
+            return "running"
+        return "answered" if self.stop_reason in (Stop.ANSWERED, None) else "fallback"
+
+    @property
+    def must_stop(self) -> bool:
+        return self.stop_reason is not None and not self.ended
+
+    def restart(self, trace_id: str, language: str) -> None:
+        fresh = Turn.model_validate({"trace_id": trace_id, "language": language, "ended": False})
+        vars(self).update(vars(fresh))
+
+
+class Draft(TypedDict, total=False):
+    """The model's words before the guardrail. Plain data, which no stream takes for a message."""
+
+    reply: dict[str, Any]
+    correction: list[dict[str, str]]
+    """The refused reply and what was wrong with it, for the next request alone."""
+    reasoning: dict[str, str]
+    """By message id, for providers that want it back within the turn."""
+
+
+class Input(TypedDict):
+    messages: Messages
+
+
+class Output(Input, total=False):
+    turn: dict[str, Any]
+
+
+class State(Output, total=False):
+    draft: Draft
+
+
+class Update(TypedDict, total=False):
+    messages: list[AnyMessage]
+    turn: dict[str, Any]
+    draft: Draft
+
+
+class Options(BaseModel):
+    """What a client may choose for a run. Identity is not among them."""
+
+    language: Literal["en", "zh"] | None = Field(
+        None, description="For receipts and fallbacks. By default, the language of the question."
+    )
+    page: str | None = Field(
+        None, description="The page that the user is on, which narrows the tools offered."
+    )

@@ -1,0 +1,54 @@
+"""What every node gets for free: its turn as an object, a clock, and a net under it."""
+
+import inspect
+import time
+from collections.abc import Awaitable, Callable
+from typing import Protocol, cast
+
+from langgraph.errors import GraphBubbleUp
+from langgraph.runtime import Runtime
+from pydantic import ValidationError
+
+from handrail.checkpoints.errors import HandrailError
+from handrail.graph.limits import Stop
+from handrail.graph.log import log_error
+from handrail.graph.run import Run
+from handrail.graph.state import State, Turn, Update
+from handrail.tools.invoke import off_loop
+
+Node = Callable[[State, Turn, Run], Update | Awaitable[Update]]
+"""It changes the turn in place, and returns the rest of its update. A plain function may block."""
+
+
+class Step(Protocol):
+    async def __call__(self, state: State, runtime: Runtime[Run]) -> Update: ...
+
+
+def turn_of(state: State) -> Turn:
+    try:
+        return Turn.model_validate(state.get("turn") or {})
+    except ValidationError:  # edited into nonsense, which must not wedge the thread
+        return Turn()
+
+
+def step(node: Node) -> Step:
+    async def run_node(state: State, runtime: Runtime[Run]) -> Update:
+        run, turn, started = runtime.context, turn_of(state), time.monotonic()
+        try:
+            if inspect.iscoroutinefunction(node):
+                update: Update = await node(state, turn, run)
+            else:
+                update = cast(Update, await off_loop(node, state, turn, run))
+        except GraphBubbleUp:  # the pause
+            raise
+        except Exception as error:
+            with_text = run.services.log_payloads or isinstance(error, HandrailError)
+            log_error("node_failed", error, with_text, node=node.__name__, trace_id=turn.trace_id)
+            run.trace("error", node=node.__name__, error=type(error).__name__)
+            turn.stop_reason, turn.ended, update = Stop.INTERNAL_ERROR, False, Update()
+            turn.behind_ledger = False
+        turn.busy_ms += round((time.monotonic() - started) * 1000)
+        run.turn = turn
+        return {**update, "turn": turn.model_dump(mode="json")}
+
+    return run_node

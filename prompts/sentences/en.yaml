@@ -1,0 +1,59 @@
+progress.thinking: Thinking…
+progress.tool: Running {tool}…
+
+waiting.role: "Waiting for approval: {summary} (request {ref})."
+waiting.requester: "Waiting for your confirmation: {summary} (request {ref})."
+waiting.running: "Approved and under way: {summary} (request {ref})."
+
+receipt.done: "Done: {summary}. {approval} (request {ref})."
+receipt.rejected: "Rejected by {decided_by}, and not carried out: {summary} (request {ref}).{reason}"
+receipt.expired: "Expired with no decision, and not carried out: {summary} (request {ref})."
+receipt.withdrawn: "Withdrawn, and not carried out: {summary} (request {ref})."
+receipt.stale: "Stale, and not carried out: {summary} (request {ref}). Things changed after it was requested.{reason}"
+receipt.failed: "Failed, and nothing was changed: {summary} (request {ref}).{reason}"
+receipt.unknown: "Outcome unknown: {summary} (request {ref}). It may or may not have happened. It won't be tried again until that is settled."
+receipt.reason: " Reason: {reason}"
+receipt.approved_by: Approved by {people}
+receipt.edited_by: Edited, and approved by {people}
+receipt.by_policy: Policy needed no approval
+
+why.unavailable: The system behind it was unavailable.
+why.tool_gone: The tool no longer exists in that form.
+why.no_longer_allowed: The requester no longer has the right to do this.
+why.not_allowed: The requester's role does not allow this.
+why.facts_changed: "These are no longer as approved: {names}."
+why.never_arrived: The other system has no record of it.
+
+answer.partial_list: (Only {shown} of {total} are shown. Narrow the request to see the rest.)
+answer.partial_text: (A result was too long and was cut, so this may be incomplete.)
+
+pause.confirm: That approval named no request, so it may have been meant for an earlier one. To approve this one, submit its arguments unchanged as an edit, or send its id.
+pause.malformed: 'That was not a decision ({fault}). Send {{"decisions": [{{"type": "approve", "id": "{ref}"}}]}}. The other types are "reject", with "message", and "edit", with "edited_action": {{"name": …, "args": …}}.'
+
+fallback.found: "What I found:"
+fallback.more: … and {count} more
+fallback.ticket: I have passed this to a person as ticket {number}.
+
+stop.round_limit: I stopped, as I reached the limit on steps for one question.
+stop.tool_call_limit: I stopped, as I reached the limit on calls to one tool.
+stop.repetition: I stopped, as I was repeating myself.
+stop.output_limit: I stopped, as my reply ran over the limit on length.
+stop.token_limit: I stopped, as I reached the limit on tokens for one question.
+stop.cost_limit: I stopped, as I reached the limit on cost for one question.
+stop.history_limit: I stopped, as this question and its results are more than the model can read. Please ask for less at a time.
+stop.message_too_long: That message is over the limit of {message_chars} characters. Please shorten it.
+stop.empty_message: That message has no text. What would you like to know?
+stop.turn_timeout: I stopped, as this question ran out of time.
+stop.unsupported_figure: I withheld my answer, as it held a figure that I couldn't trace to the data.
+stop.unsupported_claim: I withheld my answer, as it reported a change that the records don't show.
+stop.invalid_output: I withheld my answer, as it didn't pass the checks on its form.
+stop.empty_reply: The model gave no answer.
+stop.refusal: The model declined to answer.
+stop.handed_over: This needs a person.
+stop.model_unavailable: The model is unavailable at the moment. Please try again later.
+stop.model_timeout: The model took too long to reply. Please try again later.
+stop.model_bad_key: The model's provider refused the API key. An engineer must check HANDRAIL_API_KEY.
+stop.model_unpaid: The account with the model's provider is unpaid or out of credit.
+stop.model_bad_request: The model's provider refused the request. An engineer should run `handrail doctor`.
+stop.content_filter: The provider's content filter refused this exchange. It won't be sent again; please rephrase.
+stop.internal_error: I stopped on an internal error, which has been logged.

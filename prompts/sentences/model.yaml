@@ -1,0 +1,29 @@
+# What code says to the model. Each failure ends in the next step.
+note: "[Handrail] {text}"
+output_schema: "When you have decided, reply with one JSON object alone that fits this schema: {schema}"
+
+call.unknown_tool: "You have no such tool. You may use: {tools}."
+call.broken_arguments: The arguments were not a valid JSON object. Send the call again.
+call.invalid_arguments: "Invalid arguments. {faults}. Correct them, or ask the user."
+call.unsourced_identifier: "Not run: nobody mentioned this {parameter}. Ask the user for it or look it up; never make one up."
+call.unsourced_operand: "Not run: {parameter} must hold only figures that a result or the user gave."
+call.failed_earlier: "Not run: this tool is unavailable. Tell the user; don't guess."
+call.repeated: "Not run: you already made this call. Answer from what you have: {summary}"
+call.not_run: "Not run: the turn ended first."
+call.unavailable: This tool is unavailable. Tell the user; don't guess and don't call it again.
+call.denied: "{message} Tell the user that they lack permission. Don't try another way."
+call.widened: "You may now also use: {tools}."
+call.nothing_more: There are no further tools. Use those you have, or tell the user.
+
+action.waiting: "Awaiting approval, and not done yet: {summary}. The user will get a receipt. Don't request it again."
+action.done: "Approved and done: {summary}."
+action.edited: "The approver changed the arguments, and this was done instead: {summary}. Don't request the original."
+action.not_done: "Not done ({state}): {summary}. {reason} Tell the user. Don't request it again."
+action.unknown: "Nobody knows yet whether this happened: {summary}. Tell the user so. Don't request it again."
+
+correct.unsupported_figure: "Your answer was not shown. No result or user message holds these figures: {detail}. Answer again with figures and currencies exactly as the results give them, get them from a tool, or leave them out."
+correct.unsupported_claim: "Your answer was not shown. It says that something was done, and no result shows that: {detail} If the user asked for it and you haven't tried, call the tool. Otherwise say what really happened."
+correct.invalid_output: "Your answer was not accepted: {detail} Reply with the corrected JSON object alone."
+correct.output_limit: Your reply was cut off at the length limit, and was discarded. Reply again, more briefly.
+correct.empty_reply: Your reply was empty. Answer the user, or call a tool.
+correct.refusal: If you can help with the tools that you have, do so. Otherwise tell the user briefly why not.

@@ -1,0 +1,59 @@
+progress.thinking: 正在思考…
+progress.tool: 正在执行 {tool}…
+
+waiting.role: 等待审批：{summary}（申请 {ref}）。
+waiting.requester: 等待您确认：{summary}（申请 {ref}）。
+waiting.running: 已批准，正在执行：{summary}（申请 {ref}）。
+
+receipt.done: 已完成：{summary}。{approval}（申请 {ref}）。
+receipt.rejected: 已被 {decided_by} 驳回，未执行：{summary}（申请 {ref}）。{reason}
+receipt.expired: 审批超时，未执行：{summary}（申请 {ref}）。
+receipt.withdrawn: 已撤回，未执行：{summary}（申请 {ref}）。
+receipt.stale: 申请已失效，未执行：{summary}（申请 {ref}）。提交后情况发生了变化。{reason}
+receipt.failed: 执行失败，未做任何更改：{summary}（申请 {ref}）。{reason}
+receipt.unknown: 结果未知：{summary}（申请 {ref}）。操作可能已生效，也可能没有；核实之前不会重试。
+receipt.reason: 原因：{reason}
+receipt.approved_by: 审批人：{people}
+receipt.edited_by: 经修改后批准，审批人：{people}
+receipt.by_policy: 按规则免审批
+
+why.unavailable: 相关系统暂时不可用。
+why.tool_gone: 该工具已下线或已变更。
+why.no_longer_allowed: 申请人已不再有此权限。
+why.not_allowed: 申请人的角色无权执行此操作。
+why.facts_changed: 以下内容与审批时不同：{names}。
+why.never_arrived: 对方系统没有这条记录。
+
+answer.partial_list: （共 {total} 条，仅显示 {shown} 条。缩小范围可查看其余内容。）
+answer.partial_text: （查询结果过长，已被截断，以上内容可能不完整。）
+
+pause.confirm: 这次批准没有指明申请，可能针对的是之前的申请。如要批准本申请，请以“修改”方式原样提交参数，或附上申请 id。
+pause.malformed: '无法识别该决定（{fault}）。请发送 {{"decisions": [{{"type": "approve", "id": "{ref}"}}]}}。其他类型："reject"（附 "message"）和 "edit"（附 "edited_action": {{"name": …, "args": …}}）。'
+
+fallback.found: 已查到的信息：
+fallback.more: ……另有 {count} 条
+fallback.ticket: 已转人工处理，工单号 {number}。
+
+stop.round_limit: 本次提问已达到步骤上限，处理已停止。
+stop.tool_call_limit: 同一工具的调用次数已达上限，处理已停止。
+stop.repetition: 处理陷入重复，已停止。
+stop.output_limit: 回复超出长度上限，已停止。
+stop.token_limit: 本次提问已达到 token 上限，处理已停止。
+stop.cost_limit: 本次提问已达到费用上限，处理已停止。
+stop.history_limit: 问题和查询结果超出了模型能读取的长度，请缩小范围后再问。
+stop.message_too_long: 消息超过了 {message_chars} 字的上限，请精简后再发。
+stop.empty_message: 消息里没有文字。请问您想了解什么？
+stop.turn_timeout: 本次提问处理超时，已停止。
+stop.unsupported_figure: 回答中有无法溯源的数字，因此没有给出。
+stop.unsupported_claim: 回答声称的操作与记录不符，因此没有给出。
+stop.invalid_output: 回答未通过格式校验，因此没有给出。
+stop.empty_reply: 模型没有给出回答。
+stop.refusal: 模型拒绝回答。
+stop.handed_over: 这件事需要人工处理。
+stop.model_unavailable: 模型暂时不可用，请稍后再试。
+stop.model_timeout: 模型响应超时，请稍后再试。
+stop.model_bad_key: 模型服务拒绝了 API 密钥，请工程师检查 HANDRAIL_API_KEY。
+stop.model_unpaid: 模型服务账户已欠费或额度用尽。
+stop.model_bad_request: 模型服务拒绝了请求，请工程师运行 `handrail doctor`。
+stop.content_filter: 本轮内容未通过模型服务的内容审核，不会再次发送，请换个说法。
+stop.internal_error: 发生内部错误，处理已停止，错误已记录。

@@ -1,0 +1,36 @@
+"""The sentences that code writes: to people in their language, and to the model in English."""
+
+import re
+from importlib.resources import files
+
+import yaml
+
+LANGUAGES = ("en", "zh")
+
+_SENTENCES: dict[str, dict[str, str]] = {
+    name: yaml.load(
+        (files("handrail.prompts") / "sentences" / f"{name}.yaml").read_bytes(),
+        getattr(yaml, "CSafeLoader", yaml.SafeLoader),
+    )
+    for name in (*LANGUAGES, "model")
+}
+_HAN = re.compile(r"[\u4e00-\u9fff]")
+_WORD = re.compile(r"(?<![A-Za-z0-9_])[A-Za-z']+(?![A-Za-z0-9_])")
+
+
+def say(language: str, key: str, /, **values: object) -> str:
+    return _SENTENCES[language][key].format(**values)
+
+
+def tell_model(key: str, /, **values: object) -> str:
+    return say("model", key, **values)
+
+
+def language_of(text: str, otherwise: str = "en") -> str:
+    """Chinese or English. A Chinese name doesn't change it, nor does a bare id or an "ok"."""
+    han, words = len(_HAN.findall(text)), len(_WORD.findall(text))
+    if han > words + 1 or (han and not words):
+        return "zh"
+    if han:
+        return "en" if words > 1 else "zh"
+    return "en" if words > 1 else otherwise

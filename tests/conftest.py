@@ -1,0 +1,67 @@
+import os
+import threading
+from contextlib import AsyncExitStack
+
+import pytest
+
+from handrail import Handrail
+from support.model import Model
+from support.office import Office, Terminal
+from support.scripted_model import ScriptedModelServer
+
+
+@pytest.fixture(autouse=True)
+def _no_real_settings(monkeypatch, tmp_path):
+    """No test reaches a live model or a real data folder through the developer's settings."""
+    for name in list(os.environ):
+        if name.startswith("HANDRAIL_") or name.endswith("_API_KEY"):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("HANDRAIL_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("LANGSMITH_TRACING", "false")
+    monkeypatch.chdir(tmp_path)  # away from any .env
+
+
+@pytest.fixture(scope="session")
+def model_server():
+    with ScriptedModelServer(0) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+@pytest.fixture
+def model(model_server):
+    return Model(model_server)
+
+
+@pytest.fixture
+def terminal(tmp_path, model):
+    return Terminal(tmp_path / "home", model)
+
+
+@pytest.fixture
+def stream():
+    """Whether the provider's replies are streamed. A test module may run both ways."""
+    return False
+
+
+@pytest.fixture
+async def open_office(model, stream):
+    """After any story, its threads must take another message, and no request was malformed."""
+    offices = []
+    async with AsyncExitStack() as exits:
+
+        async def open_one(agent="desk", **settings):
+            settings = {"model": "scripted", "base_url": model.url, "stream": stream, **settings}
+            app = await exits.enter_async_context(Handrail(agent, **settings))
+            offices.append(Office(app, model))
+            return offices[-1]
+
+        yield open_one
+        for office in offices:
+            await office.check_threads_are_usable()
+
+
+@pytest.fixture
+async def office(open_office):
+    return await open_office()
