@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
+from urllib.parse import urlsplit
 
 import platformdirs
 
@@ -53,7 +54,7 @@ class ProviderEmbedder:
     """Any OpenAI-compatible `/embeddings` endpoint."""
 
     def __init__(self, model: str, base_url: str, api_key: str) -> None:
-        self.name = f"{model} at {base_url}"
+        self.name = f"{model} at {urlsplit(base_url).netloc.rpartition('@')[2]}"
         self._model = model
         self._base_url = base_url
         self._api_key = api_key
@@ -82,12 +83,12 @@ class ProviderEmbedder:
 
         return OpenAIEmbeddings(
             model=self._model,
-            base_url=self._base_url,
-            api_key=SecretStr(self._api_key or "none"),
+            openai_api_base=self._base_url,
+            openai_api_key=SecretStr(self._api_key or "none"),
             chunk_size=_BATCH,
             # Otherwise it sends token arrays and asks for base64, which only OpenAI takes.
             check_embedding_ctx_length=False,
             model_kwargs={"encoding_format": "float"},
-            timeout=_TIMEOUT_SECONDS,
+            request_timeout=_TIMEOUT_SECONDS,
             max_retries=1,
         )

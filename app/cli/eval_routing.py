@@ -34,8 +34,9 @@ def routing(
     taught = read_questions(examples, catalogue) if examples else []
     if seen := {row.question for row in asked} & {row.question for row in taught}:
         err.print(f"Questions that are also examples flatter the recall: {len(seen)} here.")
-    settings = Settings()
-    embedder = embedder_for(settings.embedding_model or "local", settings.base_url, settings.key)
+    settings = Settings.load()
+    base_url = str(settings.base_url or settings.profile.default_url or "")
+    embedder = embedder_for(settings.embedding_model or "local", base_url, settings.key)
     outcomes = route(catalogue, asked, taught, embedder, top)
     figures = summary(outcomes)
     if as_json:
