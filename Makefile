@@ -1,7 +1,7 @@
 # Needs Python 3.11 or later. All else goes into .venv.
 PYTHON ?= python3
 BIN := .venv/bin
-EXTRAS := local,server,dev
+EXTRAS := local,server,train,dev
 
 .PHONY: demo test test-heavy studio lint typing install
 
@@ -11,9 +11,9 @@ demo: install
 test: install
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4
 
-# The tests that need Chromium or a real model.
+# The tests that need a real model, Chromium, PostgreSQL or the package index.
 test-heavy: install
-	$(BIN)/pytest -m "model or browser"
+	$(BIN)/pytest -m "model or browser or postgres or install"
 
 studio: install
 	$(BIN)/langgraph dev --n-jobs-per-worker 8

@@ -12,7 +12,7 @@ from handrail.tools.ranking.entries import Embedder, EmbeddingFailed, Entry
 from handrail.tools.ranking.lexical import WordIndex
 
 if TYPE_CHECKING:
-    from handrail.tools.ranking.vectors import VectorIndex
+    from handrail.tools.ranking.vectors import Meaning, VectorIndex
 
 log = logging.getLogger(__name__)
 
@@ -40,38 +40,39 @@ class Ranker:
     def rank(self, question: str) -> Ranking:
         """Every key with its score, best first. If the embedder fails, words alone decide."""
         question = _bounded(question)
-        return self._order(question, self._nearness(question))
+        return self._order(question, self._meaning(question))
 
     def matches(self, question: str) -> Ranking:
         """As `rank`, but only the entries that bear on the question, which may be none."""
         question = _bounded(question)
-        nearness = self._nearness(question)
+        meaning = self._meaning(question)
         relevant = _leading(self._words.coverage(question), least=0.3, share_of_best=0.6)
-        relevant |= _leading(nearness or [], least=0.55, share_of_best=0.9)
+        if meaning:
+            relevant |= _leading(meaning.nearness, least=0.55, share_of_best=0.9)
         keys = {self._entries[at].key for at in relevant}
-        return [pair for pair in self._order(question, nearness) if pair[0] in keys]
+        return [pair for pair in self._order(question, meaning) if pair[0] in keys]
 
     def rank_all(self, questions: Sequence[str]) -> list[Ranking]:
         """For measuring: embeds in batches, and raises `EmbeddingFailed` rather than fall back."""
         questions = [_bounded(question) for question in questions]
         if questions and (index := self._index()):
-            return list(map(self._order, questions, index.cosines(questions)))
+            return list(map(self._order, questions, index.compare(questions)))
         return [self._order(question, None) for question in questions]
 
-    def _order(self, question: str, nearness: Sequence[float] | None) -> Ranking:
+    def _order(self, question: str, meaning: "Meaning | None") -> Ranking:
         scores = self._words.scores(question)
-        if nearness:
-            both = zip(_standardised(nearness), _standardised(scores), strict=True)
-            scores = [meaning + _WORD_WEIGHT * words for meaning, words in both]
+        if meaning:
+            both = zip(_standardised(meaning.scores), _standardised(scores), strict=True)
+            scores = [sense + _WORD_WEIGHT * words for sense, words in both]
         scored = [(entry.key, score) for entry, score in zip(self._entries, scores, strict=True)]
         return sorted(scored, key=lambda pair: -pair[1])
 
-    def _nearness(self, question: str) -> list[float] | None:
+    def _meaning(self, question: str) -> "Meaning | None":
         if not question or time.monotonic() < self._resting_until:
             return None
         try:
             index = self._index()
-            return index.nearness(question) if index else None
+            return index.compare([question])[0] if index else None
         except EmbeddingFailed as error:
             log.warning("Ranking by words alone for %d seconds. %s", _REST_SECONDS, error)
             self._resting_until = time.monotonic() + _REST_SECONDS

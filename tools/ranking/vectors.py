@@ -4,7 +4,7 @@ import hashlib
 import logging
 import uuid
 from collections.abc import Sequence
-from functools import cached_property
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +17,7 @@ Floats = NDArray[np.float32]
 log = logging.getLogger(__name__)
 
 _TITLE_WEIGHT = 0.5
+_BACKGROUND_WEIGHT = 0.75
 _TEXTS_BETWEEN_SAVES = 200
 
 # Each model has its own idea of a low cosine. These show where "nothing in common" lies.
@@ -30,38 +31,38 @@ _UNRELATED = (
 )
 
 
+@dataclass(frozen=True)
+class Meaning:
+    """A question against each entry."""
+
+    scores: list[float]
+    """For putting the entries in order."""
+    nearness: list[float]
+    """The cosine, scaled so that 0 is unrelated and 1 is the same."""
+
+
 class VectorIndex:
     def __init__(self, entries: Sequence[Entry], embedder: Embedder, cache: Path | None) -> None:
         self._embedder = embedder
         self._cache = cache
         blends = [_blend(entry) for entry in entries]
-        known = self._vectors([text for blend in blends for text, _ in blend])
+        known = self._vectors([*(text for blend in blends for text, _ in blend), *_UNRELATED])
         # One point for each entry: the mean of its examples beat the nearest of them.
         points = np.array(
             [np.sum([weight * known[text] for text, weight in blend], axis=0) for blend in blends]
         )
         self._points = points / np.linalg.norm(points, axis=1, keepdims=True).clip(1e-9)
+        self._background = np.mean([known[text] for text in _UNRELATED], axis=0)
 
-    def cosines(self, questions: Sequence[str]) -> list[list[float]]:
-        """A row for each question, and in it a number for each entry."""
-        rows: list[list[float]] = (self._ask(questions) @ self._points.T).tolist()
-        return rows
-
-    def nearness(self, question: str) -> list[float]:
-        """Cosines on one scale for every model: 0 is unrelated, and 1 is the same."""
-        [asked] = self._ask([question])
-        floor = float((self._unrelated @ asked).mean())
-        scaled: list[float] = ((self._points @ asked - floor) / max(1 - floor, 1e-6)).tolist()
-        return scaled
-
-    @cached_property
-    def _unrelated(self) -> Floats:
-        return np.array(list(self._vectors(_UNRELATED).values()))
-
-    def _ask(self, questions: Sequence[str]) -> Floats:
-        vectors = self._embedder.embed(questions)
-        self._require_one_size({vectors.shape[1], self._points.shape[1]})
-        return vectors
+    def compare(self, questions: Sequence[str]) -> list[Meaning]:
+        asked = self._embedder.embed(questions)
+        self._require_one_size({asked.shape[1], self._points.shape[1]})
+        cosines = asked @ self._points.T
+        # A mean of many texts is near everything, and would crowd out entries with no examples.
+        scores = cosines - _BACKGROUND_WEIGHT * (self._points @ self._background)
+        floors = (asked @ self._background)[:, None]
+        nearness = (cosines - floors) / (1 - floors).clip(1e-6)
+        return list(map(Meaning, scores.tolist(), nearness.tolist()))
 
     def _vectors(self, texts: Sequence[str]) -> dict[str, Floats]:
         known = {text: vector for text in texts if (vector := self._load(text)) is not None}

@@ -67,6 +67,12 @@ def test_examples_move_an_entry_in_meaning_too():
     assert best(Ranker(entries, TopicEmbedder()), "umbrella") == "taught"
 
 
+def test_an_entry_near_everything_does_not_crowd_out_one_without_examples():
+    broad = Entry("broad", "Anything.", ["hotel", "rain", "parcel"])
+    ranker = Ranker([broad, Entry("bare", "lodging weather order")], TopicEmbedder())
+    assert best(ranker, "inn") == "bare"
+
+
 def test_words_settle_what_meaning_cannot():
     entries = [entry_for("find_order", "Find it."), entry_for("cancel_order", "Cancel it.")]
     assert best(Ranker(entries, TopicEmbedder()), "cancel my parcel") == "cancel_order"

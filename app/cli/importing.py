@@ -1,0 +1,94 @@
+"""`handrail import`."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from handrail.checkpoints.errors import InputError
+from handrail.checkpoints.people import DEFAULT_TENANT
+from handrail.cli.output import AsJson, err, out, plain, print_json
+
+
+def import_file(
+    kind: Annotated[
+        Literal["orders", "expenses", "people"], typer.Argument(help="What the file holds.")
+    ],
+    file: Annotated[Path, typer.Argument(help="A CSV or XLSX file.")],
+    columns: Annotated[
+        list[str] | None,
+        typer.Option("--map", metavar="FIELD=COLUMN", help="Take a field from this column."),
+    ] = None,
+    constants: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="FIELD=VALUE", help="Give every row this value."),
+    ] = None,
+    only: Annotated[
+        list[str] | None,
+        typer.Option(metavar="COLUMN=VALUE", help="Take only the rows with this value."),
+    ] = None,
+    status_word: Annotated[
+        list[str] | None,
+        typer.Option(metavar="WORD=STATUS", help="What a status in the file means."),
+    ] = None,
+    decimal: Annotated[
+        Literal["point", "comma"] | None, typer.Option(help="The decimal mark: settles 1.234.")
+    ] = None,
+    date_order: Annotated[
+        Literal["dmy", "mdy", "ymd"] | None, typer.Option(help="Settles 01/02/2024.")
+    ] = None,
+    encoding: Annotated[
+        str | None, typer.Option(help="For a CSV file that is not UTF-8, UTF-16 or GBK.")
+    ] = None,
+    sheet: Annotated[str | None, typer.Option(help="Which sheet of a workbook.")] = None,
+    tenant: Annotated[str, typer.Option(help="Whose data it is.")] = DEFAULT_TENANT,
+    update: Annotated[
+        bool, typer.Option("--update", help="Replace stored records that differ from the file.")
+    ] = False,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Say what would happen, and change nothing.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Import orders, expense claims or people from a spreadsheet: all of it, or nothing."""
+    from handrail.importing.importer import run_import
+    from handrail.importing.request import ImportRequest
+    from handrail.workspace import Workspace
+
+    request = ImportRequest(
+        kind,
+        file,
+        columns=_pairs("--map", columns),
+        constants=_pairs("--set", constants),
+        only=_pairs("--only", only),
+        status_words=_pairs("--status-word", status_word),
+        tenant=tenant,
+        decimal=decimal,
+        date_order=date_order,
+        encoding=encoding,
+        sheet=sheet,
+        update=update,
+        dry_run=dry_run,
+    )
+    with Workspace.open() as workspace:
+        report = run_import(workspace.db, request, workspace.settings.time_zone)
+    if as_json:
+        print_json({"imported": report.imported, "skipped": report.skipped})
+    else:
+        title = f"{kind.capitalize()}{' (dry run, nothing changed)' * dry_run}"
+        out.print(f"{title}: {report.imported:,} imported, {report.skipped:,} skipped.")
+        for name, source in report.sources.items():
+            out.print(plain(f"  {name:<14}{source}", "dim"), soft_wrap=True)
+    for note in report.notes:
+        err.print(plain(note, "yellow"), soft_wrap=True)
+
+
+def _pairs(flag: str, arguments: list[str] | None) -> dict[str, str]:
+    pairs: dict[str, str] = {}
+    for argument in arguments or ():
+        name, equals, value = (part.strip() for part in argument.partition("="))
+        if not (name and equals):
+            raise InputError(f"{flag} takes NAME=VALUE, not {argument!r}.")
+        if pairs.setdefault(name, value) != value:
+            raise InputError(f"{flag} gives {name!r} twice.")
+    return pairs

@@ -1,0 +1,1 @@
+"""Bringing orders, expense claims and people in from a spreadsheet."""

@@ -1,0 +1,54 @@
+"""What an import is asked to do, and what it reports."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from handrail.checkpoints.people import DEFAULT_TENANT
+
+EXAMPLES_SHOWN = 10
+
+
+@dataclass(frozen=True)
+class ImportRequest:
+    kind: str
+    path: Path
+    columns: Mapping[str, str] = field(default_factory=dict)
+    """The column that holds a field, by field name."""
+    constants: Mapping[str, str] = field(default_factory=dict)
+    """The value that every row has, by field name."""
+    only: Mapping[str, str] = field(default_factory=dict)
+    """The value that a row must have, by column."""
+    status_words: Mapping[str, str] = field(default_factory=dict)
+    tenant: str = DEFAULT_TENANT
+    decimal: str | None = None
+    date_order: str | None = None
+    encoding: str | None = None
+    sheet: str | None = None
+    update: bool = False
+    dry_run: bool = False
+
+
+@dataclass
+class ImportReport:
+    imported: int = 0
+    skipped: int = 0
+    sources: dict[str, str] = field(default_factory=dict)
+    """Where each field came from."""
+    _notes: list[str] = field(default_factory=list)
+    _topics: Counter[str] = field(default_factory=Counter)
+
+    def note(self, sentence: str, topic: str = "") -> None:
+        """Something that was assumed or left out. Past the first few, a topic is only counted."""
+        self._topics[topic] += bool(topic)
+        if self._topics[topic] <= EXAMPLES_SHOWN:
+            self._notes.append(sentence)
+
+    @property
+    def notes(self) -> list[str]:
+        return self._notes + [
+            f"And {count - EXAMPLES_SHOWN:,} more {topic}."
+            for topic, count in self._topics.items()
+            if count > EXAMPLES_SHOWN
+        ]

@@ -1,0 +1,1 @@
+"""CSV and XLSX files as people save them: the table in them, and its numbers and dates."""
