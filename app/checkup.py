@@ -102,7 +102,7 @@ async def _round_trip(services: Services) -> str:
     ]
     result = get_door_code()
     function = {"name": get_door_code.name, "arguments": "{}"}
-    exchange = [
+    exchange: list[dict[str, Any]] = [
         {
             "role": "assistant",
             "content": "",

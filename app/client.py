@@ -57,7 +57,9 @@ class Handrail:
     async def __aenter__(self) -> Self:
         async with AsyncExitStack() as exits:
             self._workspace = exits.enter_context(await off_loop(self._open))
-            self._saver = await exits.enter_async_context(open_saver(self._workspace.home))
+            settings = self._workspace.settings
+            saver = open_saver(settings.home, settings.postgres_url)
+            self._saver = await exits.enter_async_context(saver)
             self._exits = exits.pop_all()
         return self
 

@@ -1,13 +1,14 @@
 """The service desk: orders and expenses, built on the same API that your own agents get."""
 
 from handrail import Agent, Prompt
+from handrail.tools.documents import policy_search
 from handrail.tools.expenses import EXPENSE_TABLES, EXPENSE_TOOLS
 from handrail.tools.orders import ORDER_TABLES, ORDER_TOOLS
 
 desk = Agent(
     name="desk",
     prompt=Prompt.shipped("desk/1"),
-    tools=[*ORDER_TOOLS, *EXPENSE_TOOLS],
+    tools=[*ORDER_TOOLS, *EXPENSE_TOOLS, policy_search()],
     tables=[ORDER_TABLES, EXPENSE_TABLES],
-    pages={"orders": ["orders"], "expenses": ["quota", "claims"]},
+    pages={"orders": ["orders"], "expenses": ["quota", "claims", "policy"]},
 )

@@ -49,6 +49,8 @@ class Settings(FromEnvironment):
     time_zone: ZoneInfo = Field(default_factory=get_localzone)
     agents: str = ""
     """Your own agents, as FILE.py:NAME, separated by commas."""
+    documents: Folder | None = None
+    """What search_policy reads, instead of `policies` in the data folder."""
     log_payloads: bool = False
 
     model: str = "local"
@@ -98,6 +100,10 @@ class Settings(FromEnvironment):
         """A provider's own variable is used for that provider alone."""
         secret = self.api_key or getattr(self, (self.profile.key_variable or "").lower(), None)
         return secret.get_secret_value().strip() if secret else ""
+
+    @property
+    def postgres_url(self) -> str | None:
+        return self.database_url.get_secret_value() if self.database_url else None
 
     @property
     def prices(self) -> Prices:

@@ -2,6 +2,7 @@
 
 import threading
 from dataclasses import replace
+from functools import cached_property
 from typing import Self
 
 import yaml
@@ -13,6 +14,7 @@ from handrail.checkpoints.outbox import OUTBOX_TABLES
 from handrail.checkpoints.schema import CORE_TABLES
 from handrail.checkpoints.sql import Database, Sql
 from handrail.checkpoints.sqlite import SqliteDatabase
+from handrail.embeddings import embedder_for
 from handrail.graph.actions.policy import Policy, read_policies
 from handrail.graph.agent import Agent
 from handrail.graph.services import Services
@@ -21,6 +23,7 @@ from handrail.settings import Settings
 from handrail.tools.content.store import CONTENT_TABLES
 from handrail.tools.expenses import EXPENSE_TABLES
 from handrail.tools.orders import ORDER_TABLES
+from handrail.tools.ranking import Embedder
 from handrail.tools.work_orders.store import WORK_ORDER_TABLES
 
 TABLES = [
@@ -51,11 +54,13 @@ class Workspace:
     def open(cls, settings: Settings | None = None, *, allow_sample: bool = True) -> Self:
         """An empty folder becomes the sample, unless that is a missing volume in production."""
         workspace = cls(settings or Settings.load())
-        if _noted(workspace.db, "kind") is None and allow_sample:
+        on_postgres = workspace.settings.database_url is not None
+        if _noted(workspace.db, "kind") is None and allow_sample and not on_postgres:
             workspace._become("sample")
         if _noted(workspace.db, "kind") is None or (workspace.is_sample and not allow_sample):
             workspace.close()
-            raise SetupError(f"{workspace.home} is not a real data folder. Run `handrail init`.")
+            place = "The database" if on_postgres else workspace.home
+            raise SetupError(f"{place} is not set up for real use. Run `handrail init`.")
         return workspace
 
     @classmethod
@@ -135,8 +140,16 @@ class Workspace:
             limits=limits,
             prices=settings.prices,
             time_zone=settings.time_zone,
+            embedder=self._embedder,
+            documents=settings.documents,
             log_payloads=settings.log_payloads,
         )
+
+    @cached_property
+    def _embedder(self) -> Embedder | None:
+        settings = self.settings
+        base_url = str(settings.base_url or settings.profile.default_url or "")
+        return embedder_for(settings.embedding_model, base_url, settings.key)
 
     def _policies(self, agent: Agent) -> dict[str, Policy]:
         path = self.home / "policy.yaml"
@@ -164,10 +177,12 @@ class Workspace:
 
 
 def _connect(settings: Settings) -> Database:
-    if settings.database_url:
-        raise SetupError("HANDRAIL_DATABASE_URL is set, but this release stores in SQLite alone.")
     try:
         settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if url := settings.postgres_url:
+            from handrail.checkpoints.postgres import PostgresDatabase
+
+            return PostgresDatabase(url)
         return SqliteDatabase(settings.home / "handrail.db")
     except OSError as error:
         raise SetupError(

@@ -13,7 +13,7 @@ from handrail.checkpoints.sqlite import BUSY_SECONDS, use_wal
 
 
 @asynccontextmanager
-async def open_saver(home: Path) -> AsyncIterator[AsyncSqliteSaver]:
+async def open_saver(home: Path, database_url: str | None = None) -> AsyncIterator[AsyncSqliteSaver]:
     # Apart from the ledger's file, so that saving a checkpoint never waits for a write tool.
     path = home / "threads.db"
     await asyncio.to_thread(_create, path)

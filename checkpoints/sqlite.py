@@ -4,7 +4,6 @@ import sqlite3
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
-from functools import partial
 from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Any
@@ -52,7 +51,7 @@ class SqliteDatabase(Database):
     def migrate(self, tables: Tables) -> None:
         migrations = sqlite_utils.Migrations(tables.name)
         for name, script in tables.migrations.items():
-            migrations(name=name)(partial(_apply, script))
+            migrations(name=name)(_applying(script))
         with self._connection() as connection:
             applied = {migration.name for migration in migrations.applied(_utils(connection))}
         if unknown := applied - set(tables.migrations):
@@ -136,6 +135,9 @@ def _utils(connection: sqlite3.Connection) -> sqlite_utils.Database:
     return sqlite_utils.Database(connection, execute_plugins=False)
 
 
-def _apply(script: str, database: sqlite_utils.Database) -> None:
-    for statement in statements(script):
-        database.execute(statement.replace("SERIAL KEY", "INTEGER PRIMARY KEY AUTOINCREMENT"))
+def _applying(script: str) -> Any:
+    def apply(database: sqlite_utils.Database) -> None:
+        for statement in statements(script):
+            database.execute(statement.replace("SERIAL KEY", "INTEGER PRIMARY KEY AUTOINCREMENT"))
+
+    return apply

@@ -54,7 +54,7 @@ class Graph(CompiledStateGraph[State, Run, Input, Output]):
         super().__init__(**fields)
         self.services = services  # LangGraph copies a graph by passing its attributes back in
 
-    async def astream(  # type: ignore[override]
+    async def astream(
         self, input: Any, config: RunnableConfig | None = None, **options: Any
     ) -> AsyncIterator[Any]:
         configurable = (config or {}).get("configurable", {})

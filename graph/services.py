@@ -31,6 +31,7 @@ class Services:
     prices: Prices = field(default_factory=Prices)
     time_zone: tzinfo = UTC
     embedder: Embedder | None = None
+    documents: Path | None = None
     log_payloads: bool = False
 
     def __post_init__(self) -> None:
@@ -71,4 +72,6 @@ class Services:
             db=self.db,
             home=self.home,
             time_zone=self.time_zone,
+            _documents=self.documents,
+            _embedder=self.embedder,
         )

@@ -14,7 +14,7 @@ from handrail.graph.limits import Stop
 
 def _append(messages: list[AnyMessage], writes: Sequence[Any]) -> Any:
     added = [item for write in writes for item in (write if isinstance(write, list) else [write])]
-    return add_messages(list(messages), added)
+    return add_messages([*messages], added)
 
 
 # Checkpoints store each message once, not the whole list each time, so a thread grows linearly.

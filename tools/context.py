@@ -6,6 +6,7 @@ from pathlib import Path
 
 from handrail.checkpoints.people import Person
 from handrail.checkpoints.sql import Sql
+from handrail.tools.ranking import Embedder
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,6 +23,8 @@ class ToolContext:
     time_zone: tzinfo
     idempotency_key: str | None = None
     """For a write, the action's id: the same on every look at that action, and on no other."""
+    _documents: Path | None = None
+    _embedder: Embedder | None = None
 
     @property
     def user_id(self) -> str:

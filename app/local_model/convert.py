@@ -8,7 +8,7 @@ import gguf
 import numpy as np
 from gguf.utility import LocalTensor, SafetensorsLocal
 from numpy.typing import NDArray
-from tqdm import tqdm  # type: ignore[import-untyped]
+from tqdm import tqdm
 
 from handrail.checkpoints.errors import SetupError
 
@@ -109,7 +109,7 @@ class Checkpoint:
         for shard in sorted(self._folder.glob("*.safetensors")):
             with SafetensorsLocal(shard) as found:
                 tensors |= found
-        for source, tensor in tqdm(tensors.items(), desc="Converting", unit="tensor"):
+        for source, tensor in tqdm(tensors.items(), desc="Converting", disable=None):
             if source.endswith("rotary_emb.inv_freq"):  # llama.cpp computes these itself
                 continue
             name = names.get_name(source, try_suffixes=(".weight", ".bias"))

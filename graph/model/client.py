@@ -37,7 +37,8 @@ class _Verbatim(ChatOpenAI):
     def _convert_chunk_to_generation_chunk(
         self, chunk: dict[str, Any], default_chunk_class: type, base_generation_info: Any
     ) -> ChatGenerationChunk:
-        return ChatGenerationChunk(message=AIMessageChunk("", response_metadata={"raw": [chunk]}))
+        message = AIMessageChunk(content="", response_metadata={"raw": [chunk]})
+        return ChatGenerationChunk(message=message)
 
 
 @dataclass(kw_only=True)

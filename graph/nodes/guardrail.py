@@ -52,10 +52,10 @@ def _judge_answer(scene: Scene, text: str) -> Update | Objection:
     turn, schema = scene.turn, scene.run.services.agent.output
     output, prose = None, text
     if schema:
-        output = read_output(scene, schema, text)
-        if isinstance(output, Objection):
-            return output
-        prose = prose_in(output.model_dump(mode="json"))
+        read = read_output(scene, schema, text)
+        if isinstance(read, Objection):
+            return read
+        output, prose = read, prose_in(read.model_dump(mode="json"))
     for check in ANSWER_CHECKS:
         if objection := check(scene, prose):
             return objection

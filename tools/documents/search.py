@@ -2,6 +2,7 @@
 
 import logging
 import re
+from functools import cache
 from itertools import islice
 from pathlib import Path
 from typing import Annotated, Any
@@ -33,8 +34,8 @@ Query = Annotated[
 
 
 def policy_search(folder: Path | None = None, embedder: Embedder | None = None) -> Tool:
-    """The tool for one folder: by default, `policies` in the data folder."""
-    library = Library(embedder)
+    """The tool for one folder: by default HANDRAIL_DOCUMENTS, or `policies` in the data folder."""
+    library_for = cache(Library)
 
     @tool(
         use_when="The user asks what company rules allow or require: limits, receipts, dates.",
@@ -53,13 +54,14 @@ def policy_search(folder: Path | None = None, embedder: Embedder | None = None) 
         progress={"en": "Searching the policies…", "zh": "正在查阅制度…"},
     )
     def search_policy(context: ToolContext, query: Query) -> Noted:
-        root = folder.expanduser() if folder else context.home / "policies"
+        root = folder.expanduser() if folder else context._documents or context.home / "policies"
         if not root.is_dir():
             log.warning("Policy search has no folder %s.", root)
             raise BusinessError(
                 {"en": "The folder of policy documents is missing.", "zh": "找不到制度文档目录。"},
                 "Say so. Don't answer from memory.",
             )
+        library = library_for(embedder or context._embedder)
         shelf = library.shelf_for(context.caller, root, context.home / "embeddings")
         topic = _GOES_WITHOUT_SAYING.sub(" ", query)
         found = shelf.search(topic if terms(topic) else query)[:PASSAGES]
