@@ -10,6 +10,7 @@ import yaml
 from handrail.agents import SHIPPED, absolute, load_agent
 from handrail.checkpoints.credentials import CREDENTIAL_TABLES
 from handrail.checkpoints.errors import SetupError
+from handrail.checkpoints.health import HEALTH_TABLES
 from handrail.checkpoints.outbox import OUTBOX_TABLES
 from handrail.checkpoints.schema import CORE_TABLES
 from handrail.checkpoints.sql import Database, Sql
@@ -30,6 +31,7 @@ TABLES = [
     CORE_TABLES,
     CREDENTIAL_TABLES,
     OUTBOX_TABLES,
+    HEALTH_TABLES,
     ORDER_TABLES,
     EXPENSE_TABLES,
     CONTENT_TABLES,

@@ -2,18 +2,20 @@
 
 import os
 import socket
+from functools import cache
+from pathlib import Path
 
 import psutil
 
 
 def this_process() -> str:
-    return f"{socket.gethostname()} {os.getpid()}"
+    return f"{_place()} {os.getpid()}"
 
 
 def has_died(process: str) -> bool:
     """True only when certain: a process on another machine counts as alive."""
-    host, _, pid = process.rpartition(" ")
-    if host != socket.gethostname():
+    place, _, pid = process.rpartition(" ")
+    if place != _place():
         return False
     try:
         return psutil.Process(int(pid)).status() == psutil.STATUS_ZOMBIE
@@ -21,3 +23,13 @@ def has_died(process: str) -> bool:
         return True
     except psutil.AccessDenied:
         return False
+
+
+@cache
+def _place() -> str:
+    """Where a process id means one process. Containers and cloned machines share host names."""
+    try:
+        boot = Path("/proc/sys/kernel/random/boot_id").read_text().strip()
+        return f"{socket.gethostname()} {boot} {Path('/proc/self/ns/pid').readlink()}"
+    except OSError:  # not Linux
+        return socket.gethostname()

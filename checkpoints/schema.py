@@ -27,8 +27,9 @@ CREATE TABLE turns (
     output_tokens INTEGER NOT NULL DEFAULT 0, cost_micros BIGINT NOT NULL DEFAULT 0,
     tool_calls INTEGER NOT NULL DEFAULT 0, corrections INTEGER NOT NULL DEFAULT 0,
     widened INTEGER NOT NULL DEFAULT 0, busy_ms INTEGER NOT NULL DEFAULT 0,
-    events TEXT NOT NULL DEFAULT '[]'
+    events TEXT NOT NULL DEFAULT '[]', uncounted INTEGER NOT NULL DEFAULT 0, counted TEXT
 );
+CREATE INDEX turns_to_count ON turns (trace_id) WHERE uncounted = 1;
 CREATE INDEX turns_by_thread ON turns (thread_id, started_at);
 CREATE INDEX turns_by_time ON turns (tenant, started_at)
 """

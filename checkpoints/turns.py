@@ -35,7 +35,7 @@ def record(
             "SELECT events FROM turns WHERE trace_id = ? AND thread_id = ?", trace_id, thread_id
         )
         if earlier is not None:
-            columns = {**totals, "events": to_json([*json.loads(earlier), *events])}
+            columns = {**totals, "events": to_json([*json.loads(earlier), *events]), "uncounted": 1}
             settings = ", ".join(f"{column} = ?" for column in columns)
             transaction.execute(
                 f"UPDATE turns SET {settings} WHERE trace_id = ?", *columns.values(), trace_id
@@ -53,4 +53,6 @@ def timeline(db: Sql, thread_or_trace_id: str) -> list[Row]:
         thread_or_trace_id,
         thread_or_trace_id,
     )
+    for row in rows:
+        del row["uncounted"], row["counted"]  # the health page's bookkeeping
     return [{**row, "events": json.loads(row["events"])} for row in rows]

@@ -9,6 +9,8 @@ from support.model import Model
 from support.office import Office, Terminal
 from support.scripted_model import ScriptedModelServer
 
+pytest_plugins = ["support.command"]
+
 
 @pytest.fixture(autouse=True)
 def _no_real_settings(monkeypatch, tmp_path):

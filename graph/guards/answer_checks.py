@@ -1,5 +1,6 @@
 """The checks that an answer must pass before anyone sees it."""
 
+import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -96,13 +97,13 @@ def _is_shown(scene: Scene, claim: Claim, tool: Tool, actions: Sequence[Action])
         for record in _records(result.data)
         if any(isinstance(value, str) and value.casefold() in words for value in record.values())
     ]
-    about = [name.casefold() for name in claim.identifiers if not name.upper().startswith("A-")]
+    about = [_key(name) for name in claim.identifiers if not name.upper().startswith("A-")]
     if about:
         return all(any(name in values for values in done + shown) for name in about)
     # "It is cancelled" is about this turn's request, or else about what the user just named.
     if present := [action for action in own if action.trace_id == scene.turn.trace_id]:
         return any(action.state is State.DONE for action in present)
-    if asked := [name.casefold() for name in identifiers_in(scene.present.question)]:
+    if asked := [_key(name) for name in identifiers_in(scene.present.question)]:
         return any(name in values for values in done + shown for name in asked)
     return bool(shown) or (bool(own) and own[-1].state is State.DONE)
 
@@ -121,5 +122,8 @@ def _values(value: Any) -> set[str]:
         value = list(value.values())
     if isinstance(value, list):
         return {text for item in value for text in _values(item)}
-    text = str(value).casefold()
-    return {text, text.lstrip("#")}
+    return {_key(str(value))}
+
+
+def _key(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).casefold().lstrip("#")

@@ -79,7 +79,9 @@ class OpenAICompatibleModel:
     def _body(self, request: Request) -> dict[str, Any]:
         profile = self.profile
         messages = request.messages
-        if not profile.wants_reasoning_back:
+        if profile.wants_reasoning_back:  # on every call, though only this turn's is kept
+            messages = [{"reasoning_content": "", **m} if "tool_calls" in m else m for m in messages]
+        else:
             messages = [{k: v for k, v in m.items() if k != "reasoning_content"} for m in messages]
         body = {
             "messages": messages,

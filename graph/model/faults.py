@@ -13,6 +13,7 @@ from handrail.graph.model.profiles import Profile
 _FILTERED = re.compile(
     r"data_?inspection_?failed|content_filter|content_policy|content exists risk"
 )
+_UNPAID = re.compile(r"arrearage|freetieronly")
 _TOO_LONG = re.compile(
     r"context[_ ](length|size|window)|range of input length|maximum model length|prompt is too long"
 )
@@ -27,7 +28,7 @@ def failure_of(error: Exception, profile: Profile, api_key: str) -> ModelFailure
         fault = Fault.TIMEOUT
     elif _FILTERED.search(text):
         fault = Fault.CONTENT_FILTER
-    elif status == 402 or "arrearage" in text or out_of_quota:
+    elif status == 402 or _UNPAID.search(text) or out_of_quota:
         fault = Fault.UNPAID
     elif status in (401, 403):
         fault = Fault.BAD_KEY

@@ -15,7 +15,8 @@ from handrail.prompts import language_of
 
 
 def intake(state: State, turn: Turn, run: Run) -> Update:
-    if run.is_wake:
+    # A resume to a thread whose checkpoints are lost brings no question either.
+    if run.is_wake or not state["messages"] or state["messages"][-1].type != "human":
         turn.behind_ledger = True
         return {}
     services, question = run.services, state["messages"][-1].text

@@ -9,6 +9,7 @@ import pytest
 from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_state_machine_as_test
+from langgraph.errors import EmptyInputError
 
 from handrail import Handrail, HandrailError
 from handrail.checkpoints import people
@@ -89,7 +90,8 @@ class Approvals(RuleBasedStateMachine):
             graph, config = self.office.graph, self.office.config
             if history := [s async for s in graph.aget_state_history(config(thread=thread))]:
                 at = history[number % len(history)].config["configurable"]["checkpoint_id"]
-                await graph.ainvoke(None, config(thread=thread, checkpoint_id=at))
+                with suppress(EmptyInputError):  # the empty checkpoint that a thread starts from
+                    await graph.ainvoke(None, config(thread=thread, checkpoint_id=at))
 
         self.run(replay())
 

@@ -7,8 +7,10 @@ import sys
 
 from langgraph.types import Command
 
-from handrail.checkpoints import audit, ledger
+from handrail.checkpoints import audit, ledger, people
+from handrail.graph.direct import call_directly
 from handrail.graph.gate import USER_KEY, TrustedUser
+from handrail.tools.invoke import off_loop
 from support.model import ORDER, cancel
 
 
@@ -67,6 +69,11 @@ class Office:
 
     async def approve(self, request, user="wangwu"):
         return await self.app.approve(request, user=user)
+
+    async def call(self, tool, user="zhangsan", **args):
+        """A read tool with no model, as `handrail call` runs it."""
+        services, caller = self.workspace.services(self.app._name), people.named(self.db, user)
+        return json.loads((await off_loop(call_directly, services, caller, tool, args)).text())
 
     def config(self, user="zhangsan", thread="t", **more):
         return {"configurable": {"thread_id": thread, USER_KEY: TrustedUser(user), **more}}

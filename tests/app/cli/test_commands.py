@@ -1,0 +1,120 @@
+"""The commands' contract: JSON alone on stdout, and a refusal as one line on stderr."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+
+from support.model import ORDER, call, cancel
+from support.scripted_model import Reply
+
+QUOTA = call("get_my_expense_quota")
+
+
+def test_ask_pause_approve_and_read_the_records(command, model):
+    model.will(cancel(reason="call me on 13812345678"), "Noted.")
+    [turn] = command.json("ask", f"Cancel {ORDER}", "--user", "zhangsan", "--thread", "我的 thread")
+    assert (turn["status"], turn["stop_reason"]) == ("paused", "awaiting_approval")
+    assert turn.keys() >= {"thread", "answer", "usage"}
+    [request] = command.json("approvals", "list", "--user", "wangwu")
+    assert request.keys() >= {"id", "tool", "args", "preview", "state"}
+    assert command.json("approvals", "list", "--user", "bob") == []
+
+    assert "your own" in command.refusal("approvals", "approve", request["id"], "--user", "zhangsan")
+    [receipt] = command.json("approvals", "approve", request["id"], "--user", "wangwu")
+    assert receipt["answer"].startswith(f"Done: Cancel order {ORDER}")
+    assert "by wangwu" in command.refusal("approvals", "approve", request["id"], "--user", "zhaoliu")
+
+    [effect] = command.json("audit", "--status", "ok")
+    assert (effect["action_id"], effect["approved_by"]) == (request["id"], "wangwu")
+    assert "13812345678" not in effect["args_digest"]
+    assert "approved" in command.text("approvals", "show", request["id"], "--user", "wangwu")
+    assert "receipt" in command.text("trace", "我的 thread")
+
+
+def test_a_fallback_exits_zero_and_its_ticket_can_be_closed(command, model):
+    model.will(QUOTA, "You have 999.00 left.")
+    [turn] = command.json("ask", "Quota?", "--user", "zhangsan")
+    assert (turn["status"], turn["stop_reason"]) == ("fallback", "unsupported_figure")
+    [ticket] = command.json("handovers", "list", "--user", "wangwu")
+    assert ticket["number"] in turn["answer"]
+    command.text("handovers", "close", ticket["number"], "--user", "wangwu", "--note", "Rang him")
+    assert command.json("handovers", "list", "--user", "wangwu") == []
+
+
+def test_call_prints_the_envelope(command):
+    arguments = json.dumps({"order_no": ORDER})
+    [envelope] = command.json("call", "query_order", "--user", "zhangsan", "--args", arguments)
+    assert (list(envelope), envelope["code"]) == (["code", "data", "msg"], 0)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["ask", "Hi", "--user", "nobody"], "no active user 'nobody'"),
+        (["ask", "Hi", "--user", "lisi", "--agent", "missing.py:agent"], "no file"),
+        (["call", "cancel_order", "--user", "lisi"], "needs approval"),
+        (["call", "query_order", "--user", "lisi", "--args", "{"], "not valid JSON"),
+        (["approvals", "approve", "A-NONE", "--user", "wangwu"], "no request"),
+        (["trace", "nothing"], "No turn"),
+    ],
+)
+def test_a_refusal_names_its_cause(command, arguments, cause):
+    assert cause in command.refusal(*arguments)
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "cause"),
+    [("TURN_TIMEOUT", "5", "leaves no room"), ("TOOL_TIMEOUT", "soon", "HANDRAIL_TOOL_TIMEOUT")],
+)
+def test_a_bad_setting_is_refused_at_start_up(command, monkeypatch, name, value, cause):
+    monkeypatch.setenv(f"HANDRAIL_{name}", value)
+    assert cause in command.refusal("ask", "Hi", "--user", "lisi")
+
+
+def test_a_models_text_cannot_drive_the_terminal(command, model):
+    model.will("[red]Hello\x1b[H")
+    assert command.text("ask", "Hi", "--user", "lisi") == "[red]Hello\ufffd[H\n"
+
+
+@pytest.mark.parametrize("opted_in", [False, True])
+def test_the_log_holds_results_only_by_opt_in(command, model, monkeypatch, tmp_path, opted_in):
+    monkeypatch.setenv("HANDRAIL_API_KEY", "sk-very-secret")
+    monkeypatch.setenv("HANDRAIL_LOG_PAYLOADS", str(opted_in))
+    model.will(QUOTA, Reply(status=401, error={"message": "Bad key sk-very-secret"}))
+    command.text("ask", "Quota?", "--user", "zhangsan")
+    log = (tmp_path / "home" / "handrail.log").read_text()
+    assert "model_failed" in [json.loads(line)["event"] for line in log.splitlines()]
+    assert "sk-very-secret" not in log
+    assert ("18763.0" in log) is opted_in
+
+
+@pytest.mark.parametrize(
+    ("replies", "cure"),
+    [
+        ([Reply(status=401)], "HANDRAIL_API_KEY"),
+        (["I can't."], "without calling the tool"),
+        ([call("get_door_code"), "It is 12."], "didn't use its result"),
+    ],
+)
+def test_doctor_says_what_to_fix(command, model, replies, cure):
+    model.will(*replies)
+    status, printed, _ = command.run("doctor", "--json")
+    *passed, failed = map(json.loads, printed.splitlines())
+    assert status != 0
+    assert [finding["check"] for finding in passed] == ["settings", "database", "tools"]
+    assert cure in failed["detail"]
+
+
+def test_chat_keeps_one_thread(terminal, model):
+    model.will("Hello.", "Still here.")
+    done = terminal.run("chat", typed="My name is Ada\nAre you there?\n")
+    assert "Still here." in done.stdout
+    assert "My name is Ada" in model.heard
+
+
+def test_help_loads_nothing_heavy():
+    code = "import sys, handrail.cli; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert not {"langgraph", "langchain_core", "pydantic", "numpy", "fastapi"} & set(loaded)
