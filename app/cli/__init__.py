@@ -11,6 +11,7 @@ from handrail.cli import (
     demo,
     doctor,
     eval_answers,
+    eval_questions,
     eval_routing,
     handovers,
     importing,
@@ -40,7 +41,13 @@ app.command()(records.trace)
 app.command("import")(importing.import_file)
 app.command()(doctor.doctor)
 
-evaluate = typer.Typer(help="Measure an agent, or a part of one.", no_args_is_help=True)
+evaluate = typer.Typer(
+    cls=eval_questions.FileOrCommand,
+    help="Measure an agent, or a part of one. `eval FILE` is short for `eval questions FILE`.",
+    no_args_is_help=True,
+)
+evaluate.command()(eval_questions.questions)
+evaluate.command()(eval_questions.compare)
 evaluate.command()(eval_answers.answers)
 evaluate.command()(eval_routing.routing)
 app.add_typer(evaluate, name="eval")

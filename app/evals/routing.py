@@ -1,7 +1,7 @@
 """How often the ranking offers the right tool, on a team's own tools and questions."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
@@ -18,6 +18,7 @@ from pydantic import (
 
 from handrail.checkpoints.errors import InputError
 from handrail.evals.answers import read_text
+from handrail.evals.lines import listed, read_questions_as
 from handrail.tools.definition import describe_faults
 from handrail.tools.ranking import Embedder, Ranker, entry_for
 
@@ -30,10 +31,6 @@ class ToolSpec(BaseModel):
     )
 
 
-def _listed(value: object) -> object:
-    return [value] if isinstance(value, str) else value
-
-
 def _unwrapped(value: object) -> object:
     """OpenAI's format wraps a tool as {"type": "function", "function": {...}}."""
     return value.get("function", value) if isinstance(value, dict) else value
@@ -43,7 +40,7 @@ class Question(BaseModel):
     model_config = ConfigDict(str_strip_whitespace=True)
 
     question: str = Field(min_length=1)
-    tools: Annotated[list[str], BeforeValidator(_listed)] = Field(
+    tools: Annotated[list[str], BeforeValidator(listed)] = Field(
         min_length=1, validation_alias=AliasChoices("tool", "tools")
     )
 
@@ -77,24 +74,11 @@ def read_tools(path: Path) -> list[ToolSpec]:
 
 def read_questions(path: Path, tools: Sequence[ToolSpec]) -> list[Question]:
     names = {tool.name for tool in tools}
-    lines = enumerate(read_text(path).split("\n"), 1)
-    questions = [_question(line, f"{path}, line {at}", names) for at, line in lines if line.strip()]
-    if not questions:
-        raise InputError(f"{path} holds no questions.")
-    return questions
-
-
-def _question(line: str, place: str, names: Collection[str]) -> Question:
-    try:
-        question = Question.model_validate_json(line)
-    except ValidationError as error:
-        raise InputError(
-            f"{place}: {describe_faults(error)}. "
-            "Each line should be a JSON object with a `question` and its `tool`."
-        ) from error
-    if unknown := [name for name in question.tools if name not in names]:
-        raise InputError(f"{place}: the tools file has no tool named {unknown[0]!r}.")
-    return question
+    questions = read_questions_as(Question, path)
+    for place, question in questions.items():
+        if unknown := [name for name in question.tools if name not in names]:
+            raise InputError(f"{place}: the tools file has no tool named {unknown[0]!r}.")
+    return list(questions.values())
 
 
 def route(

@@ -1,0 +1,99 @@
+"""The real graph, model and read tools, with nothing left behind and no write that can run.
+
+The ledger, the audit log and hand-overs go to a scratch database that nobody reads.
+"""
+
+import time
+import uuid
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from langchain_core.messages import HumanMessage
+from langgraph.checkpoint.memory import InMemorySaver
+
+from handrail.checkpoints import people, turns
+from handrail.checkpoints.sqlite import SqliteDatabase
+from handrail.evals.questions.cases import Case
+from handrail.graph.gate import USER_KEY, TrustedUser, build_graph
+from handrail.graph.history import Result, recent_turns
+from handrail.graph.services import Services
+from handrail.graph.state import Turn
+from handrail.tools.context import ToolContext
+from handrail.tools.definition import Tool
+from handrail.tools.invoke import invoke, off_loop
+from handrail.workspace import TABLES
+
+
+@dataclass(frozen=True)
+class Observed:
+    turn: Turn
+    calls: Sequence[Result]
+    events: Sequence[dict[str, Any]]
+    seconds: float
+
+
+class Rehearsal:
+    def __init__(self, services: Services) -> None:
+        self._db = services.db
+        self._graph = build_graph(services.agent.name, lambda: services, InMemorySaver())
+
+    async def ask(self, case: Case) -> Observed:
+        """In a thread of its own, up to the answer or the first request for approval."""
+        await off_loop(people.save, self._db, case.asker)
+        thread = {"thread_id": uuid.uuid4().hex, USER_KEY: TrustedUser(case.asker.identity)}
+        for text in [*case.question.before, case.question.question]:
+            started = time.monotonic()
+            state = await self._graph.ainvoke(
+                {"messages": [HumanMessage(text)]},
+                {"configurable": thread},
+                context={"page": case.question.page},  # type: ignore[call-overload]
+            )
+        turn = Turn.model_validate(state["turn"])
+        [present] = recent_turns(state["messages"], max_turns=1, max_chars=0)
+        [record] = await off_loop(turns.timeline, self._db, turn.trace_id)
+        return Observed(turn, present.results, record["events"], time.monotonic() - started)
+
+
+@contextmanager
+def rehearsal_of(real: Services) -> Iterator[Rehearsal]:
+    agent = real.agent
+    harmless = replace(
+        agent,
+        tools=[_harmless(tool, real) for tool in agent.tools],
+        policy={},  # so every write waits for an approver, and there is none
+        check_output=_on_real_data(agent.check_output, real, real.limits.tool_timeout),
+        conclude=_on_real_data(agent.conclude, real, real.limits.tool_timeout),
+    )
+    with (
+        TemporaryDirectory(prefix="handrail-eval-") as folder,
+        closing(SqliteDatabase(Path(folder) / "scratch.db")) as scratch,
+    ):
+        for tables in TABLES:
+            scratch.migrate(tables)
+        yield Rehearsal(replace(real, agent=harmless, db=scratch, policies={}))
+
+
+def _harmless(tool: Tool, real: Services) -> Tool:
+    seconds = real.timeout_of(tool)
+    if tool.is_write:
+        preview = _on_real_data(tool.preview, real, seconds)
+        return replace(tool, function=_never, preview=preview, reconcile=None)
+    return replace(tool, function=_on_real_data(tool.function, real, seconds))
+
+
+def _never() -> None:
+    raise RuntimeError("An evaluation performs no write.")
+
+
+def _on_real_data(function: Callable[..., Any] | None, real: Services, seconds: float) -> Any:
+    if function is None:
+        return None
+
+    async def lent(context: ToolContext, **arguments: Any) -> Any:
+        return await off_loop(invoke, function, replace(context, db=real.db), arguments, seconds)
+
+    return lent

@@ -1,0 +1,71 @@
+"""From a file of questions to a report."""
+
+import asyncio
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from handrail.agents import load_agent
+from handrail.checkpoints.errors import SetupError
+from handrail.evals.questions.cases import DESK_QUESTIONS, Case, read_cases
+from handrail.evals.questions.rehearsal import Observed, rehearsal_of
+from handrail.evals.questions.report import Report
+from handrail.evals.questions.scoring import Scored, score
+from handrail.graph.model.exchange import Fault
+from handrail.graph.services import Services
+from handrail.sample import ASKS
+from handrail.settings import Settings
+from handrail.workspace import Workspace
+
+_BAD_SETUP = (Fault.BAD_KEY, Fault.UNPAID, Fault.BAD_REQUEST, Fault.UNAVAILABLE)
+
+
+def evaluate(
+    path: Path | None, agent: str, user: str | None, on_progress: Callable[[str], object]
+) -> Report:
+    """With no path, the shipped questions, which are about the sample company."""
+    with _workspace(fresh_sample=path is None) as workspace:
+        # The workspace would remember an agent's file, for approvals that will never come.
+        services = workspace.services(load_agent(agent) if ":" in agent else agent)
+        user = user or (ASKS if workspace.is_sample else None)
+        cases = read_cases(path or DESK_QUESTIONS, services, user)
+        return Report(
+            agent=services.agent.name,
+            model=services.agent.model or workspace.settings.model,
+            prompt_version=services.agent.versioned_prompt.version,
+            results=asyncio.run(_ask_all(services, cases, on_progress)),
+        )
+
+
+@contextmanager
+def _workspace(fresh_sample: bool) -> Iterator[Workspace]:
+    with TemporaryDirectory(prefix="handrail-sample-") as folder:
+        elsewhere = {"home": folder, "database_url": None, "documents": None}
+        with Workspace.open(Settings.load(**elsewhere if fresh_sample else {})) as workspace:
+            yield workspace
+
+
+async def _ask_all(
+    services: Services, cases: Sequence[Case], on_progress: Callable[[str], object]
+) -> list[Scored]:
+    await services.model.prepare()
+    results: list[Scored] = []
+    with rehearsal_of(services) as rehearsal:
+        for number, case in enumerate(cases, 1):
+            on_progress(f"Question {number} of {len(cases)}…")
+            seen = await rehearsal.ask(case)
+            if number == 1:
+                _require_a_model(seen)
+            results.append(score(case, seen, services.agent.registry))
+    return results
+
+
+def _require_a_model(seen: Observed) -> None:
+    """A wrong key is said once, not scored a hundred times."""
+    failures = [event for event in seen.events if event["event"] == "model_failed"]
+    if failures and seen.turn.stop_reason in _BAD_SETUP:
+        raise SetupError(
+            f"The model gave no reply ({seen.turn.stop_reason}): {failures[-1]['detail']} "
+            "`handrail doctor` checks the settings."
+        )
