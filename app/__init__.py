@@ -24,9 +24,12 @@ if TYPE_CHECKING:
     from handrail.tools.context import ToolContext
     from handrail.tools.definition import Tool, tool
     from handrail.tools.errors import BusinessError, Denied
+    from handrail.tools.foreign.langchain import langchain_tools
+    from handrail.tools.foreign.mcp import mcp_tools
     from handrail.tools.parameters import Param
     from handrail.tools.preview import Preview
     from handrail.tools.results import Noted
+    from handrail.tools.shipped import shipped_tools
 
 __all__ = [
     "Agent",
@@ -49,6 +52,9 @@ __all__ = [
     "ToolContext",
     "TurnResult",
     "graph_for",
+    "langchain_tools",
+    "mcp_tools",
+    "shipped_tools",
     "tool",
 ]
 
@@ -64,9 +70,12 @@ _MODULES = {
     "tools.context": "ToolContext",
     "tools.definition": "Tool tool",
     "tools.errors": "BusinessError Denied",
+    "tools.foreign.langchain": "langchain_tools",
+    "tools.foreign.mcp": "mcp_tools",
     "tools.parameters": "Param",
     "tools.preview": "Preview",
     "tools.results": "Noted",
+    "tools.shipped": "shipped_tools",
 }
 
 

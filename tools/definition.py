@@ -1,9 +1,10 @@
 """`@tool`: a function, and all that Handrail needs to know about it, in one place."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain
 from typing import Any, Required, TypedDict, Unpack
 
 from pydantic import ValidationError
@@ -11,11 +12,15 @@ from pydantic_core import to_jsonable_python
 
 from handrail.checkpoints.errors import SetupError
 from handrail.checkpoints.people import Person
-from handrail.tools.parameters import Param, arguments_model, compact_schema
+from handrail.tools.parameters import Param, arguments_model, needed_arguments
 from handrail.tools.words import Words
 
 MAX_DESCRIPTION_CHARS = 1024  # the strictest provider's limit
 TOOL_NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")
+PARTS = ("use_when", "not_when", "returns", "requires")
+
+# "use list_my_orders" and "call find_user_by_name first" refer to tools; "use start_date" doesn't.
+REFERENCE = re.compile(r"\b(?:[Uu]se|[Cc]all|[Ss]ee|[Tt]ry) `?([a-z][a-z0-9]*(?:_[a-z0-9]+)+)")
 
 
 class InvalidArguments(ValueError):
@@ -85,7 +90,8 @@ class Tool:
     """After a crash or timeout: True if it happened, False if it can't have, None if unsure."""
 
     def __post_init__(self) -> None:
-        if fault := next(iter(self._faults()), None):
+        faults = chain(self._description_faults(), self._option_faults(), self._write_faults())
+        if fault := next(faults, None):
             raise SetupError(f"Tool {self.name}: {fault}.")
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
@@ -110,6 +116,17 @@ class Tool:
         )
 
     @cached_property
+    def references(self) -> frozenset[str]:
+        """The tools that it sends the model to."""
+        text = " ".join([self.description, *(p["description"] for p in self.properties.values())])
+        return frozenset(REFERENCE.findall(text)).difference(self.properties).union(self.helpers)
+
+    @property
+    def properties(self) -> Mapping[str, Any]:
+        properties: Mapping[str, Any] = self.parameters.get("properties", {})
+        return properties
+
+    @cached_property
     def wire(self) -> dict[str, Any]:
         """The tool as a provider takes it."""
         function = {"name": self.name, "description": self.description}
@@ -122,45 +139,62 @@ class Tool:
         """Valid arguments as JSON, with defaults filled in, so that equal calls look equal."""
         return dict(to_jsonable_python(self.validator(arguments)))
 
-    def _faults(self) -> list[str]:
-        properties = self.parameters.get("properties", {})
-        parts = ("use_when", "not_when", "returns", "requires")
-        faults = [f"{part} is missing" for part in parts if not getattr(self, part).strip()]
-        if not TOOL_NAME.fullmatch(self.name):
-            faults.append("a name is 1 to 64 ASCII letters, digits, _ or -")
+    def _description_faults(self) -> Iterator[str]:
+        for part in PARTS:
+            if not (isinstance(text := getattr(self, part), str) and text.strip()):
+                yield f"{part} is missing"
         if len(self.description) > MAX_DESCRIPTION_CHARS:
-            faults.append(f"its description is over {MAX_DESCRIPTION_CHARS} characters")
-        faults += [
-            f"{option} takes a list, not one string"
-            for option in ("roles", "keywords", "helpers", "identity", "done_words")
-            if isinstance(getattr(self, option), str)
-        ]
-        faults += [
-            f'parameter {name} has no description: write Annotated[…, "what it is"]'
-            for name, schema in properties.items()
-            if not schema.get("description")
-        ]
-        if self.is_write and self.preview is None:
-            faults.append("a write needs a preview, which is what the approver sees")
-        faults += [
-            f"identity names {name}, which is not a parameter"
-            for name in self.identity or ()
-            if name not in properties
-        ]
+            yield f"its description is over {MAX_DESCRIPTION_CHARS} characters"
+        for name, schema in self.properties.items():
+            if not schema.get("description"):
+                yield f'parameter {name} has no description: write Annotated[…, "what it is"]'
+
+    def _option_faults(self) -> Iterator[str]:
+        if not TOOL_NAME.fullmatch(self.name):
+            yield "a name is 1 to 64 ASCII letters, digits, _ or -"
+        for option in ("roles", "keywords", "helpers", "identity", "done_words"):
+            if isinstance(getattr(self, option), str):
+                yield f"{option} takes a list, not one string"
+        if self.timeout is not None and not self.timeout > 0:
+            yield "timeout is a number of seconds above zero"
+        for text in [self.progress] if isinstance(self.progress, str) else self.progress.values():
+            try:
+                text.format_map(dict.fromkeys(self.properties, ""))
+            except (LookupError, ValueError, AttributeError):
+                yield f"the braces in progress {text!r} must each hold just a parameter's name"
+        if not isinstance(self.examples, Mapping):
+            yield "examples maps each question to its arguments"
         for question, arguments in self.examples.items():
             try:
                 self.validator(arguments)
             except InvalidArguments as error:
-                faults.append(f"the example {question!r} is invalid: {error}")
-        return faults
+                yield f"the example {question!r} is invalid: {error}"
+
+    def _write_faults(self) -> Iterator[str]:
+        if self.is_write and self.preview is None:
+            yield "a write needs a preview, which is what the approver sees"
+        for name in self.identity or ():
+            if name not in self.properties:
+                yield f"identity names {name}, which is not a parameter"
+        if self.transactional and self.reconcile:
+            yield "a transactional write is never unknown, so it takes no reconcile"
+        # Found now, and not when an approved write or a crash first needs the hook.
+        for option in ("preview", "reconcile"):
+            if (hook := getattr(self, option)) is None:
+                continue
+            if not callable(hook):
+                yield f"{option} takes a function"
+            if strays := needed_arguments(self.name, hook) - self.properties.keys():
+                yield f"its {option} takes {min(strays)}, which is not one of its parameters"
 
 
 def tool(**options: Unpack[ToolOptions]) -> Callable[[Callable[..., Any]], Tool]:
     """Make a sync or async function a tool. `Tool` documents each option."""
 
     def define(function: Callable[..., Any]) -> Tool:
-        name = options.get("name", function.__name__)
-        model, params = arguments_model(name, function)
+        name = options.get("name") or function.__name__
+        check_options(name, options)
+        model, schema, params = arguments_model(name, function)
 
         def validate(arguments: Mapping[str, Any]) -> dict[str, Any]:
             # Models send null for an option that they leave out.
@@ -170,11 +204,11 @@ def tool(**options: Unpack[ToolOptions]) -> Callable[[Callable[..., Any]], Tool]
                 if value is not None or key in required
             }
             try:
-                return dict(model.model_validate(given))
+                valid = model.model_validate(given)
             except ValidationError as error:
                 raise InvalidArguments(describe_faults(error)) from None
+            return {str(model.model_fields[key].alias): value for key, value in valid}
 
-        schema = compact_schema(model)
         required = schema.get("required", ())
         named: dict[str, Any] = {**options, "name": name}
         return Tool(
@@ -182,6 +216,12 @@ def tool(**options: Unpack[ToolOptions]) -> Callable[[Callable[..., Any]], Tool]
         )
 
     return define
+
+
+def check_options(name: str, options: Mapping[str, Any]) -> None:
+    if unknown := options.keys() - ToolOptions.__annotations__.keys():
+        known = ", ".join(ToolOptions.__annotations__)
+        raise SetupError(f"Tool {name}: there is no option {min(unknown)}. There are: {known}.")
 
 
 def describe_faults(error: ValidationError) -> str:

@@ -4,6 +4,7 @@ import asyncio
 import contextvars
 import inspect
 import threading
+import time
 from collections.abc import Awaitable, Callable, Mapping
 from concurrent.futures import Future
 from functools import cache, partial
@@ -17,6 +18,9 @@ from handrail.tools.parameters import context_parameter
 
 T = TypeVar("T")
 
+# A positional-only context leaves every name free for the arguments, even "context".
+_FIRST = "/"
+
 
 async def off_loop(function: Callable[..., T], *args: Any) -> T:
     """Run blocking code in a thread of its own, so that slow tools never queue up the rest."""
@@ -29,7 +33,12 @@ def invoke(
     """Call a tool or one of its hooks, from `off_loop`. Raises `TimeoutError` after `seconds`."""
     context_name, accepted = _signature(function)
     given = {key: value for key, value in arguments.items() if accepted is None or key in accepted}
-    call = partial(function, **given, **({context_name: context} if context_name else {}))
+    if context_name is None:
+        call = partial(function, **given)
+    elif context_name == _FIRST:
+        call = partial(function, context, **given)
+    else:
+        call = partial(function, **given, **{context_name: context})
     if inspect.iscoroutinefunction(function):
         # On the application's loop, where the tool's clients and pools live.
         return anyio.from_thread.run(_await_within, call, seconds)
@@ -43,7 +52,12 @@ def invoke(
 
     # A daemon, unlike a pool's thread, doesn't hold up the process's exit.
     threading.Thread(target=contextvars.copy_context().run, args=[run], daemon=True).start()
-    return outcome.result(seconds)
+    started = time.monotonic()
+    returned = outcome.result(seconds)
+    if inspect.isawaitable(returned):  # an async function behind a plain decorator or a lambda
+        left = seconds - (time.monotonic() - started)
+        return anyio.from_thread.run(_await_within, lambda: returned, left)
+    return returned
 
 
 async def _await_within(call: Callable[[], Awaitable[Any]], seconds: float) -> Any:
@@ -70,4 +84,7 @@ def _contained(error: BaseException) -> Exception:
 def _signature(function: Callable[..., Any]) -> tuple[str | None, frozenset[str] | None]:
     parameters = inspect.signature(function).parameters
     takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values())
-    return context_parameter(function), None if takes_any else frozenset(parameters)
+    context_name = context_parameter(function)
+    if context_name and parameters[context_name].kind is inspect.Parameter.POSITIONAL_ONLY:
+        context_name = _FIRST
+    return context_name, None if takes_any else frozenset(parameters)

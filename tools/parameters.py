@@ -1,9 +1,9 @@
 """A tool's parameters: from type hints to a validator and a compact JSON schema."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Annotated, Any, get_type_hints
+from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, PydanticUserError, create_model
 
@@ -25,6 +25,8 @@ class Param:
     """Keep its value out of the audit log. Free text is always kept out."""
 
 
+_VARIADIC = (inspect.Parameter.VAR_KEYWORD, inspect.Parameter.VAR_POSITIONAL)
+
 # Models write an order number such as 10248 as a number, and pad strings.
 _CONFIG = ConfigDict(
     extra="forbid", coerce_numbers_to_str=True, str_strip_whitespace=True, allow_inf_nan=False
@@ -32,30 +34,60 @@ _CONFIG = ConfigDict(
 
 
 def context_parameter(function: Callable[..., Any]) -> str | None:
-    hints = get_type_hints(function)
-    names = inspect.signature(function).parameters
-    return next((name for name in names if hints.get(name, name) in (ToolContext, "context")), None)
+    """The one hinted as `ToolContext`, or named `context` and left without a hint."""
+    for name, parameter in _parameters(function).items():
+        hint = parameter.annotation
+        if hint is ToolContext or (name == "context" and hint is parameter.empty):
+            return name
+    return None
+
+
+def needed_arguments(tool_name: str, hook: Callable[..., Any]) -> set[str]:
+    """What a preview or a reconcile hook can't be called without."""
+    parameters = _readable_parameters(tool_name, hook)
+    return {
+        name
+        for name, parameter in parameters.items()
+        if parameter.default is parameter.empty and parameter.kind not in _VARIADIC
+    } - {context_parameter(hook)}
+
+
+def _parameters(function: Callable[..., Any]) -> Mapping[str, inspect.Parameter]:
+    return inspect.signature(function, eval_str=True).parameters
+
+
+def _readable_parameters(
+    tool_name: str, function: Callable[..., Any]
+) -> Mapping[str, inspect.Parameter]:
+    try:
+        return _parameters(function)
+    except NameError as error:
+        raise SetupError(f"Tool {tool_name}: a type hint can't be read: {error}.") from None
 
 
 def arguments_model(
     tool_name: str, function: Callable[..., Any]
-) -> tuple[type[BaseModel], dict[str, Param]]:
-    hints = get_type_hints(function, include_extras=True)
+) -> tuple[type[BaseModel], dict[str, Any], dict[str, Param]]:
+    """The model that validates a call, its schema, and each parameter's notes."""
+    parameters = _readable_parameters(tool_name, function)
     context = context_parameter(function)
     fields: dict[str, Any] = {}
     params: dict[str, Param] = {}
-    for name, parameter in inspect.signature(function).parameters.items():
+    for name, parameter in parameters.items():
         if name == context:
             continue
-        if name not in hints or parameter.kind in (parameter.VAR_KEYWORD, parameter.VAR_POSITIONAL):
+        hint = parameter.annotation
+        if hint is parameter.empty or parameter.kind in (*_VARIADIC, parameter.POSITIONAL_ONLY):
             raise SetupError(f"Tool {tool_name}: parameter {name} needs a name and a type hint.")
-        hint = hints[name]
         if param := _param_in(hint):
             params[name] = param
             hint = Annotated[hint, Field(description=param.description)]
-        fields[name] = (hint, ... if parameter.default is parameter.empty else parameter.default)
+        default = ... if parameter.default is parameter.empty else parameter.default
+        # Under an alias, as pydantic keeps names such as `schema` and `_id` for itself.
+        fields[f"argument_{name}"] = (Annotated[hint, Field(alias=name)], default)
     try:
-        return create_model(tool_name, __config__=_CONFIG, **fields), params
+        model = create_model(tool_name, __config__=_CONFIG, **fields)
+        return model, compact_schema(model), params
     except PydanticUserError as error:
         raise SetupError(f"Tool {tool_name}: a parameter's type can't be sent as JSON.") from error
 

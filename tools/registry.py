@@ -1,16 +1,12 @@
 """An agent's tools, checked as a set at start-up."""
 
 import difflib
-import re
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
 
 from handrail.checkpoints.errors import SetupError
 from handrail.checkpoints.people import Person
 from handrail.tools.definition import Tool
-
-# "use list_my_orders" and "call find_user_by_name first" refer to tools; "use start_date" doesn't.
-_REFERENCE = re.compile(r"\b(?:[Uu]se|[Cc]all|[Ss]ee|[Tt]ry) `?([a-z][a-z0-9]*(?:_[a-z0-9]+)+)")
 
 
 class ConfusableTools(UserWarning):
@@ -22,7 +18,7 @@ class Registry(Mapping[str, Tool]):
         self._tools: dict[str, Tool] = {}
         for tool in tools:
             if not isinstance(tool, Tool):
-                raise SetupError(f"{tool!r} is not a tool: decorate it with @tool.")
+                raise SetupError(_how_to_make_a_tool(tool))
             if tool.name in self._tools:
                 raise SetupError(f"Two tools are named {tool.name}.")
             self._tools[tool.name] = tool
@@ -41,13 +37,13 @@ class Registry(Mapping[str, Tool]):
 
     def check(self) -> None:
         for tool in self.values():
-            if missing := references(tool) - self.keys():
+            if missing := tool.references - self.keys():
                 raise SetupError(f"Tool {tool.name} refers to {min(missing)}, which doesn't exist.")
         names = list(self)
         for index, name in enumerate(names):
             for other in difflib.get_close_matches(name, names[:index], cutoff=0.88):
                 # A description that points to its twin tells the model how they differ.
-                if other not in references(self[name]) and name not in references(self[other]):
+                if other not in self[name].references and name not in self[other].references:
                     warnings.warn(
                         f"Tools {other} and {name} are easily confused: rename one, or say in "
                         "not_when which to use.",
@@ -56,7 +52,10 @@ class Registry(Mapping[str, Tool]):
                     )
 
 
-def references(tool: Tool) -> set[str]:
-    properties = tool.parameters.get("properties", {})
-    text = " ".join([tool.description, *(p["description"] for p in properties.values())])
-    return (set(_REFERENCE.findall(text)) - set(properties)) | set(tool.helpers)
+def _how_to_make_a_tool(thing: object) -> str:
+    if isinstance(thing, list | tuple):
+        return "A list stands among the tools: unpack it, as in tools=[*shipped_tools(), mine]."
+    name = getattr(thing, "__name__", None) or getattr(thing, "name", None) or repr(thing)
+    if hasattr(thing, "tool_call_schema"):
+        return f"{name} is a LangChain tool: pass it through langchain_tools()."
+    return f"{name} is not a tool: decorate it with @tool(…)."
