@@ -9,7 +9,7 @@ from support.model import Model
 from support.office import Office, Terminal
 from support.scripted_model import ScriptedModelServer
 
-pytest_plugins = ["support.command"]
+pytest_plugins = ["support.command", "support.postgres"]
 
 
 @pytest.fixture(autouse=True)

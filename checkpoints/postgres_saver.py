@@ -1,0 +1,62 @@
+"""Checkpoints in PostgreSQL, in the tables that a production server uses too."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Iterator
+from contextlib import AbstractContextManager, asynccontextmanager, contextmanager
+from typing import Any
+
+from handrail.checkpoints.errors import NewerDatabase
+from handrail.checkpoints.postgres import RECONNECT_SECONDS, Address
+from handrail.checkpoints.saver import NamesFaults
+
+# isort: split
+from langgraph.checkpoint.postgres import PostgresSaver
+from langgraph.checkpoint.postgres.aio import AsyncPostgresSaver
+from psycopg import Connection
+from psycopg_pool import AsyncConnectionPool
+
+_SETUP_LOCK = int.from_bytes(b"hr-setup")
+
+
+class _Saver(NamesFaults, AsyncPostgresSaver):
+    address: Address
+
+    def faults(self) -> AbstractContextManager[None]:
+        return self.address.faults()
+
+
+@asynccontextmanager
+async def open_postgres_saver(url: str) -> AsyncIterator[AsyncPostgresSaver]:
+    address = Address(url)
+    await asyncio.to_thread(set_up_checkpoints, address)
+    pool: AsyncConnectionPool[Any] = AsyncConnectionPool(
+        kwargs=address.options | {"autocommit": True, "prepare_threshold": None},
+        min_size=1,  # LangGraph's saver sends one statement at a time
+        check=AsyncConnectionPool.check_connection,
+        timeout=RECONNECT_SECONDS,
+        reconnect_timeout=RECONNECT_SECONDS,
+        open=False,
+    )
+    async with pool:
+        saver = _Saver(pool)
+        saver.address = address
+        yield saver
+
+
+def set_up_checkpoints(address: Address) -> None:
+    with alone(address) as connection:
+        PostgresSaver(connection).setup()
+        [(newest,)] = connection.execute("SELECT MAX(v) FROM checkpoint_migrations")
+    if newest >= len(PostgresSaver.MIGRATIONS):
+        raise NewerDatabase("checkpoint", {str(newest)})
+
+
+@contextmanager
+def alone(address: Address) -> Iterator[Connection[Any]]:
+    """For libraries' migrations, which fail if two processes run them at once."""
+    with address.connect() as connection:
+        # Polled, as CREATE INDEX CONCURRENTLY would deadlock with a session that waits for it.
+        while (False,) in connection.execute("SELECT pg_try_advisory_lock(%s)", [_SETUP_LOCK]):
+            time.sleep(0.05)
+        yield connection

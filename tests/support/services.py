@@ -1,0 +1,130 @@
+"""Throw-away PostgreSQL and Redis servers on free loopback ports."""
+
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import tempfile
+import time
+import uuid
+from pathlib import Path
+
+PASSWORD = "s3cret-for-tests"
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+def wait_until(condition, what, seconds=120):
+    give_up_at = time.monotonic() + seconds
+    while not (found := condition()):
+        assert time.monotonic() < give_up_at, f"Gave up waiting for {what}."
+        time.sleep(0.1)
+    return found
+
+
+def program(name):
+    """Debian keeps PostgreSQL's server off the PATH."""
+    debians = sorted(Path("/usr/lib/postgresql").glob(f"*/bin/{name}"))
+    found = shutil.which(name) or (debians and str(debians[-1]))
+    assert found, f"These tests need {name}. On Debian: apt-get install postgresql redis-server"
+    return found
+
+
+class Postgres:
+    def __init__(self, durable=False):
+        """Without `durable` it skips fsync, which only a loss of power would show."""
+        self.port = free_port()
+        self.folder = Path(tempfile.mkdtemp(prefix="handrail-postgres-"))
+        self._durable = durable
+        self._as = {"cwd": self.folder}
+        if os.geteuid() == 0:  # it refuses to run as root
+            shutil.chown(self.folder, "nobody")
+            self._as["user"] = "nobody"
+
+    def __enter__(self):
+        (self.folder / "password").write_text(PASSWORD)
+        # A locale that sorts unlike SQLite, as most servers' do.
+        options = "-U handrail -A scram-sha-256 --pwfile password -E UTF8 --no-sync --locale C"
+        options += " --locale-provider icu --icu-locale en-US -D data"
+        command = [program("initdb"), *options.split()]
+        subprocess.run(command, check=True, stdout=subprocess.DEVNULL, **self._as)
+        self.start()
+        return self
+
+    def __exit__(self, *exception):
+        self.stop()
+        shutil.rmtree(self.folder)
+
+    def start(self):
+        options = f"-D data -h 127.0.0.1 -p {self.port} -c unix_socket_directories= -N 200"
+        options += "" if self._durable else " -F"
+        with (self.folder / "log").open("a") as log:
+            self._process = subprocess.Popen(
+                [program("postgres"), *options.split()], stderr=log, **self._as
+            )
+        wait_until(self._is_ready, "PostgreSQL")
+
+    def stop(self):
+        """As in a crash: no checkpoint, and recovery at the next start."""
+        self._process.send_signal(signal.SIGQUIT)
+        self._process.wait()
+
+    def restart(self):
+        self.stop()
+        self.start()
+
+    def url(self, database):
+        return f"postgresql://handrail:{PASSWORD}@127.0.0.1:{self.port}/{database}"
+
+    def create(self, options=""):
+        """A new, empty database's URL."""
+        name = f"test_{uuid.uuid4().hex}"
+        self.admin(f"CREATE DATABASE {name} {options}")
+        return self.url(name)
+
+    def drop(self, url):
+        self.admin(f"DROP DATABASE {url.rpartition('/')[2]} WITH (FORCE)")
+
+    def admin(self, sql):
+        import psycopg
+
+        with psycopg.connect(self.url("postgres"), autocommit=True) as connection:
+            connection.execute(sql)
+
+    def _is_ready(self):
+        assert self._process.poll() is None, (self.folder / "log").read_text()
+        asked = [program("pg_isready"), "-q", "-h", "127.0.0.1", "-p", str(self.port)]
+        return subprocess.run(asked).returncode == 0
+
+
+class Redis:
+    def __init__(self):
+        self.port = free_port()
+        self.url = f"redis://127.0.0.1:{self.port}/0"
+
+    def __enter__(self):
+        self.start()
+        return self
+
+    def __exit__(self, *exception):
+        self.stop()
+
+    def start(self):
+        options = ["--bind", "127.0.0.1", "--port", str(self.port), "--save", ""]
+        self._process = subprocess.Popen(
+            [program("redis-server"), *options], stdout=subprocess.DEVNULL
+        )
+        wait_until(self._is_ready, "Redis")
+
+    def stop(self):
+        self._process.kill()
+        self._process.wait()
+
+    def _is_ready(self):
+        assert self._process.poll() is None, "Redis did not start."
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", self.port)) == 0
