@@ -81,7 +81,7 @@ class Handrail:
             raise InputError(f"A thread's name is 1 to {MAX_THREAD_NAME} printable characters.")
         workspace = self._workspace
         await off_loop(people.named, workspace.db, user)  # before a model is fetched for nobody
-        await (await off_loop(workspace.services, self._name)).model.prepare()
+        await (await off_loop(workspace.services, self._name)).prepare()
         state: dict[str, Any] = {}
         async for mode, event in self._graph(self._name).astream(
             {"messages": [HumanMessage(text)]},

@@ -24,7 +24,7 @@ _TIMEOUT_SECONDS = 10
 
 
 def embedder_for(spec: str | None, base_url: str | None, api_key: str | None) -> Embedder | None:
-    """`spec` is `local`, `none` or a provider's model. Nothing is fetched before the first text."""
+    """`spec` is `local`, `none` or a provider's model. Nothing is fetched yet."""
     spec = (spec or "").strip()
     if spec.lower() in ("", "none"):
         return None
@@ -58,6 +58,9 @@ class ProviderEmbedder:
         self._model = model
         self._base_url = base_url
         self._api_key = api_key
+
+    def prepare(self) -> None:
+        self._client  # noqa: B018  (its import takes seconds)
 
     def embed(self, texts: Sequence[str]) -> "NDArray[np.float32]":
         import numpy as np

@@ -14,15 +14,13 @@ import time
 from pathlib import Path
 from typing import Any
 
+from handrail.desk import desk
 from handrail.graph.model.exchange import Call, ChatModel, Request
 from handrail.local_model.chat import LocalModel
 from handrail.tools.definition import InvalidArguments, Tool
-from handrail.tools.expenses import EXPENSE_TOOLS
-from handrail.tools.general import GENERAL_TOOLS
-from handrail.tools.orders import ORDER_TOOLS
 
 TODAY = "2026-10-14"
-TOOLS = {tool.name: tool for tool in (*ORDER_TOOLS, *EXPENSE_TOOLS, *GENERAL_TOOLS)}
+TOOLS = desk.registry
 MANAGERS = {"wangwu"}
 DIRECTORY = {"张三": "zhangsan", "zhangsan": "zhangsan", "李四": "lisi", "lisi": "lisi"}
 FREE_TEXT = {("cancel_order", "reason"), ("hand_over", "summary")}  # any wording will do

@@ -31,6 +31,7 @@ class Remembering:
 
     def __init__(self, embedder: Embedder) -> None:
         self.name = embedder.name
+        self.prepare = embedder.prepare
         self._embedder = embedder
         self._known: dict[str, np.ndarray] = {}
 

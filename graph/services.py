@@ -15,6 +15,7 @@ from handrail.graph.limits import Limits, Prices
 from handrail.graph.model.exchange import ChatModel
 from handrail.tools.context import ToolContext
 from handrail.tools.definition import Tool
+from handrail.tools.invoke import off_loop
 from handrail.tools.ranking import Embedder
 from handrail.tools.routing import Router
 
@@ -56,6 +57,12 @@ class Services:
             embedder=self.embedder,
             cache=self.home / "embeddings",
         )
+
+    async def prepare(self) -> None:
+        """Fetch and load the models, which may take minutes once, before any timeout runs."""
+        await self.model.prepare()
+        if self.embedder:
+            await off_loop(self.embedder.prepare)
 
     def timeout_of(self, tool: Tool) -> float:
         return tool.timeout or self.limits.tool_timeout

@@ -109,7 +109,7 @@ class Checkpoint:
         for shard in sorted(self._folder.glob("*.safetensors")):
             with SafetensorsLocal(shard) as found:
                 tensors |= found
-        for source, tensor in tqdm(tensors.items(), desc="Converting", disable=None):
+        for source, tensor in tqdm(tensors.items(), unit="tensor", disable=None):
             if source.endswith("rotary_emb.inv_freq"):  # llama.cpp computes these itself
                 continue
             name = names.get_name(source, try_suffixes=(".weight", ".bias"))

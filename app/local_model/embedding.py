@@ -6,6 +6,7 @@ import sys
 import threading
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import filelock
@@ -30,20 +31,31 @@ _BATCH_TOKENS = 512  # keeps a batch's activations in the processor's cache
 
 
 class LocalEmbedder:
-    """Fetches and loads its model at the first text, so making one costs nothing."""
+    """Fetches and loads its model when first needed, so making one costs nothing."""
 
     def __init__(self, cache: Path, hub: Hub, repository: str = DEFAULT_MODEL) -> None:
         self.name = repository
         self._folder = cache / repository.replace("/", "--")
         self._hub = hub
         self._encoder: Encoder | None = None
+        self._tried = False
         self._loading = threading.Lock()
 
+    def prepare(self) -> None:
+        if not self._tried:  # or every turn would wait for a hub that is down
+            with suppress(EmbeddingFailed):
+                self._loaded()
+
     def embed(self, texts: Sequence[str]) -> Floats:
+        return self._loaded().embed(texts)
+
+    def _loaded(self) -> "Encoder":
         with self._loading:
-            if self._encoder is None:
-                self._encoder = self._load()
-        return self._encoder.embed(texts)
+            try:
+                self._encoder = self._encoder or self._load()
+            finally:
+                self._tried = True
+            return self._encoder
 
     def _load(self) -> "Encoder":
         try:

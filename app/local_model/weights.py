@@ -85,8 +85,9 @@ def _fetch(repository: str, workshop: Path, hub: Hub) -> Path:
     for name in shards:
         hub.download(repository, name, workshop)
     converted = workshop / "converted.gguf"
+    _say("Converting it to 4 bits.")  # the bar below shows on a terminal alone
     checkpoint.convert(converted)
-    _say(f"Keeping a 4-bit copy of {_spell(converted.stat().st_size)} and deleting the download.")
+    _say(f"Keeping the copy, of {_spell(converted.stat().st_size)}, and deleting the download.")
     return converted
 
 

@@ -75,7 +75,7 @@ async def _foregone_conclusion(turn: Turn, run: Run, present: PastTurn) -> Reply
 async def _ask(turn: Turn, run: Run, history: list[PastTurn], draft: Draft) -> Reply:
     """The one retry layer. Raises `TimeoutError` when the turn's time runs out."""
     services = run.services
-    await services.model.prepare()
+    await services.prepare()
 
     def may_pass(error: BaseException) -> bool:
         if not isinstance(error, ModelFailure):

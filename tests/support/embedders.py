@@ -16,7 +16,10 @@ class TopicEmbedder:
         self.name = name
         self.spare_columns = spare_columns
         self.seen = []
-        self.down = False
+        self.down = self.prepared = False
+
+    def prepare(self):
+        self.prepared = True
 
     def embed(self, texts):
         self.seen += texts

@@ -15,6 +15,7 @@ from handrail.tools.ranking import Embedder, Entry, Ranker
 log = logging.getLogger(__name__)
 
 _SHELVES_KEPT = 32
+_PATIENCE = 5  # seconds; a large folder takes longer to embed than a tool may run
 
 Stamp = tuple[int, ...]
 
@@ -29,7 +30,7 @@ class Shelf:
     ranker: Ranker
 
     def search(self, query: str) -> list[tuple[str, Passage]]:
-        return [self.passages[int(key)] for key, _ in self.ranker.matches(query)]
+        return [self.passages[int(key)] for key, _ in self.ranker.matches(query, _PATIENCE)]
 
 
 class Library:

@@ -23,6 +23,9 @@ class Embedder(Protocol):
     def name(self) -> str:
         """Vectors are cached under it, so it changes whenever they would."""
 
+    def prepare(self) -> None:
+        """Fetch and load now, outside any timeout. A failure is left for `embed` to report."""
+
     def embed(self, texts: Sequence[str]) -> "NDArray[np.float32]":
         """A row of unit length for each text, or `EmbeddingFailed`. It blocks."""
 

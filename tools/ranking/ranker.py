@@ -42,10 +42,13 @@ class Ranker:
         question = _bounded(question)
         return self._order(question, self._meaning(question))
 
-    def matches(self, question: str) -> Ranking:
-        """As `rank`, but only the entries that bear on the question, which may be none."""
+    def matches(self, question: str, patience: float | None = None) -> Ranking:
+        """As `rank`, but only the entries that bear on the question, which may be none.
+
+        After `patience` seconds words alone decide, and the embedding goes on for later calls.
+        """
         question = _bounded(question)
-        meaning = self._meaning(question)
+        meaning = self._meaning_within(question, patience)
         relevant = _leading(self._words.coverage(question), least=0.3, share_of_best=0.6)
         if meaning:
             relevant |= _leading(meaning.nearness, least=0.55, share_of_best=0.9)
@@ -66,6 +69,17 @@ class Ranker:
             scores = [sense + _WORD_WEIGHT * words for sense, words in both]
         scored = [(entry.key, score) for entry, score in zip(self._entries, scores, strict=True)]
         return sorted(scored, key=lambda pair: -pair[1])
+
+    def _meaning_within(self, question: str, seconds: float | None) -> "Meaning | None":
+        if self._embedder is None:
+            return None
+        found: list[Meaning | None] = []
+        worker = threading.Thread(target=lambda: found.append(self._meaning(question)), daemon=True)
+        worker.start()
+        worker.join(seconds)
+        if not found:
+            log.warning("Ranking by words alone, as %s is not ready.", self._embedder.name)
+        return found[0] if found else None
 
     def _meaning(self, question: str) -> "Meaning | None":
         if not question or time.monotonic() < self._resting_until:

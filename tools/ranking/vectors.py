@@ -18,7 +18,7 @@ log = logging.getLogger(__name__)
 
 _TITLE_WEIGHT = 0.5
 _BACKGROUND_WEIGHT = 0.75
-_TEXTS_BETWEEN_SAVES = 200
+_TEXTS_BETWEEN_SAVES = 50
 
 # Each model has its own idea of a low cosine. These show where "nothing in common" lies.
 _UNRELATED = (

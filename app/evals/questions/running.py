@@ -49,7 +49,7 @@ def _workspace(fresh_sample: bool) -> Iterator[Workspace]:
 async def _ask_all(
     services: Services, cases: Sequence[Case], on_progress: Callable[[str], object]
 ) -> list[Scored]:
-    await services.model.prepare()
+    await services.prepare()
     results: list[Scored] = []
     with rehearsal_of(services) as rehearsal:
         for number, case in enumerate(cases, 1):

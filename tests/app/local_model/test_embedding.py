@@ -91,3 +91,16 @@ def test_a_vector_depends_on_word_order_and_not_on_its_batch(tmp_path):
     assert together == pytest.approx(np.vstack([embedder.embed([t]) for t in texts]), abs=1e-5)
     assert np.linalg.norm(together, axis=1) == pytest.approx(1)
     assert not np.allclose(together[0], together[3], atol=1e-4)
+
+
+def test_preparing_fetches_the_model_and_tries_a_failing_hub_only_once(tmp_path):
+    hub = Hub(drops="model.safetensors")
+    embedder = LocalEmbedder(tmp_path, hub)
+    embedder.prepare()
+    tried = hub.downloads
+    embedder.prepare()
+    assert hub.downloads == tried > 0
+
+    hub.drops = None
+    LocalEmbedder(tmp_path, hub).prepare()
+    assert LocalEmbedder(tmp_path, hub=None).embed(["dog"]).shape == (1, 8)

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+import threading
 
 import numpy as np
 import pytest
@@ -140,3 +141,18 @@ def test_words_alone_do_not_import_numpy():
         "Ranker([Entry('a', 'b')]).rank('b'); print('numpy' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "False"
+
+
+def test_a_slow_embedder_is_not_waited_for_and_serves_a_later_call():
+    ready = threading.Event()
+
+    class Slow(TopicEmbedder):
+        def embed(self, texts):
+            ready.wait(60)
+            return super().embed(texts)
+
+    ranker = Ranker(TOOLS, Slow())
+    assert ranker.matches("hotel", patience=0.01) == []
+    assert [key for key, _ in ranker.matches("lodging", patience=0.01)] == ["book_room"]
+    ready.set()
+    assert [key for key, _ in ranker.matches("hotel", patience=60)] == ["book_room"]
