@@ -4,16 +4,24 @@ A hit narrows and a miss widens. No model is called, and no permitted tool becom
 """
 
 import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
+from textwrap import shorten
 from typing import Annotated
 
 from handrail.checkpoints.people import Person
 from handrail.tools.definition import Tool, tool
 from handrail.tools.ranking import Embedder, Ranker, entry_for
+from handrail.tools.ranking.ranker import Ranking
 from handrail.tools.registry import Registry
+
+_SECOND_OPINIONS = 2
+_TOPIC_CHARS = 300
+
+_LazyRanking = Callable[[], Ranking]
+"""It may cost an embedding, so it is worked out once, and only if needed."""
 
 
 @tool(
@@ -25,6 +33,13 @@ from handrail.tools.registry import Registry
 )
 def more_tools(need: Annotated[str, "What you need to do."]) -> str:
     return need  # the guardrail answers this call itself, as it changes the turn's offer
+
+
+@lru_cache(maxsize=256)
+def _more_tools_on(topics: tuple[str, ...]) -> Tool:
+    """A model that isn't told what else there is gives up instead of asking."""
+    listed = shorten(", ".join(topics), _TOPIC_CHARS, placeholder=" and others")
+    return replace(more_tools, returns=f"Further tools, for: {listed}.")
 
 
 @dataclass(frozen=True)
@@ -49,35 +64,44 @@ class Router:
         on_page = _within(permitted, self.pages.get(page or "", ()))
         hits = self._keyword_hits(on_page, question) or self._keyword_hits(permitted, question)
         topics = {hit.group or hit.name for hit in hits}
-        chosen = self._best(_within(permitted, topics) or on_page or permitted, question, hits)
+        narrowed = _within(permitted, topics) or on_page or permitted
+        ranking = self._ranking(question)
+        chosen = self._best(narrowed, ranking, hits)
+        if len(narrowed) < len(permitted):
+            chosen += _second_opinion(permitted, ranking)
         # "Yes, that one" says nothing of its own, so a miss keeps what the last turn had.
-        kept = [*used_before, *(() if hits else self._carried_over(offered_before, question))]
+        kept = [*used_before, *(() if hits else self._carried_over(offered_before, ranking))]
         return self._with_helpers(person, [*chosen, *kept, *self.always])
 
     def widen(self, person: Person, need: str, offered: Sequence[str]) -> list[str]:
         rest = [tool for tool in self.registry.permitted(person) if tool.name not in offered]
-        return self._with_helpers(person, [*offered, *self._best(rest, need)])
+        return self._with_helpers(person, [*offered, *self._best(rest, self._ranking(need))])
 
     def tools(self, person: Person, offered: Collection[str]) -> list[Tool]:
         """The offer as the model gets it: with a way to ask for the rest, if any are left."""
         permitted = self.registry.permitted(person)
         tools = [tool for tool in permitted if tool.name in offered]
-        return tools if len(tools) == len(permitted) else [*tools, more_tools]
+        rest = [tool.group or tool.name for tool in permitted if tool.name not in offered]
+        return [*tools, _more_tools_on(tuple(dict.fromkeys(rest)))] if rest else tools
 
-    def _best(self, tools: Sequence[Tool], question: str, first: Sequence[Tool] = ()) -> list[str]:
+    def _ranking(self, question: str) -> _LazyRanking:
+        return cache(lambda: self._ranker.rank(question))
+
+    def _best(
+        self, tools: Sequence[Tool], ranking: _LazyRanking, first: Sequence[Tool] = ()
+    ) -> list[str]:
         names = [tool.name for tool in tools]
         if len(names) <= self.top:
             return names
-        among = set(names)
-        ranked = [name for name, _ in self._ranker.rank(question) if name in among]
-        sure = {tool.name for tool in first}
+        among, sure = set(names), {tool.name for tool in first}
+        ranked = [name for name, _ in ranking() if name in among]
         return sorted(ranked, key=lambda name: name not in sure)[: self.top]
 
-    def _carried_over(self, offered: Sequence[str], question: str) -> Sequence[str]:
+    def _carried_over(self, offered: Sequence[str], ranking: _LazyRanking) -> Sequence[str]:
         """Capped, or a run of misses would add up to every tool."""
         if len(offered) <= 2 * self.top:
             return offered
-        return self._best(_within(self.registry.values(), offered), question)
+        return self._best(_within(self.registry.values(), offered), ranking)
 
     def _with_helpers(self, person: Person, names: Iterable[str]) -> list[str]:
         wanted = {name for name in names if name in self.registry}
@@ -108,6 +132,12 @@ class Router:
             for tool in self.registry.values()
         ]
         return Ranker(entries, self.embedder, self.cache)
+
+
+def _second_opinion(tools: Sequence[Tool], ranking: _LazyRanking) -> list[str]:
+    """A keyword or a page can mislead: "claim" is also in "Can I claim a taxi?"."""
+    among = {tool.name for tool in tools}
+    return [name for name, score in ranking() if score > 0 and name in among][:_SECOND_OPINIONS]
 
 
 def _within(tools: Iterable[Tool], names_or_groups: Collection[str]) -> list[Tool]:
