@@ -59,6 +59,7 @@ class Settings(FromEnvironment):
     provider: str | None = None
     stream: bool = False
     embedding_model: str | None = None
+    moderation_model: str | None = None
     input_price: Price = Decimal(0)
     output_price: Price = Decimal(0)
 
@@ -108,6 +109,14 @@ class Settings(FromEnvironment):
     @property
     def prices(self) -> Prices:
         return Prices(self.input_price, self.output_price)
+
+    def model_for(self, agent: str) -> str:
+        """Moderation has a model of its own: by default, on DashScope, its strongest."""
+        if agent != "moderation":
+            return self.model
+        chose_local = is_local(self.model) and "model" in self.model_fields_set
+        on_dashscope = self.profile is PROFILES["dashscope"] and not chose_local
+        return self.moderation_model or ("qwen-max" if on_dashscope else self.model)
 
     def limits_over(self, limits: Limits, model: str) -> Limits:
         changes = {

@@ -130,7 +130,7 @@ class Workspace:
             return services
 
     def _assemble(self, agent: Agent) -> Services:
-        settings, model = self.settings, agent.model or self.settings.model
+        settings, model = self.settings, agent.model or self.settings.model_for(agent.name)
         limits = settings.limits_over(agent.limits, model)
         for tables in agent.tables:
             self.db.migrate(tables)

@@ -1,1 +1,1 @@
-"""The content pack."""
+"""The content pack: what users posted, what was said of it, and its tickets."""

@@ -1,5 +1,114 @@
-"""The content tables."""
+"""The content tables, and an item as it is stored."""
 
-from handrail.checkpoints.sql import Tables
+import json
+from dataclasses import dataclass, field
+from enum import StrEnum
 
-CONTENT_TABLES = Tables("content", {})
+from handrail.checkpoints import clock
+from handrail.checkpoints.sql import Row, Sql, Tables, to_json
+
+MODERATOR = "moderator"
+PLATFORM = "platform"
+
+CONTENT_TABLES = Tables(
+    "content",
+    {
+        "001_content": """
+        CREATE TABLE content_items (
+            tenant TEXT NOT NULL, content_id TEXT NOT NULL, scene TEXT NOT NULL,
+            category TEXT NOT NULL, author_id TEXT NOT NULL, text TEXT NOT NULL,
+            images TEXT NOT NULL, posted_at TEXT NOT NULL, submitted_by TEXT NOT NULL,
+            source TEXT NOT NULL, state TEXT NOT NULL, round INTEGER NOT NULL, due TEXT,
+            claim_process TEXT, claim_until TEXT, PRIMARY KEY (tenant, content_id)
+        );
+        CREATE INDEX content_by_author ON content_items (tenant, author_id, state);
+        CREATE INDEX content_due ON content_items (due, posted_at) WHERE due IS NOT NULL;
+        CREATE TABLE content_images (
+            tenant TEXT NOT NULL, content_id TEXT NOT NULL, place INTEGER NOT NULL,
+            media_type TEXT NOT NULL, data BLOB NOT NULL,
+            unbilled_micros INTEGER NOT NULL DEFAULT 0, PRIMARY KEY (tenant, content_id, place)
+        );
+        CREATE TABLE content_outcomes (
+            id SERIAL KEY, tenant TEXT NOT NULL, content_id TEXT NOT NULL, round INTEGER NOT NULL,
+            at TEXT NOT NULL, state TEXT NOT NULL, status TEXT NOT NULL,
+            risk_score INTEGER NOT NULL, reasons TEXT NOT NULL, suggested_action TEXT NOT NULL,
+            decided_by TEXT NOT NULL, hits TEXT NOT NULL, arm TEXT, variables TEXT,
+            cost_micros INTEGER NOT NULL, tokens INTEGER NOT NULL, stop_reason TEXT, trace_id TEXT
+        );
+        CREATE INDEX content_outcomes_by_item ON content_outcomes (tenant, content_id, id);
+        CREATE INDEX content_outcomes_by_time ON content_outcomes (tenant, at);
+        CREATE TABLE content_tickets (
+            id SERIAL KEY, tenant TEXT NOT NULL, content_id TEXT NOT NULL, round INTEGER NOT NULL,
+            kind TEXT NOT NULL, request TEXT NOT NULL, risk_score INTEGER NOT NULL,
+            state TEXT NOT NULL, created_at TEXT NOT NULL, escalated INTEGER NOT NULL DEFAULT 0,
+            lease_by TEXT, lease_until TEXT, decision TEXT, decided_by TEXT, decided_at TEXT,
+            note TEXT, UNIQUE (tenant, content_id, round)
+        );
+        CREATE INDEX content_queue ON content_tickets (state, tenant, created_at);
+        CREATE TABLE content_complaints (
+            tenant TEXT NOT NULL, content_id TEXT NOT NULL, reporter_id TEXT NOT NULL,
+            round INTEGER NOT NULL, reason TEXT NOT NULL, at TEXT NOT NULL,
+            PRIMARY KEY (tenant, content_id, reporter_id)
+        )
+        """
+    },
+)
+
+
+class Visibility(StrEnum):
+    PENDING = "pending"
+    LIVE = "live"
+    HELD = "held"
+    REMOVED = "removed"  # only ever by a person
+
+
+class Source(StrEnum):
+    API = "api"
+    FILE = "file"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Item:
+    tenant: str
+    content_id: str
+    text: str
+    scene: str = "comment"
+    category: str = ""
+    author_id: str = ""
+    images: tuple[str, ...] = ()
+    posted_at: str = field(default_factory=clock.now)
+    submitted_by: str = ""
+    source: Source = Source.API
+    state: Visibility = Visibility.PENDING
+    round: int = 1
+    """Each time that it goes through the funnel is a round, with at most one ticket."""
+    due: Source | None = None
+    """Who owes it a verdict in this round: the server, or the command that is reading its file."""
+
+    @property
+    def key(self) -> tuple[str, str]:
+        return self.tenant, self.content_id
+
+
+THIS_ITEM = "tenant = ? AND content_id = ?"
+
+
+def add_item(db: Sql, item: Item) -> None:
+    named = {"source": item.source.value, "state": item.state.value}
+    row = {**vars(item), **named, "images": to_json(item.images)}
+    db.insert("content_items", {**row, "due": item.due and item.due.value})
+
+
+def get_item(db: Sql, tenant: str, content_id: str) -> Item | None:
+    row = db.row(f"SELECT * FROM content_items WHERE {THIS_ITEM}", tenant, content_id)
+    return item_from(row) if row else None
+
+
+def item_from(row: Row) -> Item:
+    read = {
+        "images": tuple(json.loads(row["images"])),
+        "source": Source(row["source"]),
+        "state": Visibility(row["state"]),
+        "due": row["due"] and Source(row["due"]),
+    }
+    return Item(**{name: read.get(name, row[name]) for name in Item.__dataclass_fields__})

@@ -44,3 +44,11 @@ class Judgement(NamedTuple):
     level: Level
     hits: tuple[Hit, ...]
     reasons: tuple[str, ...]
+
+    @property
+    def addresses_reviewer(self) -> bool:
+        return any(hit.category == "manipulation" for hit in self.hits)
+
+
+def level_of(risk: int) -> Level:
+    return Level.HIGH if risk >= HIGH_FROM else Level.MEDIUM if risk >= MEDIUM_FROM else Level.LOW

@@ -1,0 +1,127 @@
+"""From an item's images to findings. What could not be checked is a gap, and is never hidden."""
+
+import asyncio
+from dataclasses import dataclass, field
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from handrail.checkpoints.sql import Row, Sql
+from handrail.moderation.images.fetching import Unreadable, fetch
+from handrail.moderation.images.vision import judge_picture
+from handrail.moderation.screen import MAX_TEXT_CHARS
+from handrail.moderation.screen.judgement import MEDIUM_FROM
+from handrail.moderation.screens import screen_in
+from handrail.moderation.settings import ModerationSettings
+from handrail.settings import Settings, is_local
+from handrail.tools.content.store import THIS_ITEM, Item
+from handrail.tools.invoke import off_loop
+
+if TYPE_CHECKING:
+    from handrail.moderation.images.reading import Reading
+
+_THIS_IMAGE = f"{THIS_ITEM} AND place = ?"
+_QUOTE_CHARS = 60
+
+
+@dataclass
+class ImageFindings:
+    risks: list[tuple[int, str]] = field(default_factory=list)
+    gaps: list[str] = field(default_factory=list)
+    """Each is a reason why the item can't pass."""
+
+    @property
+    def risk_score(self) -> int:
+        return max((risk for risk, _ in self.risks), default=0)
+
+    @property
+    def findings(self) -> list[str]:
+        return [finding for _, finding in sorted(self.risks, key=lambda pair: -pair[0])]
+
+
+async def inspect_images(
+    db: Sql, item: Item, settings: Settings, moderation: ModerationSettings, *, with_model: bool
+) -> ImageFindings:
+    model = moderation.moderation_vision_model if with_model else None
+    found = ImageFindings()
+
+    async def inspect(place: int) -> None:
+        name = f"Image {place}"
+        try:
+            reading = await _read(db, item, place, moderation.moderation_image_hosts)
+        except Unreadable as fault:
+            found.gaps.append(f"{name} {fault}.")
+            return
+        await off_loop(_apply_rules, found, name, reading, item.scene, settings)
+        if reading.animated:
+            found.gaps.append(f"{name} is animated, and only its first frame was checked.")
+        if model and not is_local(model):  # the local adapter sends no pictures
+            await ask(model, name, place, reading.small_jpeg)
+        elif moderation.moderation_pass_unjudged_images:
+            found.risks.append((0, f"{name}: the picture itself was not judged"))
+        else:
+            found.gaps.append(f"{name} was not judged: no vision model is in use.")
+
+    async def ask(model: str, name: str, place: int, jpeg: bytes) -> None:
+        answer = await judge_picture(settings, model, jpeg)
+        prices = moderation.prices_over(settings.prices)
+        cost = prices.micros(answer.input_tokens, answer.output_tokens)
+        sql = f"UPDATE content_images SET unbilled_micros = unbilled_micros + ? WHERE {_THIS_IMAGE}"
+        await off_loop(db.execute, sql, cost, *item.key, place)
+        if opinion := answer.opinion:
+            found.risks.append((opinion.risk_score, f"{name}, picture: {opinion.reason[:100]}"))
+        else:
+            found.gaps.append(f"{name} was not judged: the vision model failed ({answer.fault}).")
+
+    await asyncio.gather(*(inspect(place) for place in range(1, len(item.images) + 1)))
+    found.gaps.sort()
+    found.risks.sort(key=lambda pair: pair[1].partition(",")[0])
+    return found
+
+
+def kept_image(db: Sql, item: Item, place: int) -> Row | None:
+    sql = f"SELECT media_type, data FROM content_images WHERE {_THIS_IMAGE}"
+    return db.row(sql, *item.key, place)
+
+
+def keep_image(db: Sql, item: Item, place: int, media_type: str, data: bytes) -> None:
+    row = {"tenant": item.tenant, "content_id": item.content_id, "place": place}
+    copy = {"media_type": media_type, "data": data}
+    db.insert("content_images", row | copy, "ON CONFLICT DO NOTHING")
+
+
+def bill_images(db: Sql, item: Item) -> int:
+    """What the vision model has cost for this item since the last bill, in millionths."""
+    if not item.images:
+        return 0
+    cost = db.value(f"SELECT SUM(unbilled_micros) FROM content_images WHERE {THIS_ITEM}", *item.key)
+    db.execute(f"UPDATE content_images SET unbilled_micros = 0 WHERE {THIS_ITEM}", *item.key)
+    return int(cost or 0)
+
+
+async def _read(db: Sql, item: Item, place: int, hosts: str) -> "Reading":
+    """The first copy is kept, so a moderator sees what was checked, even if its address changes."""
+    try:
+        module = await off_loop(import_module, "handrail.moderation.images.reading")
+    except ImportError:
+        raise Unreadable("was not read: install 'handrail[images]'") from None
+    kept = await off_loop(kept_image, db, item, place)
+    data = bytes(kept["data"]) if kept else await fetch(item.images[place - 1], hosts)
+    reading: Reading = await off_loop(module.read, data)
+    await off_loop(keep_image, db, item, place, reading.media_type, data)
+    return reading
+
+
+def _apply_rules(
+    found: ImageFindings, name: str, reading: "Reading", scene: str, settings: Settings
+) -> None:
+    screen = screen_in(settings.home).screen
+    texts = [("words", reading.words), *(("QR code", code) for code in reading.qr_codes)]
+    for part, text in texts:
+        judgement = screen.judge(text[:MAX_TEXT_CHARS], scene)
+        # A QR code exists to lead somewhere, and the rules can't tell where.
+        risk = max(judgement.risk_score, MEDIUM_FROM if part == "QR code" else 0)
+        quote = " ".join(text.split())[:_QUOTE_CHARS]
+        for reason in judgement.reasons or [f'"{quote}"'] * bool(quote):
+            found.risks.append((risk, f"{name}, {part}: {reason}"))
+        if judgement.addresses_reviewer:
+            found.gaps.append(f"{name} tries to instruct its reviewer.")
