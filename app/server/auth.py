@@ -1,29 +1,45 @@
-"""Sign-in for the LangGraph server."""
+"""LangGraph's side of sign-in: people reach their own threads and read the agents. No more."""
 
-from ipaddress import ip_address
+from collections.abc import Mapping
 from typing import Any
 
 from langgraph_sdk import Auth
-from starlette.requests import Request
 
-from handrail.checkpoints import people
-from handrail.checkpoints.errors import HandrailError
-from handrail.graph.gate import DECIDES_AS
-from handrail.sample import ASKS, DECIDES
+from handrail.checkpoints import threads
+from handrail.graph.gate import WAKE_ONLY
+from handrail.server.access import passes
 from handrail.server.hosting import server_workspace
 from handrail.tools.invoke import off_loop
 
 auth = Auth()
+Refusal = Auth.exceptions.HTTPException
 
 
 @auth.authenticate
-async def authenticate(request: Request) -> dict[str, Any]:
-    workspace = await off_loop(server_workspace)
-    if not (workspace.is_sample and request.client and ip_address(request.client.host).is_loopback):
-        raise Auth.exceptions.HTTPException(401, "Send a token.")
-    named = request.headers.get("x-handrail-user")
-    try:
-        person = await off_loop(people.named, workspace.db, named or ASKS)
-    except HandrailError as refusal:
-        raise Auth.exceptions.HTTPException(401, str(refusal)) from None
-    return {"identity": person.identity, "permissions": [] if named else [DECIDES_AS + DECIDES]}
+async def authenticate(headers: Mapping[Any, Any]) -> dict[str, Any]:
+    """The perimeter has checked the caller, and left its pass in place of their token."""
+    sent = headers.get("authorization") or headers.get(b"authorization", b"").decode("latin-1")
+    if user := passes.read(sent):
+        return {"identity": user.identity, "permissions": list(user.permissions)}
+    raise Refusal(401, 'Sign-in needs "http": {"app": "handrail.server.app:app"} in the config.')
+
+
+@auth.on
+async def authorize(ctx: Auth.types.AuthContext, value: Any) -> dict[str, Any] | bool:
+    if ctx.resource == "assistants" and ctx.action in ("read", "search"):
+        return True
+    if ctx.resource != "threads":
+        raise Refusal(403, f"Handrail doesn't offer {ctx.action} on {ctx.resource}.")
+    if WAKE_ONLY in ctx.permissions and ctx.action not in ("create", "create_run"):
+        raise Refusal(403, "This credential can only wake a thread.")
+    # The server's list of threads is lost in a crash, and lacks the CLI's. Ours has the last word.
+    if thread_id := value.get("thread_id"):
+        thread = await off_loop(lambda: threads.get(server_workspace().db, str(thread_id)))
+        if thread and f"{thread.tenant}/{thread.owner}" != ctx.user.identity:
+            raise Refusal(404, "Thread not found.")
+    own = {"owner": ctx.user.identity}
+    if ctx.action in ("create", "create_run", "update"):
+        if value.get("metadata") is None:
+            value["metadata"] = {}
+        value["metadata"].update(own)
+    return own

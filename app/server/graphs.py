@@ -1,6 +1,5 @@
-"""The shipped agents' graphs, as langgraph.json names them."""
+"""The graph of each agent that is served, under its name, as a server's config refers to it."""
 
-from handrail import graph_for
-from handrail.desk import desk as desk_agent
+from handrail.server.hosting import graph_named, served_agents
 
-desk = graph_for(desk_agent)
+globals().update({name: graph_named(name) for name in served_agents()})

@@ -9,12 +9,17 @@ from typing import Any
 
 from langgraph.checkpoint.base import BaseCheckpointSaver
 
+from handrail.agents import SHIPPED, absolute, load_agent
 from handrail.checkpoints.saver import open_saver
 from handrail.graph.agent import Agent
 from handrail.graph.gate import Graph, build_graph
 from handrail.graph.services import Services
+from handrail.settings import Settings
 from handrail.tools.invoke import off_loop
 from handrail.workspace import Workspace
+
+DEV_SERVER = {"LANGSMITH_LANGGRAPH_API_VARIANT": "local_dev"}
+"""How LangGraph's development server marks its environment."""
 
 _opening = threading.Lock()
 
@@ -27,8 +32,11 @@ def server_workspace() -> Workspace:
 
 @cache
 def _open() -> Workspace:
-    is_dev_server = os.environ.get("LANGSMITH_LANGGRAPH_API_VARIANT") == "local_dev"
-    return Workspace.open(allow_sample=is_dev_server)
+    return Workspace.open(allow_sample=is_dev_server())
+
+
+def is_dev_server() -> bool:
+    return DEV_SERVER.items() <= os.environ.items()
 
 
 def graph_for(agent: Agent) -> Graph:
@@ -41,9 +49,21 @@ def graph_for(agent: Agent) -> Graph:
     return build_graph(agent.name, services)
 
 
+def graph_named(agent: str) -> Graph:
+    return build_graph(agent, lambda: server_workspace().services(agent))
+
+
+@cache
+def served_agents() -> list[str]:
+    """The shipped ones, and those in HANDRAIL_AGENTS."""
+    specs = filter(None, Settings.load().agents.split(","))
+    own = [load_agent(absolute(spec if ":" in spec else f"{spec}:agent")).name for spec in specs]
+    return list(dict.fromkeys([*SHIPPED, *own]))
+
+
 @asynccontextmanager
 async def checkpointer() -> AsyncIterator[BaseCheckpointSaver[Any]]:
     """The dev server's own saver loses a pause when it is killed."""
     workspace = await off_loop(server_workspace)
-    async with open_saver(workspace.home) as saver:
+    async with open_saver(workspace.home, workspace.settings.postgres_url) as saver:
         yield saver

@@ -1,0 +1,1 @@
+"""Who may ask what of the server. `perimeter` applies all of it, to every route."""

@@ -1,0 +1,91 @@
+"""Who the caller is, and signing a browser in and out."""
+
+from fastapi import APIRouter, Request, Response
+from pydantic import BaseModel, Field
+
+from handrail.checkpoints import credentials, people
+from handrail.checkpoints.credentials import SESSION_SECONDS, Grant
+from handrail.checkpoints.errors import InputError
+from handrail.checkpoints.people import Person
+from handrail.server.access.callers import COOKIE, SignIn
+from handrail.server.access.origins import check_is_own_page
+from handrail.server.access.refusals import NotSignedIn
+from handrail.server.api.common import Body
+from handrail.server.dependencies import CurrentDoor, CurrentWorkspace, SignedIn
+from handrail.tools.invoke import off_loop
+from handrail.workspace import Workspace
+
+router = APIRouter(prefix="/session", tags=["session"])
+
+
+class User(BaseModel):
+    user_id: str
+    name: str
+    tenant: str
+    roles: list[str]
+
+
+class Session(User):
+    is_sample: bool
+    people: list[User] = Field(description="In the sample, those whom one can act as.")
+
+
+class Credential(Body):
+    token: str | None = Field(None, description="From `handrail tokens add`, or a company JWT.")
+    user: str | None = Field(None, description="In the sample: a user id, or TENANT/ID.")
+
+
+@router.get("")
+def get_session(workspace: CurrentWorkspace, person: SignedIn) -> Session:
+    return _session(workspace, person)
+
+
+@router.post("")
+async def sign_in(
+    body: Credential, http: Request, response: Response, door: CurrentDoor
+) -> Session:
+    """Sets the cookie. Send `X-Handrail-Console: 1`, here and with every write that uses it."""
+    public_url, workspace = door.sign_in.settings.public_url, door.sign_in.workspace
+    check_is_own_page(http, public_url)
+    try:
+        grant = await off_loop(_check, door.sign_in, body)
+    except NotSignedIn:
+        door.count_failure(http)
+        raise
+    await off_loop(credentials.close_session, workspace.db, http.cookies.get(COOKIE, ""))
+    response.set_cookie(
+        COOKIE,
+        await off_loop(credentials.open_session, workspace.db, grant),
+        max_age=SESSION_SECONDS,
+        httponly=True,
+        samesite="strict",
+        secure=http.headers.get("origin", http.url.scheme).startswith("https"),
+    )
+    return await off_loop(_session, workspace, grant.person)
+
+
+@router.delete("", status_code=204)
+def sign_out(http: Request, response: Response, door: CurrentDoor) -> None:
+    check_is_own_page(http, door.sign_in.settings.public_url)
+    credentials.close_session(door.sign_in.workspace.db, http.cookies.get(COOKIE, ""))
+    response.delete_cookie(COOKIE, httponly=True, samesite="strict")
+
+
+def _check(sign_in: SignIn, sent: Credential) -> Grant:
+    if sent.token is not None and sent.user is None:
+        return sign_in.check(sent.token.strip())
+    if sent.user is not None and sent.token is None:
+        return Grant(sign_in.sample_user(sent.user))
+    raise InputError("Send either `token` or `user`.")
+
+
+def _session(workspace: Workspace, person: Person) -> Session:
+    everyone = "SELECT * FROM people WHERE active = 1 ORDER BY tenant, user_id LIMIT 200"
+    rows = workspace.db.rows(everyone) if workspace.is_sample else []
+    others = [_user(people.from_row(row)) for row in rows]
+    return Session(**dict(_user(person)), is_sample=workspace.is_sample, people=others)
+
+
+def _user(person: Person) -> User:
+    name, roles = person.name or person.user_id, sorted(person.roles)
+    return User(user_id=person.user_id, name=name, tenant=person.tenant, roles=roles)

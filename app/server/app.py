@@ -1,0 +1,55 @@
+"""Handrail's routes and its perimeter. A LangGraph server adds its own routes to this app."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import RedirectResponse
+
+from handrail.checkpoints.errors import HandrailError, InputError
+from handrail.server import api, console
+from handrail.server.access.callers import SignIn
+from handrail.server.access.perimeter import Door, Perimeter
+from handrail.server.access.refusals import refusal_for
+from handrail.server.hosting import server_workspace
+from handrail.tools.invoke import off_loop
+
+
+@asynccontextmanager
+async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
+    workspace = await off_loop(server_workspace)
+    app.state.door = Door(await off_loop(SignIn, workspace))
+    yield
+
+
+app = FastAPI(
+    title="Handrail",
+    version=version("handrail"),
+    lifespan=_lifespan,
+    openapi_url="/api/openapi.json",
+    docs_url=None,  # these pages load scripts from the web
+    redoc_url=None,
+)
+app.add_middleware(Perimeter)
+app.include_router(api.router)
+console.mount(app)
+
+
+@app.get("/", include_in_schema=False)
+async def _to_console() -> Response:
+    return RedirectResponse("console/")
+
+
+@app.exception_handler(HandrailError)
+async def _refuse(request: Request, error: HandrailError) -> Response:
+    return refusal_for(error)
+
+
+@app.exception_handler(RequestValidationError)
+async def _refuse_input(request: Request, error: RequestValidationError) -> Response:
+    """One sentence like any other refusal, which doesn't repeat what was sent."""
+    fault = error.errors()[0]
+    field = ".".join(map(str, fault["loc"][1:] or fault["loc"]))[:100]
+    return refusal_for(InputError(f"{field}: {fault['msg']}."))

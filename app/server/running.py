@@ -1,0 +1,138 @@
+"""Running graphs from a route or the sweeper. It all goes through the server's own API, so the
+server's queue, its list of threads and its clients' streams stay true."""
+
+import uuid
+from collections.abc import AsyncIterator, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from fastapi import FastAPI, Request
+from langgraph_sdk.client import LangGraphClient
+from langgraph_sdk.errors import APIStatusError
+
+from handrail.checkpoints import ledger, threads
+from handrail.checkpoints.action import Action
+from handrail.checkpoints.errors import Conflict, HandrailError, InputError, NotAllowed, NotFound
+from handrail.checkpoints.threads import Thread
+from handrail.graph.log import log_error
+from handrail.server.access import passes
+from handrail.server.access.refusals import TooOften
+from handrail.server.dependencies import caller_of
+from handrail.server.hosting import server_workspace
+from handrail.server.loopback import client_for
+from handrail.tools.invoke import off_loop
+from handrail.waking import wake_here, waker_of
+
+_REFUSALS = {400: InputError, 403: NotAllowed, 404: NotFound, 409: Conflict, 422: InputError}
+
+
+async def run_turn(
+    request: Request, agent: str, thread_id: str, text: str, language: str | None = None
+) -> AsyncIterator[dict[str, Any]]:
+    """One turn as the caller, yielding `{type: "progress", text, tool}`. A new id makes a thread.
+
+    It ends with the answer or the pause. If the caller leaves first, the turn goes on.
+    """
+    async with _as_caller(request) as client:
+        with _refusals():
+            await _list_thread(client, thread_id, agent)
+            async for part in client.runs.stream(
+                thread_id,
+                agent,
+                input={"messages": [{"role": "user", "content": text}]},
+                context={"language": language} if language else None,
+                stream_mode=["custom"],
+                multitask_strategy="enqueue",
+                on_disconnect="continue",
+                durability="exit",
+            ):
+                if part.event == "custom":
+                    yield part.data
+                elif part.event == "error":
+                    raise HandrailError(f"The turn failed: {part.data.get('message')}")
+
+
+async def read_thread(request: Request, thread_id: str) -> dict[str, Any]:
+    """The caller's own thread: `messages`, as dicts, and `turn`."""
+    thread = await off_loop(lambda: threads.get(server_workspace().db, thread_id))
+    if thread is None or not caller_of(request).person.is_(thread.tenant, thread.owner):
+        raise NotFound("There is no such chat.")
+    async with _as_caller(request) as client:
+        with _refusals():
+            await _list_thread(client, thread.id, thread.agent)
+            values = (await client.threads.get_state(thread.id))["values"]
+    return {"messages": [], "turn": {}, **(values if isinstance(values, dict) else {})}
+
+
+async def wake_threads(request: Request, action: Action) -> None:
+    """Queue a run on each thread that is owed news of this action. If not, the sweeper will."""
+
+    def owed_news() -> list[Thread | None]:
+        db = server_workspace().db
+        return [threads.get(db, thread_id) for thread_id in ledger.threads_owed_news(db, action)]
+
+    for thread in filter(None, await off_loop(owed_news)):
+        try:
+            await wake(request.app, thread)
+        except HandrailError as error:  # the decision stands, and the receipt stays owed
+            log_error("wake_failed", error, True, thread_id=thread.id)
+
+
+async def wake(app: FastAPI, thread: Thread) -> None:
+    if is_server_thread(thread.id):
+        async with _as_waker(app, thread) as client:
+            try:
+                with _refusals():
+                    await _list_thread(client, thread.id, thread.agent)
+                    await client.runs.create(
+                        thread.id,
+                        thread.agent,
+                        input={"messages": []},
+                        stream_mode=["values", "custom"],
+                        multitask_strategy="enqueue",
+                        durability="exit",
+                    )
+                return
+            except (NotFound, InputError):  # its agent runs under the CLI alone
+                pass
+    await wake_here(await off_loop(server_workspace), thread)
+
+
+async def relist(app: FastAPI, thread: Thread) -> None:
+    """Put a thread back in the server's list, which the development server loses in a crash."""
+    async with _as_waker(app, thread) as client:
+        with _refusals():
+            await _list_thread(client, thread.id, thread.agent)
+
+
+def is_server_thread(thread_id: str) -> bool:
+    """The servers take only UUIDs, and the CLI any name."""
+    try:
+        return str(uuid.UUID(thread_id)) == thread_id
+    except ValueError:
+        return False
+
+
+async def _list_thread(client: LangGraphClient, thread_id: str, agent: str) -> None:
+    if not is_server_thread(thread_id):
+        raise InputError("A thread's id is a UUID, in lower case.")
+    await client.threads.create(thread_id=thread_id, graph_id=agent, if_exists="do_nothing")
+
+
+def _as_caller(request: Request) -> LangGraphClient:
+    return client_for(request.app, caller_of(request).as_pass())
+
+
+def _as_waker(app: FastAPI, thread: Thread) -> LangGraphClient:
+    waker = waker_of(thread)
+    return client_for(app, passes.issue(waker.identity, waker.permissions))
+
+
+@contextmanager
+def _refusals() -> Iterator[None]:
+    try:
+        yield
+    except APIStatusError as error:
+        if error.status_code == 429:
+            raise TooOften(error.message, int(error.response.headers["Retry-After"])) from None
+        raise _REFUSALS.get(error.status_code, HandrailError)(error.message) from None

@@ -1,0 +1,138 @@
+"""A real server in a process of its own, on a free port, against the scripted model.
+
+with Server(folder, Model(model_server)) as server:      # the sample, under `handrail serve`
+with Server(folder, model, real=True) as server:         # the same data, closed: tokens only
+with Server(folder, model, dev=True) as server:          # `langgraph dev`, as from the clone
+"""
+
+import os
+import shutil
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import httpx
+from langgraph_sdk import get_sync_client
+
+from handrail.checkpoints import credentials, people
+from handrail.sample import fill_sample
+from handrail.settings import Settings
+from handrail.workspace import Workspace
+from support.services import free_port, wait_until
+
+REPOSITORY = Path(__file__).parents[2]
+PATIENCE = 120
+
+
+class Server:
+    def __init__(self, folder, model, *, real=False, dev=False, **env):
+        """It starts in `folder`, with its data in `folder/home`. `env` adds variables."""
+        self.folder, self.home, self.model = folder, folder / "home", model
+        self.real, self.dev = real, dev
+        self.port = free_port()
+        self.url = f"http://127.0.0.1:{self.port}"
+        ours = ("HANDRAIL_", "LANGSMITH_", "LANGGRAPH_")
+        self.env = {
+            **{name: value for name, value in os.environ.items() if not name.startswith(ours)},
+            "HANDRAIL_HOME": str(self.home),
+            "HANDRAIL_MODEL": "scripted",
+            "HANDRAIL_BASE_URL": model.url,
+            "LANGGRAPH_CLI_NO_ANALYTICS": "1",
+            "LANGGRAPH_NO_VERSION_CHECK": "true",
+            "LANGSMITH_TRACING": "false",
+            "PYTHONUNBUFFERED": "1",
+            **env,
+        }
+        self._tokens, self._clients, self._process = {}, {}, None
+
+    def __enter__(self):
+        settings = Settings.load(home=self.home, database_url=self.env.get("HANDRAIL_DATABASE_URL"))
+        self.workspace = (Workspace.create if self.real else Workspace.open)(settings)
+        self.db = self.workspace.db
+        if self.real:
+            with self.db.transaction() as transaction:
+                fill_sample(transaction, self.home, settings.time_zone)
+        try:
+            self.start()
+        except BaseException:
+            self.__exit__()
+            raise
+        return self
+
+    def __exit__(self, *exception):
+        self.kill()
+        for client in self._clients.values():
+            client.close()
+        self.workspace.close()
+
+    def start(self):
+        command = [sys.executable, "-m", "handrail", "serve"]
+        if self.dev:
+            shutil.copy(REPOSITORY / "langgraph.json", self.folder)
+            command = [sys.executable, "-m", "langgraph_cli", "dev", "--no-browser", "--no-reload"]
+        with (self.folder / "server.log").open("a") as log:
+            self._process = subprocess.Popen(
+                [*command, "--port", str(self.port)],
+                cwd=self.folder,
+                env=self.env,
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                start_new_session=True,
+            )
+        wait_until(self._is_up, "the server", 2 * PATIENCE)
+
+    def kill(self):
+        """kill -9, for the server and whatever it started."""
+        if self._process and self._process.poll() is None:
+            os.killpg(self._process.pid, signal.SIGKILL)
+            self._process.wait()
+
+    def stop(self):
+        """As Ctrl-C does."""
+        self._process.send_signal(signal.SIGINT)
+        return self._process.wait(PATIENCE)
+
+    def restart(self):
+        self.kill()
+        self.start()
+
+    @property
+    def log(self):
+        return (self.folder / "server.log").read_text(errors="replace")
+
+    def token(self, user):
+        if user not in self._tokens:
+            person = people.named(self.db, user)
+            self._tokens[user] = credentials.add_token(self.db, person)["token"]
+        return self._tokens[user]
+
+    def headers(self, user=None):
+        if user is None:
+            return {}
+        if self.real:
+            return {"Authorization": f"Bearer {self.token(user)}"}
+        return {"X-Handrail-User": user}
+
+    def http(self, user=None):
+        """An httpx client, as that user or with no credential."""
+        return self._kept(httpx.Client, user, base_url=self.url, trust_env=False)
+
+    def sdk(self, user=None):
+        """A blocking langgraph_sdk client."""
+        return self._kept(get_sync_client, user, url=self.url, api_key=None)
+
+    def _kept(self, make, user, **options):
+        if (make, user) not in self._clients:
+            self._clients[make, user] = make(
+                headers=self.headers(user), timeout=PATIENCE, **options
+            )
+        return self._clients[make, user]
+
+    def _is_up(self):
+        assert self._process.poll() is None, self.log
+        try:
+            return self.http().get("/console/").is_success
+        except httpx.TransportError:
+            return False
