@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from handrail.checkpoints import clock
+from handrail.checkpoints.errors import Conflict
 from handrail.checkpoints.people import Person
 from handrail.checkpoints.process import has_died, this_process
 from handrail.checkpoints.sql import Sql
@@ -31,12 +32,12 @@ def bind(db: Sql, thread_id: str, caller: Person, agent: str) -> Thread:
 
 def take_lease(db: Sql, thread_id: str, lease_id: str, seconds: float) -> bool:
     with db.transaction() as transaction:
-        held = transaction.row(
-            "SELECT lease_process FROM threads WHERE id = ? AND lease_until > ?",
-            thread_id,
-            clock.now(),
+        row = transaction.row(
+            "SELECT lease_process, lease_until FROM threads WHERE id = ?", thread_id
         )
-        if held and not has_died(held["lease_process"]):
+        if row is None:
+            raise Conflict(f"Thread {thread_id} has just been removed. Ask again.")
+        if (row["lease_until"] or "") > clock.now() and not has_died(row["lease_process"]):
             return False
         transaction.execute(
             "UPDATE threads SET lease_id = ?, lease_process = ?, lease_until = ? WHERE id = ?",
@@ -46,6 +47,11 @@ def take_lease(db: Sql, thread_id: str, lease_id: str, seconds: float) -> bool:
             thread_id,
         )
         return True
+
+
+def renew_lease(db: Sql, thread_id: str, lease_id: str, seconds: float) -> None:
+    sql = "UPDATE threads SET lease_until = ? WHERE id = ? AND lease_id = ?"
+    db.execute(sql, clock.now(seconds), thread_id, lease_id)
 
 
 def release_lease(db: Sql, thread_id: str, lease_id: str) -> None:

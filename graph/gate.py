@@ -8,7 +8,7 @@ import asyncio
 import re
 import uuid
 from collections.abc import AsyncIterator, Callable, Mapping
-from contextlib import aclosing, asynccontextmanager
+from contextlib import aclosing, asynccontextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -19,7 +19,7 @@ from langgraph.graph.state import CompiledStateGraph
 from langgraph.types import Command
 
 from handrail.checkpoints import ledger, people, threads, turns
-from handrail.checkpoints.errors import Conflict, InputError, NotAllowed
+from handrail.checkpoints.errors import Conflict, InputError, NotAllowed, StorageError
 from handrail.graph.limits import Stop
 from handrail.graph.log import logger
 from handrail.graph.messages import new_id
@@ -34,6 +34,7 @@ from handrail.tools.invoke import off_loop
 USER_KEY = "langgraph_auth_user"
 DECIDES_AS = "decides_as:"
 WAKE_ONLY = "wake_only"
+LEASE_SECONDS = 60  # renewed while the run lasts, so a machine that is lost frees its threads soon
 
 _INTERRUPT_ID = re.compile(r"[0-9a-f]{32}")
 _TOTALS = {"status", "rounds", "input_tokens", "output_tokens", "cost_micros", "busy_ms"}
@@ -154,18 +155,28 @@ def _users_messages(input: Any, max_chars: int) -> list[HumanMessage]:
 @asynccontextmanager
 async def _lease(run: Run) -> AsyncIterator[None]:
     db, limits, lease_id = run.services.db, run.services.limits, uuid.uuid4().hex
-    seconds = 2 * limits.turn_seconds + 60
-    give_up_at = asyncio.get_running_loop().time() + seconds
-    finished = False
+    give_up_at = asyncio.get_running_loop().time() + 2 * limits.turn_seconds + LEASE_SECONDS
+    finished, renewing = False, None
     try:
-        while not await off_loop(threads.take_lease, db, run.thread.id, lease_id, seconds):
+        while not await off_loop(threads.take_lease, db, run.thread.id, lease_id, LEASE_SECONDS):
             if asyncio.get_running_loop().time() > give_up_at:
                 raise Conflict(f"Thread {run.thread.id} is busy with another run.")
             await asyncio.sleep(0.1)
+        renewing = asyncio.create_task(_renew(run, lease_id))
         yield
         finished = True
     finally:
+        if renewing:
+            renewing.cancel()
         await asyncio.shield(off_loop(_finish, run, lease_id, finished))
+
+
+async def _renew(run: Run, lease_id: str) -> None:
+    while True:
+        await asyncio.sleep(LEASE_SECONDS / 4)
+        with suppress(StorageError):  # there are two more chances
+            db = run.services.db
+            await off_loop(threads.renew_lease, db, run.thread.id, lease_id, LEASE_SECONDS)
 
 
 def _finish(run: Run, lease_id: str, finished: bool) -> None:
