@@ -1,5 +1,6 @@
 """Storage in one SQLite file, shared by threads and processes."""
 
+import shutil
 import sqlite3
 import threading
 from collections.abc import Iterator, Sequence
@@ -60,6 +61,14 @@ class SqliteDatabase(Database):
             with self.transaction() as transaction:
                 migrations.apply(_utils(transaction.connection))
 
+    def scrub(self) -> None:
+        """Rewrite the file and empty its log, so that what was deleted is in neither."""
+        with self._writer, self._connection() as connection:
+            connection.execute("VACUUM")
+            [is_busy, *_] = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+        if is_busy:
+            raise StorageError(f"A long read, such as a backup, holds {self.path}. Try again.")
+
     def close(self) -> None:
         with suppress(Empty):
             while True:
@@ -67,7 +76,7 @@ class SqliteDatabase(Database):
 
     @contextmanager
     def _connection(self) -> Iterator[sqlite3.Connection]:
-        try:
+        with faults(self.path):
             try:
                 connection = self._idle.get_nowait()
             except Empty:
@@ -78,10 +87,21 @@ class SqliteDatabase(Database):
                 yield connection
             finally:
                 self._idle.put(connection)
-        except sqlite3.DatabaseError as error:
-            if getattr(error, "sqlite_errorcode", 0) & 0xFF in _OPERATORS_FAULTS:
-                raise StorageError(f"Can't use {self.path}: {error}.") from error
+
+
+@contextmanager
+def faults(path: Path) -> Iterator[None]:
+    """Turns SQLite's error about a full, locked or damaged file into a `StorageError`."""
+    try:
+        yield
+    except sqlite3.DatabaseError as error:
+        code, cause = getattr(error, "sqlite_errorcode", 0) & 0xFF, str(error)
+        if code not in _OPERATORS_FAULTS:
             raise
+        with suppress(OSError):  # on a full disk, SQLite often says only "disk I/O error"
+            if code == sqlite3.SQLITE_FULL or shutil.disk_usage(path.parent).free < 65_536:
+                cause = "the disk is full. Free some space; what was saved before is safe"
+        raise StorageError(f"Can't use {path}: {cause}.") from error
 
 
 _OPERATORS_FAULTS = {

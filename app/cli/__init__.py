@@ -16,6 +16,7 @@ from handrail.cli import (
     handovers,
     importing,
     moderate,
+    operations,
     records,
     talk,
     team,
@@ -54,6 +55,7 @@ app.add_typer(evaluate, name="eval")
 team.register(app)
 moderate.register(app)
 building.register(app)
+operations.register(app)
 
 
 def main() -> None:

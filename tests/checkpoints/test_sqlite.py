@@ -6,25 +6,24 @@ from handrail.checkpoints.errors import StorageError
 from handrail.checkpoints.sql import Tables
 from handrail.checkpoints.sqlite import SqliteDatabase
 
-FIRST = {"001": "CREATE TABLE notes (text TEXT)"}
-
-
-@pytest.fixture
-def db(tmp_path):
-    with closing(SqliteDatabase(tmp_path / "test.db")) as db:
-        db.migrate(Tables("notes", FIRST))
-        yield db
-
-
-def test_a_migration_that_fails_half_way_changes_nothing(db):
-    broken = {**FIRST, "002": "ALTER TABLE notes ADD author TEXT; NOT SQL"}
-    with pytest.raises(Exception, match="syntax error"):
-        db.migrate(Tables("notes", broken))
-    db.insert("notes", {"text": "hi"})
-    assert db.rows("SELECT * FROM notes") == [{"text": "hi"}]
+pytestmark = pytest.mark.sqlite
 
 
 def test_a_damaged_file_is_named(tmp_path):
     (tmp_path / "test.db").write_text("not a database, but long enough to have a header" * 9)
     with pytest.raises(StorageError, match=r"test\.db: file is not a database"):
         SqliteDatabase(tmp_path / "test.db")
+
+
+def test_a_full_disk_is_named_and_costs_nothing_that_was_saved(tmp_path):
+    with closing(SqliteDatabase(tmp_path / "test.db")) as db:
+        db.migrate(Tables("notes", {"001": "CREATE TABLE notes (text TEXT)"}))
+        db.insert("notes", {"text": "saved"})
+
+        db.value("PRAGMA max_page_count = 1")  # no page more than it has
+        with pytest.raises(StorageError, match=r"test\.db: the disk is full"):
+            db.insert("notes", {"text": "x" * 100_000})
+
+        db.value("PRAGMA max_page_count = 1000")
+        db.insert("notes", {"text": "x" * 100_000})
+        assert [len(row["text"]) for row in db.rows("SELECT text FROM notes")] == [5, 100_000]

@@ -47,8 +47,12 @@ def _chosen_database(request, monkeypatch, _no_real_settings):
     if request.config.getoption("postgres"):
         monkeypatch.setenv("HANDRAIL_DATABASE_URL", request.getfixturevalue("postgres_url"))
         if EXPECT_THE_SAMPLE & set(request.fixturenames):
-            with Workspace(Settings.load()) as workspace:
-                workspace._become("sample")
+            become_sample(os.environ["HANDRAIL_DATABASE_URL"])
+
+
+def become_sample(url):
+    with Workspace(Settings.load(database_url=url)) as workspace:
+        workspace._become("sample")
 
 
 @pytest.fixture
@@ -73,3 +77,13 @@ def open_database(tmp_path):
 @pytest.fixture
 def database(open_database):
     return open_database()
+
+
+def contents(url):
+    """Every value in every table, as bytes to search."""
+    import psycopg
+
+    with psycopg.connect(url) as connection:
+        tables = connection.execute("SELECT tablename FROM pg_tables WHERE schemaname = 'public'")
+        rows = [connection.execute(f'SELECT * FROM "{name}"').fetchall() for (name,) in tables]
+    return repr(rows).encode()

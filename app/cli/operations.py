@@ -1,0 +1,112 @@
+"""`prune`, `erase`, `backup` and `restore`."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from handrail.checkpoints.errors import InputError, SetupError
+from handrail.cli.output import AsJson, out, plain, print_json
+
+if TYPE_CHECKING:
+    from handrail.workspace import Workspace
+
+
+def register(app: typer.Typer) -> None:
+    for command in (prune, erase, backup, restore):
+        app.command()(command)
+
+
+def prune(
+    older_than: Annotated[int, typer.Option(metavar="DAYS", min=0, max=36_500, help="The age.")],
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only count.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Remove old threads and checkpoints, unless something is still open."""
+    import asyncio
+
+    from handrail.operations import forgetting
+
+    with _open_existing() as workspace:
+        pruned = asyncio.run(forgetting.prune(workspace, older_than, dry_run))
+    _report(
+        as_json,
+        vars(pruned),
+        f"Threads removed: {pruned.removed}. In use, so only compacted: {pruned.compacted}. "
+        f"Kept, as something is open: {pruned.kept}.{' (A dry run.)' if dry_run else ''}",
+    )
+
+
+def erase(
+    user: Annotated[str, typer.Argument(metavar="USER", help="A user id, or TENANT/ID.")],
+    yes: Annotated[bool, typer.Option("--yes", help="Don't ask first.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Erase one person's conversations. The ledger and the audit log stay."""
+    import asyncio
+
+    from handrail.checkpoints import retention
+    from handrail.operations import forgetting
+
+    with _open_existing() as workspace:
+        person = retention.anyone_named(workspace.db, user)
+        if not yes and not sys.stdin.isatty():
+            raise InputError("This can't be undone. Add --yes to go ahead.")
+        if not yes:
+            typer.confirm(f"Erase all conversations of {user} for good?", abort=True, err=True)
+        count = asyncio.run(forgetting.erase(workspace, person))
+    _report(
+        as_json,
+        {"user": person.identity, "erased": count},
+        f"Conversations erased: {count}. Earlier backups still hold them.",
+    )
+
+
+def backup(
+    folder: Annotated[Path, typer.Argument(metavar="FOLDER", help="A new folder.")],
+    as_json: AsJson = False,
+) -> None:
+    """Copy the database and the data folder's files, while they are in use."""
+    from handrail.operations.backups import back_up
+
+    with _open_existing() as workspace:
+        manifest = back_up(workspace, folder)
+    _report(as_json, {"folder": folder, "at": manifest.at}, f"Backed up to {folder}.")
+
+
+def restore(
+    folder: Annotated[Path, typer.Argument(metavar="FOLDER", help="What `backup` made.")],
+    as_json: AsJson = False,
+) -> None:
+    """Load a backup into a new data folder, or an empty PostgreSQL database."""
+    from handrail.operations import backups
+    from handrail.settings import Settings
+
+    restored = backups.restore(Settings.load(), folder)
+    text = f"Restored as of {restored.at}. Repeat any revoking and erasing done since."
+    if restored.unknown:
+        text += (
+            f"\nThese may have run in another system since: {', '.join(restored.unknown)}."
+            " Settle them: see `handrail approvals list --unknown`."
+        )
+    _report(as_json, vars(restored), text)
+
+
+def _open_existing() -> "Workspace":
+    """A nightly job with the wrong folder must fail, not back up a new sample company."""
+    from handrail.cli.common import open_workspace
+    from handrail.operations.snapshots import LEDGER_FILE
+    from handrail.settings import Settings
+
+    settings = Settings.load()
+    if not (settings.database_url or (settings.home / LEDGER_FILE).exists()):
+        raise SetupError(f"There is no database in {settings.home}. Check HANDRAIL_HOME.")
+    return open_workspace()
+
+
+def _report(as_json: bool, fields: object, text: str) -> None:
+    if as_json:
+        print_json(fields)
+    else:
+        out.print(plain(text), soft_wrap=True)

@@ -1,0 +1,1 @@
+"""Running it for years: forgetting conversations, and backups."""
