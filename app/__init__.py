@@ -15,7 +15,8 @@ if TYPE_CHECKING:
         NotFound,
         SetupError,
     )
-    from handrail.checkpoints.sql import Tables
+    from handrail.checkpoints.people import Person
+    from handrail.checkpoints.sql import Sql, Tables
     from handrail.client import Handrail, TurnResult
     from handrail.graph.agent import Agent
     from handrail.graph.limits import Limits
@@ -44,9 +45,11 @@ __all__ = [
     "NotFound",
     "Noted",
     "Param",
+    "Person",
     "Preview",
     "Prompt",
     "SetupError",
+    "Sql",
     "Tables",
     "Tool",
     "ToolContext",
@@ -61,7 +64,8 @@ __all__ = [
 # Imported on first use: LangGraph takes seconds to load, and `handrail --help` needs none of it.
 _MODULES = {
     "checkpoints.errors": "Conflict HandrailError InputError NotAllowed NotFound SetupError",
-    "checkpoints.sql": "Tables",
+    "checkpoints.people": "Person",
+    "checkpoints.sql": "Sql Tables",
     "client": "Handrail TurnResult",
     "graph.agent": "Agent",
     "graph.limits": "Limits",

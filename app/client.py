@@ -12,10 +12,13 @@ from handrail import approvals
 from handrail.checkpoints import ledger, people, threads
 from handrail.checkpoints.action import Action, State
 from handrail.checkpoints.errors import Conflict, HandrailError, InputError
+from handrail.checkpoints.people import Person
 from handrail.checkpoints.saver import open_saver
+from handrail.checkpoints.sql import Sql
 from handrail.graph.actions.decide import Approve, Decision, Edit, Reject, Withdraw
 from handrail.graph.actions.report import receipt_for, view_of
 from handrail.graph.agent import Agent
+from handrail.graph.direct import call_directly
 from handrail.graph.gate import USER_KEY, WAKE_ONLY, Graph, TrustedUser, build_graph
 from handrail.graph.limits import Stop
 from handrail.graph.log import log_error
@@ -94,6 +97,23 @@ class Handrail:
             elif mode == "custom" and on_progress:
                 on_progress(event["text"])
         return _result(thread, state, await off_loop(ledger.of_thread, workspace.db, thread))
+
+    async def call(
+        self, tool: str, *, user: str, args: Mapping[str, Any] | None = None
+    ) -> dict[str, Any]:
+        """A read tool with no model. Returns its `{code, data, msg}`."""
+        services = await off_loop(self._workspace.services, self._name)
+        caller = await off_loop(people.named, self.db, user)
+        return (await off_loop(call_directly, services, caller, tool, args or {})).plain()
+
+    async def save_user(self, person: Person) -> None:
+        """Add them, or replace the user of that tenant and id."""
+        await off_loop(people.save, self.db, person)
+
+    @property
+    def db(self) -> Sql:
+        """For filling and reading the agent's own tables. It blocks."""
+        return self._workspace.db
 
     async def pending(self, *, user: str) -> list[dict[str, Any]]:
         """The requests that this user may decide, and their own."""

@@ -7,7 +7,7 @@ from typing import Self
 
 import yaml
 
-from handrail.agents import SHIPPED, absolute, load_agent
+from handrail.agents import SHIPPED, absolute, load_agent, spec_of
 from handrail.checkpoints.credentials import CREDENTIAL_TABLES
 from handrail.checkpoints.errors import SetupError
 from handrail.checkpoints.health import HEALTH_TABLES
@@ -89,10 +89,7 @@ class Workspace:
         """A file is remembered, so that whoever approves its requests later can run them."""
         with self._loading:
             if ":" in name_or_spec:
-                agent = self.register(load_agent(spec := absolute(name_or_spec)))
-                if _noted(self.db, f"agent:{agent.name}") != spec:
-                    _note(self.db, f"agent:{agent.name}", spec)
-                return agent
+                return self.register(load_agent(spec := absolute(name_or_spec)), spec)
             if name_or_spec not in self._agents:
                 for spec in filter(None, self.settings.agents.split(",")):
                     self.agent(spec if ":" in spec else f"{spec}:agent")
@@ -111,7 +108,14 @@ class Workspace:
         remembered = [row["name"].removeprefix("agent:") for row in rows]
         return list(dict.fromkeys([*SHIPPED, *self._agents, *remembered]))
 
-    def register(self, agent: Agent) -> Agent:
+    def spec_for(self, name: str) -> str:
+        return _noted(self.db, f"agent:{self.agent(name).name}") or SHIPPED[name]
+
+    def register(self, agent: Agent, spec: str | None = None) -> Agent:
+        if self._agents.get(agent.name) is not agent:
+            spec = spec or spec_of(agent)
+        if spec and _noted(self.db, f"agent:{agent.name}") != spec:
+            _note(self.db, f"agent:{agent.name}", spec)
         self._agents[agent.name] = agent
         return agent
 

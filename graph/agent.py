@@ -51,6 +51,8 @@ class Agent:
     def __post_init__(self) -> None:
         if not TOOL_NAME.fullmatch(self.name):
             raise SetupError(f"An agent's name is 1 to 64 letters, digits, _ or -: {self.name!r}.")
+        if isinstance(self.retired, str):
+            raise SetupError(f"Agent {self.name}: retired takes a list, not one string.")
         self.registry.check()
         writes = {tool.name for tool in self.registry.values() if tool.is_write}
         topics = {*self.registry, *(tool.group for tool in self.registry.values())}
