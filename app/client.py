@@ -4,6 +4,7 @@ import uuid
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AsyncExitStack
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, Self
 
 from langchain_core.messages import AnyMessage, HumanMessage
@@ -109,6 +110,10 @@ class Handrail:
     async def save_user(self, person: Person) -> None:
         """Add them, or replace the user of that tenant and id."""
         await off_loop(people.save, self.db, person)
+
+    @property
+    def home(self) -> Path:
+        return self._workspace.home
 
     @property
     def db(self) -> Sql:
