@@ -3,7 +3,7 @@
 from handrail.checkpoints import clock, ledger
 from handrail.checkpoints.action import Action
 from handrail.checkpoints.errors import Conflict
-from handrail.checkpoints.people import AUDITOR, Person
+from handrail.checkpoints.people import APPROVER, AUDITOR, Person
 from handrail.checkpoints.sql import Sql, marks
 from handrail.graph.actions.decide import Decision, decide, find
 from handrail.graph.actions.execute import advance, may_settle, settle
@@ -11,17 +11,23 @@ from handrail.graph.services import Services
 from handrail.workspace import Workspace
 
 
-def pending_for(db: Sql, person: Person, limit: int = 1000) -> list[Action]:
-    """What they may decide, and their own requests; oldest first."""
+def pending_for(
+    db: Sql, person: Person, limit: int = 1000, after: tuple[str, str] = ("", "")
+) -> list[Action]:
+    """What they may decide, and their own requests; oldest first.
+
+    For the next page, pass the last one's `created_at` and `id` as `after`.
+    """
     roles = list(person.roles) or [""]
     return ledger.select(
         db,
-        "state = 'pending' AND tenant = ? AND expires_at > ?"
+        "state = 'pending' AND tenant = ? AND expires_at > ? AND (created_at, id) > (?, ?)"
         " AND (requester = ? OR approval = 'role'"
         f" AND (role IN ({marks(roles)}) OR escalated = 1 AND escalate_to IN ({marks(roles)})))"
-        " ORDER BY created_at LIMIT ?",
+        " ORDER BY created_at, id LIMIT ?",
         person.tenant,
         clock.now(),
+        *after,
         person.user_id,
         *roles,
         *roles,
@@ -31,9 +37,30 @@ def pending_for(db: Sql, person: Person, limit: int = 1000) -> list[Action]:
 
 def unknown_for(db: Sql, person: Person) -> list[Action]:
     unknown = ledger.select(
-        db, "state = 'unknown' AND tenant = ? ORDER BY created_at", person.tenant
+        db, "state = 'unknown' AND tenant = ? ORDER BY created_at, id", person.tenant
     )
     return [action for action in unknown if may_see(person, action)]
+
+
+def decided_for(db: Sql, person: Person, limit: int, before: tuple[str, str]) -> list[Action]:
+    """Their own, or the tenant's if they oversee it; newest first, by decision or else deadline."""
+    own = [] if oversees(person) else [person.user_id]
+    at = "COALESCE(decided_at, expires_at)"
+    return ledger.select(
+        db,
+        f"tenant = ? {'AND requester = ?' * len(own)} AND state <> 'pending'"
+        f" AND {at} <= ? AND ({at}, id) < (?, ?) ORDER BY {at} DESC, id DESC LIMIT ?",
+        person.tenant,
+        *own,
+        before[0],  # said twice, as SQLite seeks in an index of expressions by a plain bound only
+        *before,
+        limit,
+    )
+
+
+def oversees(person: Person) -> bool:
+    """Whether they see the whole tenant's records, and not only their own."""
+    return not person.roles.isdisjoint({APPROVER, AUDITOR})
 
 
 def may_see(person: Person, action: Action) -> bool:

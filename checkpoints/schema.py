@@ -50,7 +50,8 @@ CREATE UNIQUE INDEX one_open_action_per_subject ON actions (subject)
     WHERE state IN ('pending', 'approved', 'running', 'unknown');
 CREATE INDEX actions_by_state ON actions (state, tenant, created_at);
 CREATE INDEX actions_by_requester ON actions (tenant, requester, created_at);
-CREATE INDEX actions_by_decision ON actions (tenant, decided_at);
+CREATE INDEX actions_by_decision ON actions (tenant, COALESCE(decided_at, expires_at), id)
+    WHERE state <> 'pending';
 
 CREATE TABLE action_turns (
     tenant TEXT NOT NULL, trace_id TEXT NOT NULL, subject TEXT NOT NULL,

@@ -1,0 +1,81 @@
+"""Turns that a person must take over."""
+
+from typing import Literal
+
+from fastapi import APIRouter
+from pydantic import BaseModel, Field
+
+from handrail.checkpoints import handovers
+from handrail.checkpoints.people import Person
+from handrail.checkpoints.sql import Row
+from handrail.graph.actions.decide import MAX_REASON_CHARS
+from handrail.server.api.common import LOST_RACE, Body, Cursor, Directory, Limit, Who
+from handrail.server.dependencies import CurrentWorkspace, Decider
+
+router = APIRouter(prefix="/handovers", tags=["hand-overs"])
+
+
+class Handover(BaseModel):
+    number: str
+    state: Literal["open", "closed"]
+    requester: Who
+    owner: Who | None = Field(description="Null if it is for any approver.")
+    reason: str
+    summary: str
+    trace_id: str
+    created_at: str
+    closed_at: str | None
+    closed_by: Who | None
+    note: str | None
+    can_close: bool
+
+
+class HandoverPage(BaseModel):
+    items: list[Handover]
+    next: str | None
+
+
+class Closing(Body):
+    note: str = Field("", max_length=MAX_REASON_CHARS)
+
+
+@router.get("")
+def list_handovers(
+    workspace: CurrentWorkspace,
+    person: Decider,
+    state: Literal["open", "closed"] = "open",
+    cursor: Cursor = None,
+    limit: Limit = 50,
+) -> HandoverPage:
+    """Open ones oldest first, closed ones newest first."""
+    names = Directory(workspace.db, person.tenant)
+    tickets = handovers.visible_to(workspace.db, person, state, limit + 1, cursor)
+    items = [_view(ticket, person, names) for ticket in tickets[:limit]]
+    return HandoverPage(items=items, next=items[-1].number if len(tickets) > limit else None)
+
+
+@router.get("/{number}")
+def get_handover(number: str, workspace: CurrentWorkspace, person: Decider) -> Handover:
+    ticket = handovers.find(workspace.db, person, number)
+    return _view(ticket, person, Directory(workspace.db, person.tenant))
+
+
+@router.post("/{number}/close", responses=LOST_RACE)
+def close_handover(
+    number: str, body: Closing, workspace: CurrentWorkspace, person: Decider
+) -> Handover:
+    ticket = handovers.close(workspace.db, person, number, body.note.strip())
+    return _view(ticket, person, Directory(workspace.db, person.tenant))
+
+
+def _view(ticket: Row, reader: Person, names: Directory) -> Handover:
+    owner, closer = ticket["owner"], ticket["closed_by"]
+    return Handover.model_validate(
+        {
+            **ticket,
+            "requester": names[ticket["requester"]],
+            "owner": None if owner == handovers.ANY_APPROVER else names[owner],
+            "closed_by": closer and names[closer],
+            "can_close": ticket["state"] == "open" and handovers.may_close(reader, ticket),
+        }
+    )

@@ -1,0 +1,159 @@
+"""A ledger row as the API shows it to one person."""
+
+from typing import Any, Self
+
+from pydantic import BaseModel, Field
+
+from handrail.checkpoints import ledger
+from handrail.checkpoints.action import Action, Approval, State
+from handrail.checkpoints.errors import SetupError
+from handrail.checkpoints.people import Person
+from handrail.graph.actions.execute import may_settle
+from handrail.graph.actions.policy import may_decide
+from handrail.graph.actions.report import receipt_for, summary_of
+from handrail.server.api.common import Directory, Who
+from handrail.workspace import Workspace
+
+
+class Change(BaseModel):
+    before: Any
+    after: Any
+
+
+class Needs(BaseModel):
+    """Who must approve, by policy."""
+
+    approval: Approval
+    role: str
+    people: int
+
+
+class Proposal(BaseModel):
+    """What would run, and what code says it would do."""
+
+    args: dict[str, Any]
+    summary: str
+    facts: dict[str, Any]
+    changes: dict[str, Change]
+    needs: Needs
+
+    @classmethod
+    def of(cls, action: Action, language: str) -> Self:
+        return cls(
+            args=action.args,
+            summary=summary_of(action, language),
+            facts=action.preview["facts"],
+            changes=action.preview["changes"],
+            needs=Needs(approval=action.approval, role=action.role, people=action.people),
+        )
+
+
+class Escalation(BaseModel):
+    role: str
+    at: str
+    happened: bool
+
+
+class Rights(BaseModel):
+    """What the caller can do with it now."""
+
+    decide: bool = Field(description="Reject or edit; and approve, unless they have.")
+    approve: bool
+    withdraw: bool
+    settle: bool
+
+
+class RequestView(Proposal):
+    id: str = Field(description="It names the revision, so it can't approve a later edit.")
+    revision: int
+    state: State
+    tool: str
+    requester: Who
+    question: str = Field(description="The requester's own words.")
+    votes: list[Who]
+    escalation: Escalation | None
+    created_at: str
+    expires_at: str
+    decided_at: str | None
+    decided_by: list[Who]
+    reason: str
+    receipt: str = Field(description="How it ended, or what it is waiting for.")
+    trace_id: str
+    can: Rights
+
+
+class Evidence(BaseModel):
+    """A tool result that the model had seen when it asked."""
+
+    tool: str
+    args: dict[str, Any]
+    data: Any
+
+
+class Step(BaseModel):
+    at: str
+    step: str
+    revision: int
+    actor: Who | None
+    detail: dict[str, Any]
+
+
+class RequestDetail(RequestView):
+    evidence: list[Evidence]
+    steps: list[Step]
+    args_schema: dict[str, Any] | None = Field(description="Null if the tool is gone.")
+
+
+def view(action: Action, reader: Person, names: Directory, language: str) -> RequestView:
+    is_open = action.state is State.PENDING and not action.overdue
+    decides = is_open and may_decide(reader, action)
+    escalation = None
+    if action.escalate_to and action.escalate_at:
+        escalation = Escalation(
+            role=action.escalate_to, at=action.escalate_at, happened=bool(action.escalated)
+        )
+    return RequestView(
+        **dict(Proposal.of(action, language)),
+        id=action.ref,
+        revision=action.revision,
+        state=State.EXPIRED if action.overdue else action.state,  # before the sweeper comes by
+        tool=action.tool,
+        requester=names[action.requester],
+        question=action.question,
+        votes=[names[voter] for voter in action.votes],
+        escalation=escalation,
+        created_at=action.created_at,
+        expires_at=action.expires_at,
+        decided_at=action.decided_at,
+        decided_by=[names[user] for user in (action.decided_by or "").split(", ") if user],
+        reason=action.reason,
+        receipt=receipt_for(action, language),
+        trace_id=action.trace_id,
+        can=Rights(
+            decide=decides,
+            approve=decides and reader.user_id not in action.votes,
+            withdraw=is_open and reader.is_(action.tenant, action.requester),
+            settle=action.state is State.UNKNOWN and may_settle(reader, action),
+        ),
+    )
+
+
+def detail(workspace: Workspace, action: Action, reader: Person, language: str) -> RequestDetail:
+    names = Directory(workspace.db, action.tenant)
+    return RequestDetail(
+        **dict(view(action, reader, names, language)),
+        evidence=[Evidence(**result) for result in action.evidence],
+        steps=[
+            Step(**{**step, "actor": step["actor"] and names[step["actor"]]})
+            for step in ledger.steps(workspace.db, action)
+        ],
+        args_schema=_args_schema(workspace, action),
+    )
+
+
+def _args_schema(workspace: Workspace, action: Action) -> dict[str, Any] | None:
+    try:
+        tool = workspace.agent(action.agent).registry.get(action.tool)
+    except SetupError:  # its agent is gone, and the record must stay readable
+        return None
+    return dict(tool.parameters) if tool else None

@@ -1,0 +1,73 @@
+// Arguments, facts and tool results, whatever their shape.
+
+import { h } from "../lib/dom.js";
+import { words } from "../lib/words.js";
+import { icon } from "./icons.js";
+
+export const fieldName = words({
+  amount: ["Amount", "金额"],
+  category: ["Category", "类别"],
+  count: ["Count", "数量"],
+  created_at: ["Created", "创建时间"],
+  currency: ["Currency", "币种"],
+  date: ["Date", "日期"],
+  department: ["Department", "部门"],
+  end_date: ["End date", "结束日期"],
+  name: ["Name", "名称"],
+  order_no: ["Order number", "订单号"],
+  owner: ["Owner", "所有人"],
+  reason: ["Reason", "原因"],
+  refund: ["Refund", "退款"],
+  remaining: ["Remaining", "剩余"],
+  start_date: ["Start date", "开始日期"],
+  status: ["Status", "状态"],
+  total: ["Total", "合计"],
+  used: ["Used", "已用"],
+  user_id: ["User", "用户"],
+  year: ["Year", "年份"],
+});
+
+const t = words({ before: ["Before: ", "变更前："], after: ["After: ", "变更后："] });
+
+const isScalar = (value) => value === null || typeof value !== "object";
+
+/** `isMarked(value)` picks the values to highlight. */
+export function dataView(value, isMarked = () => false) {
+  if (value == null || value === "" || (!isScalar(value) && !Object.keys(value).length)) {
+    return h("span.muted", "–");
+  }
+  if (isScalar(value)) return h(isMarked(value) ? "mark" : "span", String(value));
+  if (Array.isArray(value)) {
+    const items = value.map((item) => h("li", dataView(item, isMarked)));
+    return h(value.every(isScalar) ? "ul.values" : "ul.records", items);
+  }
+  const entry = ([name, item]) =>
+    h(
+      "div",
+      { class: !isScalar(item) && "wide" },
+      h("dt", fieldName(name)),
+      h("dd", dataView(item, isMarked)),
+    );
+  return h("dl.data", Object.entries(value).map(entry));
+}
+
+/** A preview's `changes`: each field, before and after. */
+export function changesView(changes) {
+  const row = ([name, { before, after }]) =>
+    h(
+      "div",
+      h("dt", fieldName(name)),
+      h(
+        "dd",
+        h("del", h("span.unseen", t("before")), dataView(before)),
+        icon("arrow"),
+        h("ins", h("span.unseen", t("after")), dataView(after)),
+      ),
+    );
+  return Object.keys(changes).length > 0 && h("dl.changes", Object.entries(changes).map(row));
+}
+
+export function callView(tool, args) {
+  const written = Object.entries(args).map(([name, value]) => `${name}=${JSON.stringify(value)}`);
+  return h("code.call", h("b", tool), `(${written.join(", ")})`);
+}

@@ -1,0 +1,52 @@
+// Numbers and times in the reader's language and time zone.
+
+import { language } from "./preferences.js";
+
+const NONE = "–";
+const TIME = { hour: "2-digit", minute: "2-digit", hourCycle: "h23" };
+const DAY = { month: "short", day: "numeric" };
+
+export function number(value, options = { maximumFractionDigits: 0 }) {
+  return value == null ? NONE : value.toLocaleString(language(), options);
+}
+
+export const percent = (share) => number(share, { style: "percent", maximumFractionDigits: 1 });
+export const precise = (value) => number(value, { maximumSignificantDigits: 3 });
+export const list = (items) => new Intl.ListFormat(language()).format(items);
+
+export function bytes(size) {
+  if (size == null) return NONE;
+  return size < 1000 ? `${number(size)} B` : `${precise(size / 1000)} kB`;
+}
+
+export function milliseconds(ms) {
+  if (ms == null) return NONE;
+  return ms < 1000 ? `${number(ms)} ms` : `${precise(ms / 1000)} s`;
+}
+
+/** In its largest whole unit, rounded down: a deadline never looks further off than it is. */
+export function duration(seconds) {
+  if (seconds == null) return NONE;
+  const [unit, size] =
+    seconds >= 2 * 86400
+      ? ["day", 86400]
+      : seconds >= 3600
+        ? ["hour", 3600]
+        : seconds >= 60
+          ? ["minute", 60]
+          : ["second", 1];
+  return number(Math.floor(Math.max(seconds, 0) / size), { style: "unit", unit });
+}
+
+export const secondsUntil = (stamp) => (Date.parse(stamp) - Date.now()) / 1000;
+
+const shown = (options) => (stamp) => new Date(stamp).toLocaleString(language(), options);
+export const clock = shown(TIME);
+export const exactClock = shown({ ...TIME, second: "2-digit" });
+/** For a date with no time, which is the same day in every time zone. */
+export const day = shown({ ...DAY, timeZone: "UTC" });
+
+export function moment(stamp, more = {}) {
+  const isThisYear = new Date(stamp).getFullYear() === new Date().getFullYear();
+  return shown({ ...DAY, ...TIME, year: isThisYear ? undefined : "numeric", ...more })(stamp);
+}

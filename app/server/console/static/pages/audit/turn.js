@@ -1,0 +1,140 @@
+// A turn's timeline, in a drawer over the audit log.
+
+import { failure, loading, quote, section, timeline } from "../../components/basics.js";
+import { dataView } from "../../components/data.js";
+import { dialog } from "../../components/dialog.js";
+import { reasonName } from "../../components/reasons.js";
+import { stateName, toneOf } from "../../components/requests.js";
+import { get } from "../../lib/api.js";
+import { fill, h } from "../../lib/dom.js";
+import * as format from "../../lib/format.js";
+import { currentRoute, go, link } from "../../lib/route.js";
+import { words } from "../../lib/words.js";
+import { OUTCOME_TONES, outcomeName } from "./outcomes.js";
+
+const t = words({
+  title: ["Timeline of a turn", "本轮时间线"],
+  events: ["What happened", "经过"],
+  ended: ["Ended", "结束状态"],
+  running: ["Still running", "进行中"],
+  agent: ["Agent", "智能体"],
+  prompt: ["Prompt", "提示词版本"],
+  busy: ["Working time", "处理耗时"],
+  tokens: ["Tokens", "token 数"],
+  cost: ["Cost", "费用"],
+  trace: ["Trace id", "追踪 ID"],
+  inAndOut: ["{sent} in, {received} out", "输入 {sent}，输出 {received}"],
+  noTurn: [
+    "This call was made directly, in no conversation; or its turn is not yours to see.",
+    "此调用不属于任何对话，或您无权查看该轮对话。",
+  ],
+
+  offered: ["Tools offered", "提供的工具"],
+  widened: ["More tools offered", "追加的工具"],
+  model: ["The model replied", "模型回复"],
+  model_failed: ["The model failed", "模型调用失败"],
+  refused: ["Call refused", "调用被拦截"],
+  requested: ["Approval requested", "提交审批"],
+  receipt: ["Receipt", "回执"],
+  passed: ["The answer passed its checks", "回答通过校验"],
+  traced: ["Figures traced to a source: {count}", "已溯源的数字：{count} 个"],
+  guard: ["Reply withheld", "回复被拦截"],
+  fallback: ["Fallback", "兜底"],
+  decision_refused: ["Decision refused", "审批决定被拒绝"],
+  error: ["Internal error", "内部错误"],
+});
+
+const parts = (...items) =>
+  items.filter(Boolean).flatMap((item, place) => (place ? [" · ", item] : [item]));
+const inbox = (id) => id && h("a", { href: link("inbox", id) }, id);
+const tokens = (about) =>
+  t("inAndOut", {
+    sent: format.number(about.input_tokens),
+    received: format.number(about.output_tokens),
+  });
+const tools = (about) => ({ detail: h("code", about.tools.join(", ")) });
+
+/** Each event's tone, title and detail. One that isn't listed shows its fields as they are. */
+const EVENTS = {
+  offered: tools,
+  widened: tools,
+  model: (about) => ({ detail: parts(format.milliseconds(about.ms), tokens(about)) }),
+  model_failed: ({ fault, detail }) => ({ tone: "bad", detail: parts(reasonName(fault), detail) }),
+  tool: ({ tool, status, reason, cost_ms, result_bytes, args_digest }) => ({
+    tone: OUTCOME_TONES[status],
+    title: h("code", tool),
+    detail: [
+      h(
+        "p",
+        parts(
+          outcomeName(status),
+          reason && reasonName(reason),
+          format.milliseconds(cost_ms),
+          format.bytes(result_bytes),
+        ),
+      ),
+      args_digest !== "{}" && h("code", args_digest),
+    ],
+  }),
+  refused: ({ tool, reason }) => ({
+    tone: "warn",
+    detail: parts(h("code", tool), reason && reasonName(reason)),
+  }),
+  requested: ({ tool, request }) => ({
+    tone: "info",
+    detail: parts(h("code", tool), inbox(request)),
+  }),
+  receipt: ({ state, request, by }) => ({
+    tone: toneOf(state),
+    detail: parts(stateName(state), by, inbox(request)),
+  }),
+  guard: ({ verdict, figures, detail }) =>
+    verdict === "passed"
+      ? { tone: "good", title: t("passed"), detail: figures > 0 && t("traced", { count: figures }) }
+      : { tone: "warn", detail: parts(reasonName(verdict), detail) },
+  fallback: ({ stop_reason, ticket }) => ({
+    tone: "bad",
+    detail: parts(reasonName(stop_reason), inbox(ticket)),
+  }),
+};
+
+export async function openTurn(traceId, addressOnClose) {
+  const body = h("div.dialog-body", loading());
+  dialog(t("title"), body, "drawer").addEventListener("close", () => {
+    // It also closes when one of its links is followed, and when the page is drawn afresh.
+    if (currentRoute().id === traceId && !document.querySelector("dialog[open]"))
+      go(addressOnClose);
+  });
+  try {
+    fill(body, turnView(await get(`/turns/${encodeURIComponent(traceId)}`)));
+  } catch (error) {
+    fill(body, failure(error.status === 404 ? { status: 404, message: t("noTurn") } : error));
+  }
+}
+
+function turnView(turn) {
+  const fact = (name, value, kind) => h("div", { class: kind }, h("dt", t(name)), h("dd", value));
+  return [
+    quote(turn.user, turn.question, turn.started_at),
+    h(
+      "dl.card.data",
+      fact("ended", turn.stop_reason ? reasonName(turn.stop_reason) : t("running")),
+      fact("agent", turn.agent),
+      fact("prompt", turn.prompt_version),
+      fact("busy", format.milliseconds(turn.busy_ms)),
+      fact("tokens", tokens(turn)),
+      fact("cost", format.precise(turn.cost)),
+      fact("trace", h("code", turn.trace_id), "wide"),
+    ),
+    section(t("events"), timeline(turn.events.map(eventView))),
+  ];
+}
+
+function eventView({ at, event, about }) {
+  const {
+    tone,
+    title = t(event),
+    detail,
+  } = EVENTS[event]?.(about) ?? { tone: "warn", detail: dataView(about) };
+  return { tone, title: h("b", title), at: format.exactClock(at), detail };
+}
