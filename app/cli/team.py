@@ -5,9 +5,10 @@ from typing import Annotated
 
 import typer
 
-from handrail.checkpoints.errors import SetupError
+from handrail.checkpoints.errors import HandrailError, SetupError
 from handrail.cli import users
-from handrail.cli.output import out, plain
+from handrail.cli.common import open_workspace
+from handrail.cli.output import AsJson, out, plain, print_json
 
 
 def register(app: typer.Typer) -> None:
@@ -15,6 +16,7 @@ def register(app: typer.Typer) -> None:
     app.add_typer(users.users, name="users")
     app.add_typer(users.tokens, name="tokens")
     app.command()(serve)
+    app.command()(sweep)
 
 
 def init() -> None:
@@ -32,12 +34,31 @@ def serve(
     port: Annotated[int, typer.Option(min=1, max=65535)] = 2024,
 ) -> None:
     """Serve the console, the JSON API and the agents, and run the sweeper."""
-    _need_server_extra()
+    if not all(map(find_spec, ("apprise", "fastapi", "jwt"))):
+        raise SetupError("This needs the server extra: pip install 'handrail[server]'.")
     from handrail.server import serving
 
     serving.serve(host, port, lambda line: out.print(plain(line), soft_wrap=True))
 
 
-def _need_server_extra() -> None:
-    if not all(map(find_spec, ("apprise", "fastapi", "jwt"))):
-        raise SetupError("This needs the server extra: pip install 'handrail[server]'.")
+def sweep(as_json: AsJson = False) -> None:
+    """Once: expire, escalate, finish what a crash left, notify and wake threads."""
+    import asyncio
+    from functools import partial
+
+    from handrail.checkpoints import outbox
+    from handrail.sweeper import sweep_once
+    from handrail.waking import wake_here
+
+    with open_workspace() as workspace:
+        done, failures = asyncio.run(sweep_once(workspace, partial(wake_here, workspace)))
+        unsent = outbox.waiting(workspace.db)
+    if failures:
+        raise HandrailError(f"Part of the sweep failed. {' '.join(dict.fromkeys(failures))}")
+    if as_json:
+        return print_json({**done, "unsent": unsent})
+    did = ", ".join(f"{name} {count}" for name, count in done.items() if count)
+    out.print(f"{did.capitalize()}." if did else "Nothing was due.")
+    for row in unsent:
+        line = "{messages} unsent for {destination}, since {since}. ".format(**row)
+        out.print(plain(line + (row["error"] or ""), "yellow"), soft_wrap=True)

@@ -36,9 +36,7 @@ def add_user(
     roles = [each.strip() for listed in role or () for each in listed.split(",")]
     for word in (tenant, user_id, *roles):
         if not word or "," in word or word != word.strip():
-            raise InputError(
-                f"{word!r} can't be an id or a role: it is empty or has a comma or gap."
-            )
+            raise InputError(f"{word!r} is no id or role: it is empty, padded or has a comma.")
     _check_text(tenant, user_id, *roles, name, department)
     given: dict[str, Any] = {"name": name, "department": department, "manager_id": manager}
     changes = {key: value for key, value in given.items() if value is not None}

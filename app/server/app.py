@@ -1,7 +1,9 @@
 """Handrail's routes and its perimeter. A LangGraph server adds its own routes to this app."""
 
+import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from functools import partial
 from importlib.metadata import version
 
 from fastapi import FastAPI, Request, Response
@@ -9,11 +11,13 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import RedirectResponse
 
 from handrail.checkpoints.errors import HandrailError, InputError
-from handrail.server import api, console
+from handrail.server import api, console, probes
 from handrail.server.access.callers import SignIn
 from handrail.server.access.perimeter import Door, Perimeter
 from handrail.server.access.refusals import refusal_for
-from handrail.server.hosting import server_workspace
+from handrail.server.hosting import is_dev_server, server_workspace
+from handrail.server.running import relist_paused_threads, wake
+from handrail.sweeper import keep_sweeping
 from handrail.tools.invoke import off_loop
 
 
@@ -21,7 +25,14 @@ from handrail.tools.invoke import off_loop
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     workspace = await off_loop(server_workspace)
     app.state.door = Door(await off_loop(SignIn, workspace))
-    yield
+    if is_dev_server():
+        await relist_paused_threads(app)
+    sweeping = asyncio.create_task(keep_sweeping(workspace, partial(wake, app)))
+    try:
+        yield
+    finally:
+        sweeping.cancel()
+        await asyncio.wait([sweeping])
 
 
 app = FastAPI(
@@ -34,6 +45,8 @@ app = FastAPI(
 )
 app.add_middleware(Perimeter)
 app.include_router(api.router)
+app.include_router(probes.router)
+app.state.readiness = probes.Readiness()
 console.mount(app)
 
 

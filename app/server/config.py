@@ -11,7 +11,7 @@ def server_config(agents: Iterable[str]) -> dict[str, Any]:
         "dependencies": ["."],
         "graphs": {name: f"handrail.server.graphs:{name}" for name in agents},
         "auth": {"path": "handrail.server.auth:auth", "disable_studio_auth": True},
-        "checkpointer": {"path": "handrail.server.hosting:checkpointer"},
+        "checkpointer": {"path": "handrail.server.hosting.checkpointer"},
         "http": {
             "app": "handrail.server.app:app",
             "cors": {

@@ -3,7 +3,7 @@ server's queue, its list of threads and its clients' streams stay true."""
 
 import uuid
 from collections.abc import AsyncIterator, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from fastapi import FastAPI, Request
@@ -98,11 +98,18 @@ async def wake(app: FastAPI, thread: Thread) -> None:
     await wake_here(await off_loop(server_workspace), thread)
 
 
-async def relist(app: FastAPI, thread: Thread) -> None:
-    """Put a thread back in the server's list, which the development server loses in a crash."""
-    async with _as_waker(app, thread) as client:
-        with _refusals():
-            await _list_thread(client, thread.id, thread.agent)
+async def relist_paused_threads(app: FastAPI) -> None:
+    """The development server saves its list of threads every 10 s, so a crash loses the newest."""
+
+    def paused() -> list[Thread | None]:
+        db = server_workspace().db
+        newest = ledger.select(db, "state = 'pending' ORDER BY created_at DESC LIMIT 100")
+        return [threads.get(db, action.thread_id) for action in newest]
+
+    for thread in filter(None, await off_loop(paused)):
+        async with _as_waker(app, thread) as client:
+            with suppress(HandrailError), _refusals():  # it is the CLI's
+                await _list_thread(client, thread.id, thread.agent)
 
 
 def is_server_thread(thread_id: str) -> bool:

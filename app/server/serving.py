@@ -1,5 +1,6 @@
 """`handrail serve`: check the set-up, then hand over to a LangGraph server."""
 
+import logging
 import os
 import socket
 from collections.abc import AsyncIterator, Callable
@@ -12,6 +13,7 @@ from fastapi import FastAPI
 from filelock import FileLock, Timeout
 
 from handrail.checkpoints.errors import SetupError
+from handrail.notifications.channels import read_channels
 from handrail.server.access.callers import SignIn
 from handrail.server.access.origins import is_loopback
 from handrail.server.app import app
@@ -36,20 +38,29 @@ def serve(host: str, port: int, say: Callable[[str], None]) -> None:
         if not is_loopback(host):
             _check_is_real(host)
     workspace, address = server_workspace(), _address(host, port)
-    SignIn(workspace)  # a fault in the settings is one line now, not a traceback later
     _check_is_free(host, port)
+    # A fault in the settings is one line now, and not a traceback at somebody's first request.
+    public_url = SignIn(workspace).settings.public_url
+    read_channels(workspace.home)
+    for agent in served_agents():
+        workspace.services(agent)
     config = server_config(served_agents())
-    if on_postgres:
-        return import_module("handrail.server.cluster").serve(host, port, config)  # type: ignore[no-any-return]
+    if public_url is None:
+        os.environ["HANDRAIL_PUBLIC_URL"] = address
 
     def announce() -> None:
-        say(f"Console: {address}/console/")
+        say(f"Console: {str(public_url or address).rstrip('/')}/console/")
         say(f"Agents:  {', '.join(config['graphs'])}, at {address}")
         say(f"Data:    {workspace.home}")
         if workspace.is_sample:
             say("This is the sample company. It is open to anyone on this machine, with no token.")
-        say("On SQLite this is LangGraph's development server: for development and pilots.")
+        if not on_postgres:
+            say("On SQLite this is LangGraph's development server: for development and pilots.")
 
+    if on_postgres:
+        from handrail.server import cluster
+
+        return cluster.serve(host, port, config, announce)
     return _serve_on_sqlite(workspace.home / "server", host, port, config, announce)
 
 
@@ -74,6 +85,7 @@ def _serve_on_sqlite(
         lock = FileLock(folder / "serve.lock").acquire(blocking=False)
     except Timeout:
         raise SetupError(f"Another `handrail serve` is using {folder.parent}.") from None
+    logging.getLogger("langgraph_api.cli").setLevel(logging.WARNING)  # its banner
     for name, value in _QUIET.items():
         os.environ.setdefault(name, value)
     # The server keeps its list of threads where it starts, which must be with the data. Once it

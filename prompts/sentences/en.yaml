@@ -57,3 +57,12 @@ stop.model_unpaid: The account with the model's provider is unpaid or out of cre
 stop.model_bad_request: The model's provider refused the request. An engineer should run `handrail doctor`.
 stop.content_filter: The provider's content filter refused this exchange. It won't be sent again; please rephrase.
 stop.internal_error: I stopped on an internal error, which has been logged.
+
+notify.request.title: Approval needed
+notify.escalation.title: Escalated, and still waiting for approval
+notify.outcome.title: A request has ended
+notify.handover.title: A person is needed
+notify.denials.title: Repeated denials
+notify.request: "Request {ref} from {who}, open until {deadline}: {summary}."
+notify.handover: The assistant passed a question from {who} to a person, as ticket {number}.
+notify.denials: "{who} was denied {count} times within {minutes} minutes."

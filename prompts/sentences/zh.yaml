@@ -57,3 +57,12 @@ stop.model_unpaid: 模型服务账户已欠费或额度用尽。
 stop.model_bad_request: 模型服务拒绝了请求，请工程师运行 `handrail doctor`。
 stop.content_filter: 本轮内容未通过模型服务的内容审核，不会再次发送，请换个说法。
 stop.internal_error: 发生内部错误，处理已停止，错误已记录。
+
+notify.request.title: 待审批
+notify.escalation.title: 已升级，仍待审批
+notify.outcome.title: 申请已有结果
+notify.handover.title: 需要人工处理
+notify.denials.title: 多次越权被拒
+notify.request: "{who} 的申请 {ref}，截止 {deadline}：{summary}。"
+notify.handover: "{who} 的问题已转人工，工单号 {number}。"
+notify.denials: "{who} 在 {minutes} 分钟内被拒绝了 {count} 次。"

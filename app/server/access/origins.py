@@ -30,9 +30,7 @@ def check_is_local(request: Request) -> None:
     is_direct = not any(name in headers for name in _SET_BY_PROXIES)
     peer = request.client.host if request.client else None
     if not (is_direct and is_loopback(peer) and is_loopback(_host(f"//{headers.get('host')}"))):
-        raise NotAllowed(
-            "The sample is open, so it answers on localhost only. See `handrail init`."
-        )
+        raise NotAllowed("The sample is open, so it answers on localhost only.")
     origin = headers.get("origin")
     if not (origin in (None, STUDIO) or is_loopback(_host(origin))):
         raise NotAllowed("The sample is open, so it doesn't answer other sites' pages.")

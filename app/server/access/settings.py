@@ -4,6 +4,8 @@ from pydantic import HttpUrl, PositiveInt
 
 from handrail.settings import FromEnvironment
 
+DEFAULT_PORT = 2024
+
 
 class ServerSettings(FromEnvironment):
     public_url: HttpUrl | None = None
