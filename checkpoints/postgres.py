@@ -134,6 +134,12 @@ class PostgresDatabase(Database):
                         # COMMIT would roll back, and report success.
                         raise StorageError("A statement failed, so its transaction was undone.")
                     connection.commit()
+                except Exception as error:
+                    # Whatever a tool made of it, the fault was not the tool's, and its write
+                    # can be tried again.
+                    if connection.broken and not isinstance(error, psycopg.Error):
+                        raise psycopg.OperationalError("the connection was lost") from error
+                    raise
                 finally:
                     transaction.revoke()
                     with suppress(psycopg.Error):  # a lost connection has rolled back already

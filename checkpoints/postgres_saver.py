@@ -2,15 +2,17 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Iterator
-from contextlib import AbstractContextManager, asynccontextmanager, contextmanager
+from collections.abc import AsyncIterator, Iterator, Sequence
+from contextlib import asynccontextmanager, contextmanager
 from typing import Any
 
 from handrail.checkpoints.errors import NewerDatabase
+from handrail.checkpoints.histories import RemembersHistories
 from handrail.checkpoints.postgres import RECONNECT_SECONDS, Address
-from handrail.checkpoints.saver import NamesFaults
 
 # isort: split
+from langchain_core.runnables import RunnableConfig
+from langgraph.checkpoint.base import CheckpointTuple
 from langgraph.checkpoint.postgres import PostgresSaver
 from langgraph.checkpoint.postgres.aio import AsyncPostgresSaver
 from psycopg import Connection
@@ -19,11 +21,28 @@ from psycopg_pool import AsyncConnectionPool
 _SETUP_LOCK = int.from_bytes(b"hr-setup")
 
 
-class _Saver(NamesFaults, AsyncPostgresSaver):
+class _Saver(RemembersHistories, AsyncPostgresSaver):
+    """Turns the driver's error about a full or lost database into a `StorageError`."""
+
     address: Address
 
-    def faults(self) -> AbstractContextManager[None]:
-        return self.address.faults()
+    async def aget_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
+        with self.address.faults():
+            return await super().aget_tuple(config)
+
+    async def aput(self, *args: Any, **options: Any) -> RunnableConfig:
+        with self.address.faults():
+            return await super().aput(*args, **options)
+
+    async def aput_writes(
+        self,
+        config: RunnableConfig,
+        writes: Sequence[tuple[str, Any]],
+        task_id: str,
+        task_path: str = "",  # LangGraph looks for this name
+    ) -> None:
+        with self.address.faults():
+            await super().aput_writes(config, writes, task_id, task_path)
 
 
 @asynccontextmanager

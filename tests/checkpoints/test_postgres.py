@@ -54,6 +54,14 @@ async def test_a_pause_outlives_a_restart_of_the_database(open_office, postgres,
     office.threads.clear()  # its database goes before the office does
 
 
+def test_a_lost_connection_is_not_blamed_on_the_tool_that_met_it(db):
+    with pytest.raises(StorageError, match="connection was lost"), db.transaction() as transaction:
+        try:
+            transaction.value("SELECT pg_terminate_backend(pg_backend_pid())")
+        except StorageError:
+            raise ValueError("The tool failed.") from None
+
+
 def test_an_error_that_a_tool_swallows_does_not_pass_for_a_commit(db):
     with pytest.raises(StorageError, match="undone"), db.transaction() as transaction:
         transaction.insert("notes", {"text": "same"})
