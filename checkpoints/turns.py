@@ -23,6 +23,7 @@ def begin(db: Sql, thread: Thread, trace_id: str, question: str, prompt_version:
             "prompt_version": prompt_version,
             "status": "running",
         },
+        "ON CONFLICT DO NOTHING",
     )
 
 

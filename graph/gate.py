@@ -130,6 +130,7 @@ def _admit(
         is_wake=is_wake,
         resumes=list(resume.values()) if resume and by_interrupt_id else [resume],
         addressed=by_interrupt_id or bool(config.get("checkpoint_id")),
+        server_id=str(config.get("run_id") or ""),
     )
     return run, input
 

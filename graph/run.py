@@ -30,6 +30,9 @@ class Run:
     addressed: bool = False
     """The resume names the interrupt or the checkpoint that it answers."""
 
+    server_id: str = ""
+    """The server's id for this run. It stays the same if a crash makes the server try again."""
+
     turn: Turn | None = None
     events: list[dict[str, Any]] = field(default_factory=list)
     told: list[Action] = field(default_factory=list)

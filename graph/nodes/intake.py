@@ -24,7 +24,9 @@ def intake(state: State, turn: Turn, run: Run) -> Update:
     used_before, offered_before = list(turn.called), turn.offered
 
     language = run.options.language or language_of(question, turn.language)
-    turn.restart(uuid.uuid4().hex, language)
+    # A run that is tried again is the same turn, so the ledger lets none of its writes run twice.
+    name = f"{run.thread.id} {run.server_id or uuid.uuid4()}"
+    turn.restart(uuid.uuid5(uuid.NAMESPACE_OID, name).hex, language)
     prompt_version = services.agent.versioned_prompt.version
     turns.begin(services.db, run.thread, turn.trace_id, question, prompt_version)
 
