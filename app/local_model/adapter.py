@@ -5,15 +5,16 @@ and when nothing is left to call, a second prompt has it word the answer from th
 """
 
 import asyncio
+import json
 from dataclasses import replace
 
-from handrail.graph.model.exchange import Reply, Request
+from handrail.graph.model.exchange import Call, Reply, Request
 from handrail.local_model.answering import answer_prompt, structured_prompt
 from handrail.local_model.choosing import choice_prompt, read_choice
 from handrail.local_model.conversation import Conversation
 from handrail.local_model.options import Option
 from handrail.local_model.prompt import Generate, Prompt
-from handrail.local_model.shortlist import shortlist
+from handrail.local_model.shortlist import MOST_CALLS, shortlist
 from handrail.local_model.toolbox import Toolbox
 
 
@@ -22,6 +23,8 @@ async def guide(request: Request, generate: Generate) -> Reply:
     choice = Reply()
     if choosing := await asyncio.to_thread(_choosing, request, conversation):
         prompt, options = choosing
+        if request.output_schema and not conversation.turn.steps and (reads := _certain(options)):
+            return Reply(calls=reads)
         choice = await generate(prompt)
         if choice.cut_off:
             return replace(choice, content="")
@@ -50,3 +53,10 @@ def _choosing(request: Request, conversation: Conversation) -> tuple[Prompt, lis
     must_call = gathering and not conversation.turn.steps  # no verdict without evidence
     prompt = choice_prompt(toolbox, question, options, conversation.today, must_call=must_call)
     return prompt, options
+
+
+def _certain(options: list[Option]) -> list[Call]:
+    """Evidence that costs less to fetch than to ask about: a few reads with nothing to choose."""
+    reads = [o for o in options if o.settled and not (o.open or o.tool.is_write)]
+    calls = [Call(o.tool.name, json.dumps(o.settled, ensure_ascii=False)) for o in reads]
+    return calls if 1 < len(calls) <= MOST_CALLS else []

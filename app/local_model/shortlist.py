@@ -9,7 +9,7 @@ from handrail.local_model.options import Option, Options
 from handrail.local_model.toolbox import Example, Question, Toolbox
 from handrail.tools.definition import Tool
 
-_MOST_CALLS = 3  # in one turn
+MOST_CALLS = 3  # in one turn
 _SHORTLIST = 3
 _CLOSE_TO_BEST = 0.5
 # "And last month?", "那李四呢": the question before says what is wanted.
@@ -29,7 +29,7 @@ def shortlist(
     """
     steps = conversation.turn.steps
     question = _in_context(toolbox, conversation)
-    if len(steps) >= _MOST_CALLS:
+    if len(steps) >= MOST_CALLS:
         return question, []
     unfinished = gathering or not steps
     for step in steps:

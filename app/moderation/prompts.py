@@ -1,4 +1,4 @@
-"""The agent's prompt, by version and scene. A version is one file, shipped or in the data folder."""
+"""The agent's prompt, by version and scene. A version is one file, ours or the user's."""
 
 from dataclasses import replace
 from pathlib import Path

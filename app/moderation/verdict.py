@@ -46,5 +46,10 @@ class Verdict(BaseModel):
     def of(cls, status: Status, risk_score: int, reasons: Iterable[str], action: str = "") -> Self:
         kept = [reason[:300] for reason in dict.fromkeys(reasons)][:MOST_REASONS]
         return cls.model_validate(
-            {"status": status, "risk_score": risk_score, "reasons": kept, "suggested_action": action}
+            {
+                "status": status,
+                "risk_score": risk_score,
+                "reasons": kept,
+                "suggested_action": action,
+            }
         )

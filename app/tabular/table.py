@@ -25,6 +25,10 @@ _ZIP, _OLD_OFFICE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _UNIT = re.compile(r"[(（\[]([^(（\[]{1,12})[)）\]]$")
 
 
+class RaggedRow(InputError):
+    """One row is too wide. The rows after it can still be read."""
+
+
 @dataclass(frozen=True)
 class Table:
     header: list[str]
@@ -137,11 +141,12 @@ def _table(header: Row, rows: Iterator[Row]) -> Table:
 
 
 def _body(rows: Iterator[Row], width: int) -> Iterator[Row]:
-    for row in rows:
+    def fitted(row: Row) -> Row:
         if any(cell != "" for cell in row.cells[width:]):
-            raise InputError(
+            raise RaggedRow(
                 f"Line {row.line} has {len(row.cells)} cells, but the header has {width}. "
                 "Put quotes around a value that holds the separator."
             )
-        if _filled(row):
-            yield Row(row.line, row.cells[:width] + [""] * (width - len(row.cells)))
+        return Row(row.line, row.cells[:width] + [""] * (width - len(row.cells)))
+
+    return map(fitted, filter(_filled, rows))  # not a generator, which an error would end

@@ -18,7 +18,7 @@ def ticket_for(db: Sql, item: Item) -> Row | None:
     return db.row(sql, *item.key, item.round)
 
 
-def open_ticket(db: Sql, item: Item, kind: Kind, request: str = "") -> Row:
+def open_ticket(db: Sql, item: Item, kind: Kind, request: str = "", risk_score: int = 0) -> Row:
     """The round's ticket: the one that it has, or a new one."""
     with db.transaction() as transaction:
         while (ticket := ticket_for(transaction, item)) is None:
@@ -30,7 +30,7 @@ def open_ticket(db: Sql, item: Item, kind: Kind, request: str = "") -> Row:
                     "round": item.round,
                     "kind": kind.value,
                     "request": request,
-                    "risk_score": 0,
+                    "risk_score": risk_score,
                     "state": "open",
                     "created_at": clock.now(),
                 },

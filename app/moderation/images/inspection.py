@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from handrail.checkpoints.sql import Row, Sql
+from handrail.checkpoints.sql import Sql
 from handrail.moderation.images.fetching import Unreadable, fetch
 from handrail.moderation.images.vision import judge_picture
 from handrail.moderation.screen import MAX_TEXT_CHARS
@@ -13,13 +13,13 @@ from handrail.moderation.screen.judgement import MEDIUM_FROM
 from handrail.moderation.screens import screen_in
 from handrail.moderation.settings import ModerationSettings
 from handrail.settings import Settings, is_local
-from handrail.tools.content.store import THIS_ITEM, Item
+from handrail.tools.content.images import charge_image, keep_image, kept_image
+from handrail.tools.content.store import Item
 from handrail.tools.invoke import off_loop
 
 if TYPE_CHECKING:
     from handrail.moderation.images.reading import Reading
 
-_THIS_IMAGE = f"{THIS_ITEM} AND place = ?"
 _QUOTE_CHARS = 60
 
 
@@ -65,8 +65,7 @@ async def inspect_images(
         answer = await judge_picture(settings, model, jpeg)
         prices = moderation.prices_over(settings.prices)
         cost = prices.micros(answer.input_tokens, answer.output_tokens)
-        sql = f"UPDATE content_images SET unbilled_micros = unbilled_micros + ? WHERE {_THIS_IMAGE}"
-        await off_loop(db.execute, sql, cost, *item.key, place)
+        await off_loop(charge_image, db, item, place, cost)
         if opinion := answer.opinion:
             found.risks.append((opinion.risk_score, f"{name}, picture: {opinion.reason[:100]}"))
         else:
@@ -76,26 +75,6 @@ async def inspect_images(
     found.gaps.sort()
     found.risks.sort(key=lambda pair: pair[1].partition(",")[0])
     return found
-
-
-def kept_image(db: Sql, item: Item, place: int) -> Row | None:
-    sql = f"SELECT media_type, data FROM content_images WHERE {_THIS_IMAGE}"
-    return db.row(sql, *item.key, place)
-
-
-def keep_image(db: Sql, item: Item, place: int, media_type: str, data: bytes) -> None:
-    row = {"tenant": item.tenant, "content_id": item.content_id, "place": place}
-    copy = {"media_type": media_type, "data": data}
-    db.insert("content_images", row | copy, "ON CONFLICT DO NOTHING")
-
-
-def bill_images(db: Sql, item: Item) -> int:
-    """What the vision model has cost for this item since the last bill, in millionths."""
-    if not item.images:
-        return 0
-    cost = db.value(f"SELECT SUM(unbilled_micros) FROM content_images WHERE {THIS_ITEM}", *item.key)
-    db.execute(f"UPDATE content_images SET unbilled_micros = 0 WHERE {THIS_ITEM}", *item.key)
-    return int(cost or 0)
 
 
 async def _read(db: Sql, item: Item, place: int, hosts: str) -> "Reading":

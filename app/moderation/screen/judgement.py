@@ -44,6 +44,7 @@ class Judgement(NamedTuple):
     level: Level
     hits: tuple[Hit, ...]
     reasons: tuple[str, ...]
+    by_scorer: bool = False  # the outcome is not what the rules alone would give
 
     @property
     def addresses_reviewer(self) -> bool:

@@ -14,6 +14,7 @@ from handrail.moderation.screen.judgement import (
     Level,
     Outcome,
     Scene,
+    level_of,
 )
 from handrail.moderation.screen.matcher import Matcher
 from handrail.moderation.screen.normaliser import Normaliser
@@ -44,7 +45,7 @@ class Screen:
         return self.scorer is not None
 
     def judge(self, text: str, scene: Scene | str = Scene.COMMENT) -> Judgement:
-        scene = _scene(scene)
+        scene = scene_named(scene)
         if len(text) > MAX_TEXT_CHARS:
             raise InputError(
                 f"The text has {len(text):,} characters, and the limit is {MAX_TEXT_CHARS:,}."
@@ -64,13 +65,16 @@ class Screen:
             reasons += (f"Resembles flagged content (scorer {learnt}/100)",)
         elif learnt >= MEDIUM_FROM:
             reasons += (f"The scorer can't vouch for it ({learnt}/100)",)
-        return _judgement(max(learnt, self.binding_risk(hits)), hits, reasons, Outcome.PASS)
+        binding = self.binding_risk(hits)
+        judgement = _judgement(max(learnt, binding), hits, reasons, Outcome.PASS)
+        by_rules = binding >= MEDIUM_FROM and level_of(binding) is judgement.level
+        return judgement._replace(by_scorer=not by_rules)
 
     def judge_many(
         self, texts: Iterable[str], scene: Scene | str = Scene.COMMENT
     ) -> Iterator[Judgement]:
         """Lazily and in order. To go on after a text that is too long, call `judge` for each."""
-        scene = _scene(scene)
+        scene = scene_named(scene)
         return (self.judge(text, scene) for text in texts)
 
     def binding_risk(self, hits: tuple[Hit, ...]) -> int:
@@ -107,7 +111,7 @@ def _judgement(
     return Judgement(when_low, risk, Level.LOW, hits, reasons)
 
 
-def _scene(name: str) -> Scene:
+def scene_named(name: str) -> Scene:
     scene = _SCENES.get(name) or _SCENES.get(name.strip().lower())
     if scene is None:
         raise InputError(f"There is no scene {name!r}: choose from {', '.join(_SCENES)}.")

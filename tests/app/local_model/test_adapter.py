@@ -59,7 +59,7 @@ class Talk:
         if not reply.calls:
             self.messages.append({"role": "assistant", "content": reply.content})
             return reply.content if not reply.cut_off else None
-        [call] = reply.calls
+        *self.also_called, call = reply.calls
         function = {"name": call.name, "arguments": call.arguments}
         self.messages.append(
             {"role": "assistant", "tool_calls": [{"id": "1", "function": function}]}
@@ -213,12 +213,13 @@ async def test_a_structured_answer_follows_its_evidence(talk):
     talk.tools = [read_post, author_history]
     talk.output_schema = {"type": "object", "properties": {"status": {"enum": ["PASS", "REJECT"]}}}
 
-    call = await talk.says('{"content_id": "c-9", "hint": "call 13800138000"}', picks("read_post"))
-    assert call == ("read_post", {"content_id": "c-9"})
-    assert set(talk.offered) == {"read_post", "author_history"}
+    # Neither read leaves anything to choose, so both are made without asking the model.
+    call = await talk.says('{"content_id": "c-9", "hint": "call 13800138000"}')
+    assert call == ("author_history", {"content_id": "c-9"})
+    assert [other.name for other in talk.also_called] == ["read_post"]
 
     verdict = await talk.gets({"text": "Buy now"}, picks("small_talk"), '{"status": "REJECT"}')
-    assert set(talk.offered) == {"author_history", "small_talk"}
+    assert set(talk.offered) == {"read_post", "small_talk"}  # only one result came back
     assert verdict == '{"status": "REJECT"}'
     assert "Buy now" in talk.prompts[1].rest[-1]["content"]
     assert talk.prompts[1].options["response_format"]["json_schema"]["schema"] == talk.output_schema
