@@ -43,8 +43,8 @@ class Door:
         self._turns = RateLimit(sign_in.settings.turns_per_minute, "turns")
         self._strangers = RateLimit(STRANGERS_PER_MINUTE, "failed sign-ins")
 
-    async def admit(self, request: Request) -> bytes:
-        """Returns the body, and leaves the caller in `request.state`."""
+    async def admit(self, request: Request) -> bytes | None:
+        """Returns the body if it had to read it, and leaves the caller in `request.state`."""
         is_sample, path = self.sign_in.workspace.is_sample, request.scope["path"]
         route = f"{request.method} {path}"
         if is_sample:
@@ -52,7 +52,7 @@ class Door:
         if "\0" in path or b"%00" in request.scope["query_string"]:
             raise InputError("An address can't hold a NUL character.")
         if _PUBLIC.fullmatch(route) or _is_preflight(request):
-            return b""
+            return None
         if ours := passes.read(request.headers.get("authorization")):
             identity = ours.identity
         elif _SIGNING_IN.fullmatch(route):
@@ -102,7 +102,7 @@ class Perimeter:
             return await refusal_for(refusal)(scope, receive, send)
         except ClientDisconnect:
             return None
-        await self._app(scope, _replaying(body, receive), send)
+        await self._app(scope, receive if body is None else _replaying(body, receive), send)
 
 
 def _is_preflight(request: Request) -> bool:
