@@ -21,7 +21,6 @@ if TYPE_CHECKING:
     from handrail.graph.agent import Agent
     from handrail.graph.limits import Limits
     from handrail.prompts import Prompt
-    from handrail.server.hosting import graph_for
     from handrail.tools.context import ToolContext
     from handrail.tools.definition import Tool, tool
     from handrail.tools.errors import BusinessError, Denied
@@ -54,7 +53,6 @@ __all__ = [
     "Tool",
     "ToolContext",
     "TurnResult",
-    "graph_for",
     "langchain_tools",
     "mcp_tools",
     "shipped_tools",
@@ -70,7 +68,6 @@ _MODULES = {
     "graph.agent": "Agent",
     "graph.limits": "Limits",
     "prompts": "Prompt",
-    "server.hosting": "graph_for",
     "tools.context": "ToolContext",
     "tools.definition": "Tool tool",
     "tools.errors": "BusinessError Denied",

@@ -11,9 +11,7 @@ from langgraph.checkpoint.base import BaseCheckpointSaver
 
 from handrail.agents import SHIPPED, absolute, load_agent
 from handrail.checkpoints.saver import open_saver
-from handrail.graph.agent import Agent
 from handrail.graph.gate import Graph, build_graph
-from handrail.graph.services import Services
 from handrail.settings import Settings
 from handrail.tools.invoke import off_loop
 from handrail.workspace import Workspace
@@ -37,16 +35,6 @@ def _open() -> Workspace:
 
 def is_dev_server() -> bool:
     return DEV_SERVER.items() <= os.environ.items()
-
-
-def graph_for(agent: Agent) -> Graph:
-    """The graph to name in langgraph.json."""
-
-    def services() -> Services:
-        workspace = server_workspace()
-        return workspace.services(workspace.register(agent))
-
-    return build_graph(agent.name, services)
 
 
 def graph_named(agent: str) -> Graph:
