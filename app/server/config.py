@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from handrail.server.access.origins import STUDIO
+STUDIO = "https://smith.langchain.com"
 
 
 def server_config(agents: Iterable[str]) -> dict[str, Any]:

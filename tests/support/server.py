@@ -69,7 +69,8 @@ class Server:
     def start(self):
         command = [sys.executable, "-m", "handrail", "serve"]
         if self.dev:
-            shutil.copy(REPOSITORY / "langgraph.json", self.folder)
+            if not (self.folder / "langgraph.json").exists():
+                shutil.copy(REPOSITORY / "langgraph.json", self.folder)
             command = [sys.executable, "-m", "langgraph_cli", "dev", "--no-browser", "--no-reload"]
         with (self.folder / "server.log").open("a") as log:
             self._process = subprocess.Popen(

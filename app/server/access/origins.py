@@ -7,8 +7,8 @@ from pydantic import HttpUrl
 from starlette.requests import Request
 
 from handrail.checkpoints.errors import NotAllowed
+from handrail.server.config import STUDIO
 
-STUDIO = "https://smith.langchain.com"
 CONSOLE_HEADER = "X-Handrail-Console"
 
 _SET_BY_PROXIES = ("forwarded", "x-forwarded-for", "x-forwarded-host", "x-real-ip")
