@@ -1,5 +1,6 @@
 """Storage in PostgreSQL, shared by machines. Like SQLite, it has one writer at a time."""
 
+import logging
 import threading
 import time
 from collections.abc import Iterator, Sequence
@@ -24,6 +25,9 @@ except ImportError:
     ) from None
 
 Connection = psycopg.Connection[Row]
+
+# With no handler, its notes on reconnecting would be printed among a command's output.
+logging.getLogger("psycopg").addHandler(logging.NullHandler())
 
 BUSY_SECONDS = 60
 RECONNECT_SECONDS = 30

@@ -12,6 +12,7 @@ from contextlib import ExitStack, asynccontextmanager
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
+from urllib.parse import parse_qs
 
 import uvicorn
 from fastapi import FastAPI
@@ -54,7 +55,7 @@ def serve(host: str, port: int, config: dict[str, Any], announce: Callable[[], N
             ' pip install ".[server,postgres]"'
         )
     settings = ClusterSettings.load()
-    address = Address(settings.database_url.get_secret_value())
+    address = _checked_address(settings.database_url.get_secret_value())
     if settings.redis_url:
         app.state.readiness.checks["redis"] = _checked_redis(settings.redis_url.get_secret_value())
     set_up_checkpoints(address)
@@ -103,7 +104,10 @@ def _load_aegra(settings: ClusterSettings, config: dict[str, Any], file: Path) -
     # If it can't load either, it would serve everyone as one anonymous user.
     if main.app is not app or get_auth_instance() is not auth:
         raise SetupError("Aegra did not load Handrail's sign-in, so it was not started.")
-    logging.getLogger("handrail").setLevel(logging.INFO)  # a line for each turn
+    # Our line for each turn is logged at any LOG_LEVEL.
+    logging.getLogger("handrail").setLevel(logging.INFO)
+    for handler in logging.getLogger().handlers:
+        handler.setLevel(logging.NOTSET)
 
 
 def _check_is_not_newer(connection: Connection[Any]) -> None:
@@ -116,6 +120,16 @@ def _check_is_not_newer(connection: Connection[Any]) -> None:
     applied = {version for (version,) in connection.execute("SELECT * FROM alembic_version")}
     if unknown := applied - {script.revision for script in scripts}:
         raise NewerDatabase("Aegra", unknown)
+
+
+def _checked_address(url: str) -> Address:
+    """Aegra has a second driver, which drops some of libpq's options and fails on others."""
+    if parse_qs(url.partition("?")[2]).keys() - {"sslmode", "host", "port"}:
+        raise SetupError(
+            "For a server, HANDRAIL_DATABASE_URL takes no options but sslmode, host and port."
+            " Set the others as variables, such as PGSSLROOTCERT."
+        )
+    return Address(url)
 
 
 def _checked_redis(url: str) -> Callable[[], Any]:

@@ -24,6 +24,7 @@ def refusal(cluster, **env):
 
 def test_it_does_not_start_on_what_it_cant_trust(cluster):
     assert "handrail init" in refusal(cluster, HANDRAIL_DATABASE_URL=cluster.postgres.create())
+    assert "options" in refusal(cluster, HANDRAIL_DATABASE_URL=f"{cluster.url}?sslrootcert=ca.pem")
     assert "Redis" in refusal(cluster, HANDRAIL_REDIS_URL=f"redis://127.0.0.1:{free_port()}")
 
     cluster.db.insert("alembic_version", {"version_num": "future"})

@@ -124,6 +124,10 @@ class Redis:
         self._process.kill()
         self._process.wait()
 
+    def restart(self):
+        self.stop()
+        self.start()
+
     def _is_ready(self):
         assert self._process.poll() is None, "Redis did not start."
         with socket.socket() as probe:
