@@ -71,9 +71,6 @@ class Graph(CompiledStateGraph[State, Run, Input, Output]):
             async for event in events:
                 yield event
 
-    def get_context_jsonschema(self) -> dict[str, Any]:
-        return Options.model_json_schema()
-
 
 def build_graph(
     name: str, services: Callable[[], Services], saver: BaseCheckpointSaver[Any] | None = None
@@ -82,6 +79,7 @@ def build_graph(
     compiled = wire().compile(saver, name=name)
     fields = {key: value for key, value in vars(compiled).items() if key != "__orig_class__"}
     fields["stream_channels"] = ["messages", "turn"]  # not the draft
+    fields["context_schema"] = Options  # what a client may send, and so what Studio's form shows
     return Graph(services=services, **fields)
 
 
