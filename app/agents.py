@@ -3,10 +3,12 @@
 import hashlib
 import importlib
 import importlib.util
+import inspect
 import sys
 import traceback
 from itertools import takewhile
 from pathlib import Path
+from symtable import symtable
 from types import ModuleType
 
 from handrail.checkpoints.errors import HandrailError, SetupError
@@ -61,9 +63,17 @@ def spec_of(agent: Agent) -> str | None:
         names = dict(vars(module)) if type(module) is ModuleType else {}
         if names.get("__file__") and names.get("__name__") not in ("__main__", "__mp_main__"):
             for name, value in names.items():
-                if value is agent:
+                if value is agent and _assigns(module, name):
                     return absolute(f"{module.__file__}:{name}")
     return None
+
+
+def _assigns(module: ModuleType, name: str) -> bool:
+    """As against importing it, which the caller's script or test does too."""
+    try:
+        return symtable(inspect.getsource(module), "", "exec").lookup(name).is_assigned()
+    except (OSError, KeyError, SyntaxError):
+        return False
 
 
 def _from_file(path: Path) -> ModuleType:

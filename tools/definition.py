@@ -165,6 +165,8 @@ class Tool:
         if not isinstance(self.examples, Mapping):
             yield "examples maps each question to its arguments"
         for question, arguments in self.examples.items():
+            if not isinstance(arguments, Mapping):
+                yield f"the example {question!r} needs its arguments by name"
             try:
                 self.validator(arguments)
             except InvalidArguments as error:
@@ -188,8 +190,12 @@ class Tool:
                 yield f"its {option} takes {min(strays)}, which is not one of its parameters"
 
 
-def tool(**options: Unpack[ToolOptions]) -> Callable[[Callable[..., Any]], Tool]:
+def tool(
+    _bare: None = None, /, **options: Unpack[ToolOptions]
+) -> Callable[[Callable[..., Any]], Tool]:
     """Make a sync or async function a tool. `Tool` documents each option."""
+    if _bare is not None:  # as other frameworks allow
+        raise SetupError(f"@tool takes a description: @tool({', '.join(p + '=…' for p in PARTS)}).")
 
     def define(function: Callable[..., Any]) -> Tool:
         name = options.get("name") or function.__name__

@@ -20,7 +20,8 @@ class Registry(Mapping[str, Tool]):
             if not isinstance(tool, Tool):
                 raise SetupError(_how_to_make_a_tool(tool))
             if tool.name in self._tools:
-                raise SetupError(f"Two tools are named {tool.name}.")
+                advice = " To use yours, leave it out of general_tools." * (tool.group == "general")
+                raise SetupError(f"Two tools are named {tool.name}.{advice}")
             self._tools[tool.name] = tool
 
     def __getitem__(self, name: str) -> Tool:

@@ -1,0 +1,1 @@
+"""What `handrail new` and `handrail tools` do."""

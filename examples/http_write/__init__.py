@@ -1,0 +1,1 @@
+"""A write to another system over HTTP, which survives a crash."""

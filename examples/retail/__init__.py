@@ -1,0 +1,1 @@
+"""The tau-bench retail shop, on Handrail's public API alone."""

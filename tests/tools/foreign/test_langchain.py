@@ -1,0 +1,128 @@
+from typing import Annotated
+
+import pytest
+from langchain_core.runnables import RunnableConfig
+from langchain_core.tools import InjectedToolArg, StructuredTool, Tool, ToolException, tool
+from pydantic import AfterValidator
+
+from handrail import Agent, Preview, SetupError, langchain_tools
+from support.model import call
+
+
+def at_work(address):
+    if not address.endswith("@example.com"):
+        raise ValueError("only colleagues")
+    return address
+
+
+@tool
+async def weather(city: str, config: RunnableConfig) -> str:
+    """The weather in a city."""
+    if city == "Atlantis":
+        raise ToolException("No such city.")
+    user = config["configurable"]["handrail_context"].user_id
+    return f'{{"degrees": 21, "for": "{user}"}}'
+
+
+@pytest.fixture
+def sent():
+    return []
+
+
+@pytest.fixture
+def send_mail(sent):
+    @tool
+    def send_mail(to: Annotated[str, AfterValidator(at_work)], body: str) -> str:
+        """Send a mail."""
+        sent.append(to)
+        if body == "fail":
+            raise ToolException("The connection broke.")
+        return "sent"
+
+    return send_mail
+
+
+@pytest.fixture
+async def office(open_office, send_mail):
+    tools = langchain_tools([weather, send_mail], read_only=["weather"])
+    return await open_office(Agent(name="mailer", tools=tools))
+
+
+async def test_a_read_gets_the_callers_context_and_its_json_becomes_data(office):
+    assert (await office.call("weather", city="Oslo"))["data"] == {"degrees": 21, "for": "zhangsan"}
+    refused = await office.call("weather", city="Atlantis")
+    assert (refused["code"], refused["msg"]) == (409, "No such city.")
+
+
+@pytest.mark.parametrize(("body", "state"), [("Hello", "done"), ("fail", "unknown")])
+async def test_any_other_tool_is_a_write_that_waits_for_approval(office, model, sent, body, state):
+    model.will(call("send_mail", to="li@example.com", body=body), "Noted.")
+    (request,) = (await office.ask("Mail li@example.com")).approvals
+    assert request["preview"] == f'Run send_mail(to="li@example.com", body="{body}")'
+    assert sent == []
+
+    await office.approve(request["id"])
+    assert (sent, office.states()) == (["li@example.com"], [state])
+
+
+async def test_its_own_validators_refuse_a_call_before_anyone_is_asked(office, model):
+    model.will(call("send_mail", to="li@example.org", body="Hello"), "I can't.")
+    turn = await office.ask("Mail li@example.org")
+    assert (turn.status, turn.approvals) == ("answered", [])
+    assert "only colleagues" in model.results[0]["msg"]
+
+
+async def test_options_give_it_a_preview_and_roles(open_office, model, send_mail):
+    options = {"send_mail": {"preview": lambda to: Preview(f"Mail {to}"), "roles": ["manager"]}}
+    office = await open_office(Agent(name="m", tools=langchain_tools([send_mail], options=options)))
+    model.will(call("send_mail", to="li@example.com", body="Hello"), "No.")
+    assert (await office.ask("Mail li")).approvals == []
+
+    model.will(call("send_mail", to="li@example.com", body="Hello"))
+    turn = await office.ask("Mail li", user="wangwu", thread="his")
+    assert turn.approvals[0]["preview"] == "Mail li@example.com"
+
+
+async def test_tools_of_one_string_or_of_a_json_schema_work_too(open_office):
+    shout = Tool("shout", str.upper, "Shout.")
+    schema = {"type": "object", "properties": {"n": {"type": "integer"}}, "required": ["n"]}
+    double = StructuredTool(name="double", args_schema=schema, func=lambda n: {"twice": 2 * n})
+    tools = langchain_tools([shout, double], read_only=["shout", "double"])
+    office = await open_office(Agent(name="small", tools=tools))
+
+    (parameter,) = tools[0].properties
+    assert (await office.call("shout", **{parameter: "hi"}))["data"] == "HI"
+    assert (await office.call("double", n=4))["data"] == {"twice": 8}
+
+
+@tool
+def needs_state(state: Annotated[dict, InjectedToolArg]) -> str:
+    """Reads another graph's state."""
+    return str(state)
+
+
+@pytest.mark.parametrize(
+    ("tools", "options", "refusal"),
+    [
+        ([weather], {"read_only": ["wether"]}, "read_only names wether, but the tools are weather"),
+        ([weather], {"read_only": "weather"}, "a list of names, not one string"),
+        ([weather], {"options": {"weather": {"colour": 1}}}, "there is no option colour"),
+        ([weather], {"options": {"weather": {"transactional": True}}}, "for your own tools"),
+        ([weather], {"options": {"weather": {"preview": None}}}, "needs a preview, or read_only"),
+        (
+            [weather],
+            {"read_only": ["weather"], "options": {"weather": {"preview": lambda: None}}},
+            "has the options of a write",
+        ),
+        ([needs_state], {}, "needs state injected"),
+        ([print], {}, "takes a list of LangChain tools"),
+    ],
+)
+def test_start_up_refuses(tools, options, refusal):
+    with pytest.raises(SetupError, match=refusal):
+        langchain_tools(tools, **options)
+
+
+def test_an_unwrapped_tool_is_refused_with_the_way_to_wrap_it():
+    with pytest.raises(SetupError, match=r"weather is a LangChain tool: .* langchain_tools"):
+        Agent(name="a", tools=[weather])

@@ -1,0 +1,148 @@
+"""From what another framework says of a tool to a `Tool`, with the cautious answer to each gap."""
+
+import hashlib
+import json
+import re
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from handrail.checkpoints.errors import SetupError
+from handrail.tools.context import ToolContext
+from handrail.tools.definition import MAX_DESCRIPTION_CHARS, PARTS, Tool, check_options
+from handrail.tools.errors import BusinessError
+from handrail.tools.foreign.schema import reduced, shortened, validator_for
+from handrail.tools.preview import Preview
+
+Options = Mapping[str, Mapping[str, Any]]
+"""Options of `@tool`, by the tool's original name."""
+
+_MAX_NAME_CHARS = 64
+_MAX_ERROR_CHARS = 500
+_MAX_VALUE_CHARS = 120
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class ForeignTool(Tool):
+    """Its author's description stands as `use_when`. The other three parts are optional."""
+
+    @cached_property
+    def description(self) -> str:
+        labels = zip(("Not when", "Returns", "Requires"), PARTS[1:], strict=True)
+        added = [f"\n{label}: {text}" for label, part in labels if (text := getattr(self, part))]
+        room = max(MAX_DESCRIPTION_CHARS - len("".join(added)), 100)
+        return "".join([shortened(self.use_when, room), *added])
+
+    @cached_property
+    def references(self) -> frozenset[str]:
+        return frozenset(self.helpers)  # its text may name tools that were left out or renamed
+
+    def _description_faults(self) -> Iterator[str]:
+        if len(self.description) > MAX_DESCRIPTION_CHARS:
+            yield f"its description is over {MAX_DESCRIPTION_CHARS} characters"
+
+
+@dataclass(frozen=True)
+class Offer:
+    """A tool as its own framework presents it."""
+
+    name: str
+    description: str
+    schema: Mapping[str, Any]
+    function: Callable[..., Any]
+    """Takes the context by position and the arguments by name."""
+    check: Callable[[dict[str, Any]], object] | None = None
+    """Its own validation, where that can be had without running it."""
+
+
+class ReportedError(Exception):
+    """A write ran, and says that it failed."""
+
+
+def reported(context: ToolContext, text: str) -> Exception:
+    """A read's error is advice for the model. A write's ends `unknown`, as nothing in it tells a
+    refusal from a failure half way."""
+    text = shortened(text, _MAX_ERROR_CHARS) or "The tool reported an error."
+    return ReportedError(text) if context.idempotency_key else BusinessError(text)
+
+
+def adopt(
+    offers: Sequence[Offer],
+    *,
+    read_only: Collection[str],
+    options: Options,
+    only: Collection[str] | None = None,
+    prefix: str = "",
+) -> list[Tool]:
+    names = [offer.name for offer in offers]
+    for label, chosen in (("read_only", read_only), ("only", only or ()), ("options", options)):
+        if isinstance(chosen, str):
+            raise SetupError(f"{label} takes a list of names, not one string.")
+        if unknown := set(chosen) - set(names):
+            raise SetupError(f"{label} names {min(unknown)}, but the tools are {', '.join(names)}.")
+    return [
+        _adopted(offer, prefix, offer.name in read_only, options.get(offer.name, {}))
+        for offer in offers
+        if only is None or offer.name in only
+    ]
+
+
+def as_data(text: str) -> Any:
+    """JSON that came as text, so that the guards see its records and it is cut between them."""
+    if text.lstrip().startswith(("{", "[")):
+        with suppress(ValueError, RecursionError):
+            return json.loads(text)
+    return text
+
+
+def _adopted(offer: Offer, prefix: str, is_read: bool, options: Mapping[str, Any]) -> Tool:
+    check_options(offer.name, options)
+    if "transactional" in options or "write" in options:
+        raise SetupError(f"Tool {offer.name}: write and transactional are for your own tools.")
+    schema = reduced(offer.schema)
+    fits_schema = validator_for(schema)
+
+    def validate(arguments: Mapping[str, Any]) -> dict[str, Any]:
+        valid = fits_schema(arguments)
+        if offer.check:
+            offer.check(valid)
+        return valid
+
+    name = options.get("name") or _safe_name(prefix + offer.name)
+    fields: dict[str, Any] = {"use_when": offer.description.strip() or offer.name}
+    if not is_read:
+        fields["preview"] = _showing_arguments(name)
+    tool = ForeignTool(
+        function=offer.function,
+        parameters=schema,
+        validator=validate,
+        **{**fields, **options, "name": name},
+    )
+    if tool.is_write == is_read:
+        kind = "has the options of a write, but is in" if is_read else "needs a preview, or"
+        raise SetupError(f"Tool {offer.name} {kind} read_only.")
+    return tool
+
+
+def _showing_arguments(name: str) -> Callable[..., Preview]:
+    def preview(**arguments: Any) -> Preview:
+        shown = ", ".join(
+            f"{key}={shortened(json.dumps(value, ensure_ascii=False), _MAX_VALUE_CHARS)}"
+            for key, value in arguments.items()
+        )
+        return Preview(
+            {"en": f"Run {name}({shown})", "zh": f"执行 {name}({shown})"}, facts=arguments
+        )
+
+    return preview
+
+
+def _safe_name(name: str) -> str:
+    """One that providers accept. It depends on this name alone, as the ledger stores it."""
+    safe = re.sub(r"[^A-Za-z0-9_-]", "_", name)
+    if name.isascii() and 0 < len(safe) <= _MAX_NAME_CHARS:
+        return safe
+    digest = hashlib.sha256(name.encode(errors="replace")).hexdigest()[:8]
+    return f"{safe.strip('_')[: _MAX_NAME_CHARS - 9] or 'tool'}_{digest}"

@@ -1,0 +1,74 @@
+"""An MCP server's tools as Handrail tools."""
+
+import shlex
+from collections.abc import Collection, Mapping, Sequence
+from importlib.util import find_spec
+from typing import TYPE_CHECKING, Any
+
+from handrail.checkpoints.errors import SetupError
+from handrail.tools.context import ToolContext
+from handrail.tools.definition import Tool
+from handrail.tools.foreign.adoption import Offer, Options, adopt, as_data, reported
+
+if TYPE_CHECKING:
+    from mcp.types import CallToolResult
+    from mcp.types import Tool as Listed
+
+    from handrail.tools.foreign.mcp_connection import Connection
+
+
+def mcp_tools(
+    server: str | Sequence[str],
+    *,
+    read_only: Collection[str] = (),
+    only: Collection[str] | None = None,
+    prefix: str = "",
+    options: Options | None = None,
+    headers: Mapping[str, str] | None = None,
+    env: Mapping[str, str] | None = None,
+) -> list[Tool]:
+    """The tools at a URL, or of a command. It connects now, and raises `SetupError` if it can't.
+
+    Each is a write that needs approval, unless `read_only` names it. The server's own hint counts
+    for nothing: it is the word of the party that is being guarded.
+    """
+    if find_spec("mcp") is None:
+        raise SetupError("MCP servers need the mcp extra: pip install 'handrail[mcp]'.")
+    from handrail.tools.foreign.mcp_connection import Connection
+
+    if isinstance(server, str) and not server.startswith(("http://", "https://")):
+        raise SetupError(f"An MCP server is a URL, or a command as a list: {shlex.split(server)}.")
+    if not server or (env if isinstance(server, str) else headers):
+        raise SetupError("mcp_tools takes a URL, with any headers, or a command, with any env.")
+    connection = Connection(server, headers or {}, env or {})
+    try:
+        offers = [_offer(connection, listed) for listed in connection.list_tools()]
+        return adopt(offers, read_only=read_only, options=options or {}, only=only, prefix=prefix)
+    except SetupError:
+        connection.close()
+        raise
+
+
+def _offer(connection: "Connection", listed: "Listed") -> Offer:
+    async def call(context: ToolContext, /, **arguments: Any) -> Any:
+        if context.idempotency_key:
+            result = await connection.write(listed.name, arguments, context.idempotency_key)
+        else:
+            result = await connection.read(listed.name, arguments)
+        if result.is_error:
+            raise reported(context, "\n".join(_texts(result)))
+        if result.structured_content is not None:
+            return result.structured_content
+        parts = [as_data(text) for text in _texts(result)]
+        return parts[0] if len(parts) == 1 else parts
+
+    return Offer(listed.name, listed.description or listed.title or "", listed.input_schema, call)
+
+
+def _texts(result: "CallToolResult") -> list[str]:
+    return [
+        getattr(getattr(part, "resource", part), "text", None)
+        or str(getattr(part, "uri", f"({part.type} left out)"))
+        for part in result.content
+        if getattr(part, "text", None) != ""
+    ]

@@ -1,0 +1,169 @@
+"""One session with an MCP server: kept open, as servers hold state, and opened again if it dies.
+
+It lives on a loop of its own, because it is made while an agent's file is imported, and must
+outlast any loop that later calls it.
+"""
+
+import asyncio
+import atexit
+import sys
+import threading
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Mapping, Sequence
+from concurrent.futures import Future
+from contextlib import asynccontextmanager, suppress
+from contextvars import Context
+from typing import Any, TextIO, TypeVar, cast
+from urllib.parse import urlsplit
+
+import httpx2
+from mcp import Client, MCPError, StdioServerParameters
+from mcp.client.stdio import stdio_client
+from mcp.client.streamable_http import streamable_http_client
+from mcp.types import INTERNAL_ERROR, INVALID_PARAMS, METHOD_NOT_FOUND, CallToolResult, Tool
+
+from handrail.checkpoints.errors import SetupError
+from handrail.tools.errors import BusinessError
+from handrail.tools.foreign.schema import shortened
+
+T = TypeVar("T")
+
+START_SECONDS = 60  # `npx` and `uvx` may first have to fetch the server
+_MAX_PAGES = 100
+_CLOSE_SECONDS = 5
+
+
+class Connection:
+    def __init__(
+        self, server: str | Sequence[str], headers: Mapping[str, str], env: Mapping[str, str]
+    ) -> None:
+        self._server, self._headers, self._env = server, dict(headers), dict(env)
+        self._holder: asyncio.Task[None] | None = None
+        self._opened: asyncio.Future[Client]
+        self._loop = asyncio.new_event_loop()
+        threading.Thread(target=self._loop.run_forever, daemon=True).start()
+        atexit.register(self.close)
+
+    def list_tools(self) -> list[Tool]:
+        """Blocks."""
+        try:
+            return self._submit(self._all_pages()).result(START_SECONDS)
+        except Exception as error:
+            while isinstance(error, ExceptionGroup):
+                error = error.exceptions[0]
+            # A URL's path or a command's arguments may hold a key.
+            server = self._server
+            is_url = isinstance(server, str)
+            name = urlsplit(str(server)).netloc.rpartition("@")[2] if is_url else server[0]
+            why = str(error) or f"no answer ({type(error).__name__})"
+            raise SetupError(f"Can't list the tools of the MCP server {name}: {why}") from None
+
+    async def read(self, name: str, arguments: dict[str, Any]) -> CallToolResult:
+        call = self._repeatable(lambda client: _call(client, name, arguments, {}))
+        return await asyncio.wrap_future(self._submit(call))
+
+    async def write(self, name: str, arguments: dict[str, Any], key: str) -> CallToolResult:
+        return await asyncio.wrap_future(self._submit(self._write_once(name, arguments, key)))
+
+    def close(self) -> None:
+        atexit.unregister(self.close)
+        with suppress(TimeoutError):
+            self._submit(self._hang_up()).result(_CLOSE_SECONDS)
+        self._loop.call_soon_threadsafe(self._loop.stop)
+
+    def _submit(self, work: Coroutine[Any, Any, T]) -> Future[T]:
+        # In an empty context: the session must not keep the run that happened to open it.
+        return Context().run(asyncio.run_coroutine_threadsafe, work, self._loop)
+
+    async def _all_pages(self) -> list[Tool]:
+        client, cursor = await self._client(), None
+        tools: list[Tool] = []
+        for _ in range(_MAX_PAGES):
+            page = await client.list_tools(cursor=cursor)
+            tools += page.tools
+            if not (cursor := page.next_cursor):
+                return tools
+        raise ValueError(f"its list is over {_MAX_PAGES} pages long")
+
+    async def _write_once(self, name: str, arguments: dict[str, Any], key: str) -> CallToolResult:
+        async def answering(client: Client) -> Client:
+            await client.list_tools()
+            return client
+
+        # A server that died while idle is found out first, while it is certain that nothing ran.
+        try:
+            client = await self._repeatable(answering)
+        except Exception:
+            raise BusinessError(
+                {"en": "The MCP server could not be reached.", "zh": "无法连接 MCP 服务器。"}
+            ) from None
+        return await _call(client, name, arguments, {"handrail/idempotency_key": key})
+
+    async def _repeatable(self, work: Callable[[Client], Awaitable[T]]) -> T:
+        """What is safe to do twice gets a second try, on a new session."""
+        client, holder = await self._client(), self._holder
+        try:
+            return await work(client)
+        except BusinessError:
+            raise
+        except Exception as error:
+            if _was_answered(error):
+                raise
+        if holder is self._holder:  # else another call has reconnected already
+            await self._hang_up()
+        return await work(await self._client())
+
+    async def _client(self) -> Client:
+        if self._holder is None or self._holder.done():
+            self._opened = self._loop.create_future()
+            self._holder = asyncio.create_task(self._hold(self._opened))
+        return await asyncio.shield(self._opened)
+
+    async def _hold(self, opened: asyncio.Future[Client]) -> None:
+        """The client must be entered and left by one task."""
+        try:
+            async with asyncio.timeout(START_SECONDS) as starting, self._session() as client:
+                starting.reschedule(None)
+                opened.set_result(client)
+                await asyncio.Future()
+        except Exception as error:
+            if not opened.done():
+                opened.set_exception(error)
+
+    async def _hang_up(self) -> None:
+        holder, self._holder = self._holder, None
+        if holder and holder.cancel():
+            await asyncio.wait([holder])
+
+    @asynccontextmanager
+    async def _session(self) -> AsyncIterator[Client]:
+        # No cache, or the check before a write would not reach the server. And no check of
+        # results, which would report a write that worked as failed.
+        settings: dict[str, Any] = {"cache": None, "validate_tool_results": False}
+        if isinstance(self._server, str):
+            http = httpx2.AsyncClient(headers=self._headers, timeout=None)  # the tool's applies
+            transport = streamable_http_client(self._server, http_client=http)
+            async with http, Client(transport, **settings) as client:
+                yield client
+        else:
+            command, *args = map(str, self._server)
+            started = StdioServerParameters(command=command, args=args, env=self._env)
+            # The real stderr: a notebook's or a test runner's stand-in has no file behind it.
+            piped = stdio_client(started, errlog=cast(TextIO, sys.__stderr__))
+            async with Client(piped, **settings) as client:
+                yield client
+
+
+async def _call(
+    client: Client, name: str, arguments: dict[str, Any], meta: dict[str, str]
+) -> CallToolResult:
+    try:
+        return await client.call_tool(name, arguments, meta=cast(Any, meta or None))
+    except MCPError as error:
+        if error.code in (INVALID_PARAMS, METHOD_NOT_FOUND):  # refused before it ran
+            raise BusinessError(shortened(error.message, 500)) from None
+        raise
+
+
+def _was_answered(error: Exception) -> bool:
+    """The server is there and failed, so its session, and the state in it, is worth keeping."""
+    return isinstance(error, MCPError) and error.code == INTERNAL_ERROR
