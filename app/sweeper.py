@@ -20,6 +20,7 @@ from handrail.checkpoints.sql import Sql
 from handrail.checkpoints.threads import Thread
 from handrail.graph.actions.execute import advance
 from handrail.graph.log import log_error
+from handrail.moderation.jobs import escalate_content, review_content, send_outcomes
 from handrail.notifications import notify
 from handrail.tools.invoke import off_loop
 from handrail.workspace import Workspace
@@ -84,6 +85,9 @@ JOBS = (
     Job("finished", finish),
     Job("reconciled", reconcile, every_seconds=30),
     Job("notified", notify, at_once=16),
+    Job("content_reviewed", review_content, every_seconds=1),
+    Job("content_escalated", escalate_content, every_seconds=30),
+    Job("content_announced", send_outcomes),
     Job("health", count_health, every_seconds=30),
 )
 

@@ -145,13 +145,13 @@ def train(
 
 @commands.command()
 def queue(user: User, as_json: AsJson = False) -> None:
-    """List the first 500 tickets that wait for a moderator."""
+    """List the first 500 tickets that wait, and that no other moderator has open."""
     from handrail.checkpoints import people
     from handrail.moderation.queue import waiting
 
     with open_workspace() as workspace:
         tickets = waiting(workspace.db, people.named(workspace.db, user), 500)
-    shown = ("number", "kind", "risk_score", "escalated", "held_by", "content_id", "excerpt")
+    shown = ("number", "kind", "risk_score", "escalated", "content_id", "excerpt")
     rows = [{name: ticket[name] for name in (*shown, "scene", "created_at")} for ticket in tickets]
     print_rows(rows, shown, as_json=as_json, empty="Nothing is waiting.")
 

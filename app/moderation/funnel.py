@@ -78,14 +78,14 @@ class Funnel:
                 await asyncio.shield(off_loop(self._release, claimed))
                 raise
 
-    def due(self) -> list[Item]:
-        """The oldest items that the server owes a verdict, and that nobody is at work on."""
+    def next_due(self) -> Item | None:
+        """The oldest item that the server owes a verdict, and that nobody is at work on."""
         rows = self.db.rows(
             "SELECT tenant, content_id, claim_process, claim_until FROM content_items"
-            " WHERE due = 'api' ORDER BY posted_at LIMIT 500"
+            " WHERE due = 'api' ORDER BY posted_at LIMIT 1000"
         )
-        free = [row for row in rows if not _is_claimed(row)][: 8 * self.concurrency]
-        return [i for row in free if (i := get_item(self.db, row["tenant"], row["content_id"]))]
+        free = next((row for row in rows if not _is_claimed(row)), None)
+        return get_item(self.db, free["tenant"], free["content_id"]) if free else None
 
     def _admit(self, db: Sql, given: Item, judgement: Judgement, rules: Versioned) -> Row | None:
         arm = self.arms.for_item(given)

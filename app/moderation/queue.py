@@ -1,13 +1,12 @@
 """Layer 3: the moderators' queue. A lease keeps each ticket with one person at a time."""
 
 import re
-from collections.abc import Sequence
 from typing import Literal
 
 from handrail.checkpoints import clock
 from handrail.checkpoints.errors import Conflict, NotAllowed, NotFound
 from handrail.checkpoints.people import Person
-from handrail.checkpoints.sql import Row, Sql, marks
+from handrail.checkpoints.sql import Row, Sql
 from handrail.moderation import outcomes
 from handrail.moderation.verdict import DecidedBy, Verdict
 from handrail.tools.content.store import MODERATOR, Item, get_item
@@ -23,43 +22,31 @@ _WAITING = (
     "FROM content_tickets t JOIN content_items i USING (tenant, content_id)"
     " WHERE t.state = 'open' AND t.tenant = ? AND i.due IS NULL"
 )
-_ORDER = "ORDER BY t.escalated DESC, t.kind = 'audit', t.id"
 
 
-def waiting(db: Sql, person: Person, limit: int = 100) -> list[Row]:
-    """Escalated tickets, then the oldest. Audits come last, as nothing waits on them."""
+def waiting(db: Sql, person: Person, limit: int) -> list[Row]:
+    """What nobody else has open: escalated tickets, the oldest, and last the audits."""
     require_moderator(person)
-    sql = f"SELECT t.*, i.scene, SUBSTR(i.text, 1, 120) AS excerpt {_WAITING} {_ORDER} LIMIT ?"
-    return list(map(_numbered, db.rows(sql, person.tenant, limit)))
+    rows = db.rows(
+        f"SELECT t.*, i.scene, SUBSTR(i.text, 1, 120) AS excerpt {_WAITING}"
+        " AND (t.lease_by = ? OR COALESCE(t.lease_until, '') < ?)"
+        " ORDER BY t.escalated DESC, t.kind = 'audit', t.id LIMIT ?",
+        person.tenant,
+        person.user_id,
+        clock.now(),
+        limit,
+    )
+    return list(map(_numbered, rows))
 
 
 def count_waiting(db: Sql, tenant: str) -> int:
     return int(db.value(f"SELECT COUNT(*) {_WAITING}", tenant))
 
 
-def take_next(db: Sql, person: Person, skipped: Sequence[str] = ()) -> Row | None:
-    """The ticket that they hold already, or else the first that nobody does."""
-    require_moderator(person)
-    skip = [0, *map(_id_of, skipped)]
-    with db.transaction() as transaction:
-        free = f"SELECT t.* {_WAITING} AND t.id NOT IN ({marks(skip)}) AND"
-        ticket = transaction.row(
-            f"{free} t.lease_by = ?", person.tenant, *skip, person.user_id
-        ) or transaction.row(
-            f"{free} COALESCE(t.lease_until, '') < ? {_ORDER} LIMIT 1",
-            person.tenant,
-            *skip,
-            clock.now(),
-        )
-        release(transaction, person)
-        return ticket and take(transaction, person, number_of(ticket))
-
-
 def take(db: Sql, person: Person, number: str) -> Row:
-    """Start or renew their lease on it, and give up any other."""
+    """Start or renew their lease on it."""
     with db.transaction() as transaction:
         ticket, _ = _available(transaction, person, number)
-        release(transaction, person)
         ticket |= {"lease_by": person.user_id, "lease_until": clock.now(LEASE_SECONDS)}
         transaction.execute(
             "UPDATE content_tickets SET lease_by = ?, lease_until = ? WHERE id = ?",
@@ -70,10 +57,11 @@ def take(db: Sql, person: Person, number: str) -> Row:
     return _numbered(ticket)
 
 
-def release(db: Sql, person: Person) -> None:
+def release(db: Sql, person: Person, number: str) -> None:
     db.execute(
         "UPDATE content_tickets SET lease_by = NULL, lease_until = NULL"
-        " WHERE state = 'open' AND tenant = ? AND lease_by = ?",
+        " WHERE id = ? AND tenant = ? AND lease_by = ?",
+        _id_of(number),
         person.tenant,
         person.user_id,
     )
@@ -92,25 +80,21 @@ def decide(db: Sql, person: Person, number: str, decision: Decision, note: str =
             note,
             ticket["id"],
         )
-        advice = outcomes.latest(transaction, item)
-        upheld = advice["reasons"] if advice and advice["status"] == "REJECT" else []
-        reasons = [note] if note else [] if decision == "approve" else upheld
-        status: Literal["PASS", "REJECT"] = "PASS" if decision == "approve" else "REJECT"
-        verdict = Verdict.of(status, ticket["risk_score"], reasons, decision)
+        verdict = _verdict(decision, note, ticket, outcomes.latest(transaction, item))
         return outcomes.record(transaction, item, outcomes.Finding(verdict, DecidedBy.MODERATOR))
 
 
-def escalate(db: Sql) -> list[Row]:
-    """Move to the front what has waited too long, once. A hold never lapses."""
+def escalate(db: Sql) -> dict[str, int]:
+    """Move to the front what has waited too long, once, and count it by tenant. Nothing lapses."""
     overdue = "state = 'open' AND escalated = 0 AND kind <> 'audit' AND created_at < ?"
     before = clock.now(-ESCALATE_AFTER_HOURS * 3600)
-    tally = (
-        f"SELECT tenant, COUNT(*) AS tickets, MIN(id) AS id FROM content_tickets WHERE {overdue}"
-    )
     with db.transaction() as transaction:
-        by_tenant = transaction.rows(f"{tally} GROUP BY tenant", before)
+        counts = transaction.rows(
+            f"SELECT tenant, COUNT(*) AS n FROM content_tickets WHERE {overdue} GROUP BY tenant",
+            before,
+        )
         transaction.execute(f"UPDATE content_tickets SET escalated = 1 WHERE {overdue}", before)
-    return by_tenant
+    return {row["tenant"]: row["n"] for row in counts}
 
 
 def require_moderator(person: Person) -> None:
@@ -127,20 +111,23 @@ def _available(db: Sql, person: Person, number: str) -> tuple[Row, Item]:
         raise NotFound(f"There is no moderation ticket {number[:40]!r}.")
     number = number_of(ticket)
     if ticket["decision"]:
-        raise Conflict(
-            f"{ticket['decided_by']} has already decided {number}: {ticket['decision']}."
-        )
+        raise Conflict(f"{ticket['decided_by']} has already decided {number}.")
     if ticket["state"] != "open":
         raise Conflict(f"{number} is closed: its item has been judged again.")
     if item.due:
         raise Conflict(f"{number} is not ready: its item is still being checked.")
-    if _holder(ticket) not in (None, person.user_id):
+    if ticket["lease_by"] != person.user_id and (ticket["lease_until"] or "") >= clock.now():
         raise Conflict(f"{ticket['lease_by']} is looking at {number}.")
     return ticket, item
 
 
-def _holder(ticket: Row) -> str | None:
-    return ticket["lease_by"] if (ticket["lease_until"] or "") >= clock.now() else None
+def _verdict(decision: Decision, note: str, ticket: Row, advice: Row | None) -> Verdict:
+    reasons = [note] if note else []
+    if decision == "approve":
+        return Verdict.of("PASS", ticket["risk_score"], reasons)
+    confirmed = advice["reasons"] if advice and advice["status"] == "REJECT" else []
+    reasons = reasons or confirmed or ["A moderator removed it."]
+    return Verdict.of("REJECT", ticket["risk_score"], reasons, decision)
 
 
 def _id_of(number: str) -> int:
@@ -149,5 +136,4 @@ def _id_of(number: str) -> int:
 
 
 def _numbered(ticket: Row) -> Row:
-    named = {"number": number_of(ticket), "held_by": _holder(ticket)}
-    return {**named, **ticket, "escalated": bool(ticket["escalated"])}
+    return {**ticket, "number": number_of(ticket), "escalated": bool(ticket["escalated"])}

@@ -26,9 +26,7 @@ class ArmReport(BaseModel):
     reviews: int
     pass_rate: Rate
     human_rate: Rate = Field(description="REJECT and REVIEW, which both need a person.")
-    false_kills: Rate = Field(
-        description="Of the REJECTs that a moderator decided, those approved."
-    )
+    false_kills: Rate = Field(description="Of the REJECTs that a moderator decided.")
     agreement: Rate = Field(description="Of the PASSes and REJECTs that a moderator decided.")
     cost_per_review: float
     tokens_per_review: float

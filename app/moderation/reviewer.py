@@ -51,8 +51,9 @@ class Reviewer:
             turn = await self._run(await self.prepare(prompt, item.scene), item)
         except StorageError:
             raise
-        except HandrailError as error:
-            log_error("review_failed", error, True, content_id=item.content_id)
+        except Exception as error:  # one item must not stop those behind it
+            is_ours = isinstance(error, HandrailError)
+            log_error("review_failed", error, is_ours, content_id=item.content_id)
             turn = Turn(stop_reason=Stop.INTERNAL_ERROR)
         stop = turn.stop_reason or Stop.AWAITING_APPROVAL
         if stop is Stop.ANSWERED:

@@ -4,8 +4,9 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Annotated
 
-from pydantic import Field
+from pydantic import Field, HttpUrl, SecretStr
 
+from handrail.checkpoints.people import DEFAULT_TENANT
 from handrail.graph.limits import Prices
 from handrail.settings import FromEnvironment, Price
 
@@ -28,6 +29,10 @@ class ModerationSettings(FromEnvironment):
     moderation_complaints: int = Field(3, ge=1)
     moderation_complaint_minutes: float = Field(60, gt=0, le=60 * 24 * 366)
     moderation_audit_share: Share = 0.01
+
+    moderation_webhook_url: HttpUrl | None = None
+    moderation_webhook_secret: SecretStr | None = None
+    moderation_webhook_tenant: str = DEFAULT_TENANT
 
     moderation_canary: str | None = None
     """`agent`, or a prompt version."""

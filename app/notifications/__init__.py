@@ -35,7 +35,7 @@ def notify(workspace: Workspace) -> int:
     while _has_news(db):
         with db.transaction() as transaction:
             for notice in filter(None, _take_news(transaction, workspace.settings.time_zone)):
-                _queue(transaction, notice, channels)
+                queue_notice(transaction, notice, channels)
     return outbox.deliver(db, _KIND, lambda message: _send(message, channels))
 
 
@@ -74,7 +74,7 @@ def _last_announced(db: Sql, table: str) -> int:
     return int(outbox.announced_up_to(db, _ALL_TENANTS, table) or 0)
 
 
-def _queue(db: Sql, notice: Notice, channels: Mapping[str, Channel]) -> None:
+def queue_notice(db: Sql, notice: Notice, channels: Mapping[str, Channel]) -> None:
     for name, channel in channels.items():
         if notice.is_for(db, channel):
             outbox.add(db, notice.tenant, _KIND, name, notice.message(channel.language))

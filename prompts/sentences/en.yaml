@@ -66,3 +66,4 @@ notify.denials.title: Repeated denials
 notify.request: "Request {ref} from {who}, open until {deadline}: {summary}."
 notify.handover: The assistant passed a question from {who} to a person, as ticket {number}.
 notify.denials: "{who} was denied {count} times within {minutes} minutes."
+notify.moderation: "Content that has waited over {hours} hours for a moderator, and is still held: {count}."

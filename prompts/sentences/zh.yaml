@@ -66,3 +66,4 @@ notify.denials.title: 多次越权被拒
 notify.request: "{who} 的申请 {ref}，截止 {deadline}：{summary}。"
 notify.handover: "{who} 的问题已转人工，工单号 {number}。"
 notify.denials: "{who} 在 {minutes} 分钟内被拒绝了 {count} 次。"
+notify.moderation: "有 {count} 条内容等待人工审核已超过 {hours} 小时，仍处于暂扣状态。"

@@ -3,7 +3,7 @@
 from pydantic import BaseModel
 
 from handrail.checkpoints.sql import Row, Sql
-from handrail.tools.content.store import Item
+from handrail.tools.content.store import THIS_ITEM, Item
 
 _THEIR_OTHERS = "i.tenant = ? AND i.author_id = ? AND i.content_id <> ?"
 _OF_ITEM = "x.tenant = i.tenant AND x.content_id = i.content_id"
@@ -35,7 +35,7 @@ def history_of(db: Sql, item: Item) -> AuthorHistory:
 
 def recent_violations(db: Sql, item: Item, limit: int) -> list[Row]:
     return db.rows(
-        "SELECT i.content_id, i.text, x.decision, x.decided_at FROM content_items i"
+        "SELECT SUBSTR(i.text, 1, 200) AS text, x.decision, x.decided_at FROM content_items i"
         f" JOIN content_tickets x ON {_OF_ITEM} WHERE {_THEIR_OTHERS} AND i.author_id <> ''"
         " AND x.decision IN ('remove', 'penalise') ORDER BY x.decided_at DESC LIMIT ?",
         item.tenant,
@@ -46,5 +46,15 @@ def recent_violations(db: Sql, item: Item, limit: int) -> list[Row]:
 
 
 def complaints_about(db: Sql, item: Item) -> int:
-    sql = "SELECT COUNT(*) FROM content_complaints WHERE tenant = ? AND content_id = ?"
+    sql = f"SELECT COUNT(*) FROM content_complaints WHERE {THIS_ITEM}"
     return int(db.value(sql, *item.key))
+
+
+def complaint_reasons(db: Sql, item: Item, limit: int) -> list[str]:
+    rows = db.rows(
+        f"SELECT reason FROM content_complaints WHERE {THIS_ITEM} AND reason <> ''"
+        " ORDER BY at DESC LIMIT ?",
+        *item.key,
+        limit,
+    )
+    return [row["reason"] for row in rows]

@@ -11,6 +11,11 @@ def kept_image(db: Sql, item: Item, place: int) -> Row | None:
     return db.row(sql, *item.key, place)
 
 
+def kept_places(db: Sql, item: Item) -> set[int]:
+    rows = db.rows(f"SELECT place FROM content_images WHERE {THIS_ITEM}", *item.key)
+    return {row["place"] for row in rows}
+
+
 def keep_image(db: Sql, item: Item, place: int, media_type: str, data: bytes) -> None:
     row = {"tenant": item.tenant, "content_id": item.content_id, "place": place}
     copy = {"media_type": media_type, "data": data}

@@ -5,7 +5,9 @@ from dataclasses import dataclass, field
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from handrail.checkpoints.errors import HandrailError
 from handrail.checkpoints.sql import Sql
+from handrail.graph.log import log_error
 from handrail.moderation.images.fetching import Unreadable, fetch
 from handrail.moderation.images.vision import judge_picture
 from handrail.moderation.screen import MAX_TEXT_CHARS
@@ -50,6 +52,12 @@ async def inspect_images(
             reading = await _read(db, item, place, moderation.moderation_image_hosts)
         except Unreadable as fault:
             found.gaps.append(f"{name} {fault}.")
+            return
+        except HandrailError:
+            raise
+        except Exception as error:  # a decoder's surprise must not stop the items behind this one
+            log_error("image_failed", error, False, content_id=item.content_id)
+            found.gaps.append(f"{name} could not be read.")
             return
         await off_loop(_apply_rules, found, name, reading, item.scene, settings)
         if reading.animated:

@@ -2,7 +2,18 @@
 
 from fastapi import APIRouter
 
-from handrail.server.api import approvals, audit, chat, handovers, health, inbox, metrics, session
+from handrail.server.api import (
+    approvals,
+    audit,
+    chat,
+    handovers,
+    health,
+    inbox,
+    metrics,
+    moderation_content,
+    moderation_queue,
+    session,
+)
 from handrail.server.api.common import REFUSALS
 
 ROUTERS = (
@@ -14,6 +25,8 @@ ROUTERS = (
     audit.router,
     health.router,
     metrics.router,
+    moderation_content.router,
+    moderation_queue.router,
 )
 
 router = APIRouter(prefix="/api", responses=REFUSALS)

@@ -8,5 +8,6 @@ import { auditPage } from "./pages/audit/page.js";
 import { chatPage } from "./pages/chat/page.js";
 import { healthPage } from "./pages/health/page.js";
 import { inboxPage } from "./pages/inbox/page.js";
+import { moderationPage } from "./pages/moderation/page.js";
 
-export const PAGES = [inboxPage, chatPage, auditPage, healthPage];
+export const PAGES = [inboxPage, chatPage, auditPage, healthPage, moderationPage];
