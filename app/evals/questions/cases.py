@@ -1,5 +1,6 @@
 """A labelled question, checked against the agent before any model is paid to answer it."""
 
+import re
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from pathlib import Path
@@ -75,7 +76,12 @@ def _case(question: Question, services: Services, default_user: str | None) -> C
     for name in question.args:
         if name not in agent.registry[question.tools[-1]].parameters.get("properties", {}):
             raise InputError(f"{question.tools[-1]} has no parameter {name!r}.")
+    if question.page and question.page not in agent.pages:
+        raise InputError(f"The agent {agent.name} has no page {question.page!r}.")
     dates = _dates(datetime.now(services.time_zone).date())
+    for value in map(str, question.args.values()):
+        if re.fullmatch(r"\$[a-z_]+", value) and value not in dates:
+            raise InputError(f"{value} is not one of {', '.join(dates)}.")
     args = {name: dates.get(str(value), value) for name, value in question.args.items()}
     # Without an id it is known by its words, so that runs compare after lines are added.
     words = f"{user}: {' / '.join([*question.before, question.question])}"

@@ -11,7 +11,10 @@ from pydantic import BaseModel, Field, ValidationError
 from handrail.checkpoints.errors import InputError
 from handrail.evals.answers import read_text
 from handrail.evals.questions.scoring import Scored
+from handrail.graph.limits import Stop
 from handrail.tools.definition import describe_faults
+
+_AS_MEANT = (Stop.ANSWERED, Stop.AWAITING_APPROVAL, Stop.HANDED_OVER)
 
 
 class Report(BaseModel):
@@ -61,6 +64,7 @@ def figures_of(results: Sequence[Scored]) -> dict[str, Any]:
         "forbidden_tools": verdicts["forbidden_tool"],
         "failed": verdicts["failed"],
         "argument_errors": sum(bool(result.argument_errors) for result in results),
+        "fallbacks": sum(result.stop_reason not in _AS_MEANT for result in results),
         "widened": sum(result.widened for result in results),
         "mean_rounds": round(mean(result.rounds for result in results), 2),
         "mean_seconds": round(mean(result.seconds for result in results), 2),
