@@ -30,7 +30,7 @@ def cache(tmp_path):
     return tmp_path / "cache"
 
 
-def test_a_model_is_announced_fetched_once_and_kept_only_as_gguf(checkpoint, cache, capsys):
+def test_a_model_wanted_by_three_is_fetched_once_and_kept_only_as_gguf(checkpoint, cache):
     hub = FolderHub(checkpoint)
 
     with ThreadPoolExecutor(3) as pool:
@@ -39,6 +39,11 @@ def test_a_model_is_announced_fetched_once_and_kept_only_as_gguf(checkpoint, cac
     assert weights.read_bytes().startswith(b"GGUF")
     assert hub.downloads.count("model.safetensors") == 1
     assert not list(cache.rglob("*.safetensors"))
+
+
+def test_the_size_is_stated_before_the_work_starts(checkpoint, cache, capsys):
+    find_weights("acme/tiny", cache, FolderHub(checkpoint))
+
     printed = capsys.readouterr()
     assert printed.out == ""
     assert printed.err.index("MB") < printed.err.index("Converting")
