@@ -30,6 +30,7 @@ OUTBOX_TABLES = Tables("outbox", {"001_outbox": _OUTBOX})
 _LONGEST_WAIT_SECONDS = 300
 _CLAIM_SECONDS = 120  # after which a sender on another machine is taken for dead
 _DESTINATIONS_AT_ONCE = 32
+_MAKE_DUE = "UPDATE outbox SET due_at = created_at WHERE sender IS NULL"
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,7 @@ def deliver(db: Sql, kind: str, send: Send) -> int:
 
 
 def make_due(db: Sql) -> None:
-    db.execute("UPDATE outbox SET due_at = ? WHERE sender IS NULL", clock.now())
+    db.execute(_MAKE_DUE)
 
 
 def waiting(db: Sql) -> list[Row]:
@@ -89,6 +90,8 @@ def _drain(db: Sql, kind: str, destination: str, send: Send) -> int:
             _put_off(db, message, error)
             break
         db.execute("DELETE FROM outbox WHERE id = ?", message.id)
+        if not sent:  # it may be back after an outage, and then the rest need not wait
+            db.execute(f"{_MAKE_DUE} AND kind = ? AND destination = ?", kind, destination)
         sent += 1
     return sent
 

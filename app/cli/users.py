@@ -48,6 +48,8 @@ def add_user(
         if roles:
             person = replace(person, roles=frozenset(roles))
         people.save(db, person)
+    if workspace.is_sample:
+        err.print("This is the sample, which is open. For real use, see `handrail init`.")
     verb, listed = "Changed" if known else "Added", ", ".join(sorted(person.roles))
     _report(_view(person), f"{verb} {person.identity}: {listed}.", as_json)
 

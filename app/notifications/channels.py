@@ -1,6 +1,6 @@
 """Where notifications go, and who reads each place: notify.yaml, and HANDRAIL_NOTIFY_URL."""
 
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Self, get_args
 
@@ -43,12 +43,16 @@ class Channel(BaseModel):
         return self
 
     def service(self) -> "Apprise":
-        try:
-            from apprise import Apprise, AppriseAsset
-        except ImportError:
-            raise SetupError("Notifications need: pip install 'handrail[server]'.") from None
-        asset = AppriseAsset(app_id="Handrail", app_desc="Handrail", image_url_mask="")
-        return Apprise([self.url.get_secret_value().strip()], asset=asset)
+        return _service(self.url.get_secret_value().strip())
+
+
+@cache  # it remembers when it last sent, to keep to the service's rate limit
+def _service(url: str) -> "Apprise":
+    try:
+        from apprise import Apprise, AppriseAsset
+    except ImportError:
+        raise SetupError("Notifications need: pip install 'handrail[server]'.") from None
+    return Apprise([url], asset=AppriseAsset(app_id="Handrail", app_desc="Handrail"))
 
 
 def read_channels(home: Path) -> dict[str, Channel]:

@@ -3,6 +3,7 @@
 import logging
 import os
 import socket
+import sys
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from importlib import import_module
@@ -19,15 +20,10 @@ from handrail.server.access.origins import is_loopback
 from handrail.server.app import app
 from handrail.server.config import server_config
 from handrail.server.hosting import DEV_SERVER, served_agents, server_workspace
-from handrail.settings import Settings
+from handrail.settings import Settings, is_local
 from handrail.workspace import Workspace
 
 _RUNS_AT_ONCE = 16
-_QUIET = {
-    "LANGGRAPH_CLI_NO_ANALYTICS": "1",
-    "LANGGRAPH_NO_VERSION_CHECK": "true",
-    "LOG_LEVEL": "WARNING",
-}
 
 
 def serve(host: str, port: int, say: Callable[[str], None]) -> None:
@@ -52,6 +48,8 @@ def serve(host: str, port: int, say: Callable[[str], None]) -> None:
         say(f"Console: {str(public_url or address).rstrip('/')}/console/")
         say(f"Agents:  {', '.join(config['graphs'])}, at {address}")
         say(f"Data:    {workspace.home}")
+        if is_local(workspace.settings.model):
+            say("Model:   the local one, which is fetched and loaded at the first question")
         if workspace.is_sample:
             say("This is the sample company. It is open to anyone on this machine, with no token.")
         if not on_postgres:
@@ -85,9 +83,7 @@ def _serve_on_sqlite(
         lock = FileLock(folder / "serve.lock").acquire(blocking=False)
     except Timeout:
         raise SetupError(f"Another `handrail serve` is using {folder.parent}.") from None
-    logging.getLogger("langgraph_api.cli").setLevel(logging.WARNING)  # its banner
-    for name, value in _QUIET.items():
-        os.environ.setdefault(name, value)
+    _quieten()
     # The server keeps its list of threads where it starts, which must be with the data. Once it
     # has started we go back, as the user's settings and tools may have relative paths.
     import_module("handrail.server.graphs")
@@ -112,6 +108,17 @@ def _serve_on_sqlite(
             timeout_graceful_shutdown=10,
             **{name: config[name] for name in ("graphs", "auth", "http", "checkpointer")},
         )
+
+
+def _quieten() -> None:
+    """Our log and the server's warnings, without its banner and its advice to developers."""
+    os.environ.setdefault("LANGGRAPH_CLI_NO_ANALYTICS", "1")
+    os.environ.setdefault("LANGGRAPH_NO_VERSION_CHECK", "true")
+    os.environ.setdefault("LOG_LEVEL", "WARNING")
+    os.environ.setdefault("LOG_COLOR", str(sys.stdout.isatty()))
+    logging.getLogger("handrail").setLevel(logging.INFO)
+    for name in ("api.cli", "api._checkpointer._adapter", "runtime_inmem.queue"):
+        logging.getLogger(f"langgraph_{name}").setLevel(logging.ERROR)
 
 
 def _pin_files_to(folder: Path) -> None:

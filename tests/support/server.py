@@ -124,6 +124,34 @@ class Server:
         """A blocking langgraph_sdk client."""
         return self._kept(get_sync_client, user, url=self.url, api_key=None)
 
+    def ask(self, user, text, *replies, thread=None, agent="desk", **options):
+        """One turn through the SDK, with the model's `replies`. Returns the thread and events."""
+        self.model.will(*replies)
+        client, said = self.sdk(user), {"messages": [{"role": "user", "content": text}]}
+        thread = thread or client.threads.create()["thread_id"]
+        return thread, list(client.runs.stream(thread, agent, input=said, **options))
+
+    def said(self, user, thread):
+        messages = self.sdk(user).threads.get_state(thread)["values"]["messages"]
+        return [m["content"] for m in messages if m["type"] == "ai" and m["content"]]
+
+    def pause(self, user, thread):
+        """The one request that the thread is paused on."""
+        [pause] = self.sdk(user).threads.get_state(thread)["interrupts"]
+        [request] = pause["value"]["action_requests"]
+        return request
+
+    def wait_for_receipt(self, user, thread):
+        """Returns all that the assistant has said, once the thread is at rest."""
+
+        def is_at_rest():
+            owed = "SELECT 1 FROM action_turns WHERE thread_id = ? AND owed IS NOT NULL"
+            is_idle = self.sdk(user).threads.get(thread)["status"] == "idle"
+            return is_idle and not self.db.row(owed, thread)
+
+        wait_until(is_at_rest, "the receipt")
+        return self.said(user, thread)
+
     def _kept(self, make, user, **options):
         if (make, user) not in self._clients:
             self._clients[make, user] = make(

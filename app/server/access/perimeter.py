@@ -19,8 +19,6 @@ from handrail.server.access.origins import check_is_local
 from handrail.server.access.refusals import NotSignedIn, refusal_for
 from handrail.tools.invoke import off_loop
 
-STRANGERS_PER_MINUTE = 60
-
 _PUBLIC = re.compile(r"(GET|HEAD) /(ok|livez|readyz|console(/.*)?)?")
 _SIGNING_IN = re.compile("(POST|DELETE) /api/session")
 _HEADERS = {
@@ -41,7 +39,6 @@ class Door:
         self.sign_in = sign_in
         self._requests = RateLimit(sign_in.settings.requests_per_minute, "requests")
         self._turns = RateLimit(sign_in.settings.turns_per_minute, "turns")
-        self._strangers = RateLimit(STRANGERS_PER_MINUTE, "failed sign-ins")
 
     async def admit(self, request: Request) -> bytes | None:
         """Returns the body if it had to read it, and leaves the caller in `request.state`."""
@@ -67,15 +64,12 @@ class Door:
             self._turns.spend(identity)
         return body
 
-    def count_failure(self, request: Request) -> None:
-        """Good tokens still pass, so one person can't lock out all who share their address."""
-        self._strangers.spend(_address_of(request))
-
     async def _identify(self, request: Request) -> str:
         try:
             caller = await off_loop(self.sign_in.caller_of, request)
         except NotSignedIn:
-            self.count_failure(request)
+            # Only failures count against an address, so nobody can lock out those who share it.
+            self._requests.spend(_address_of(request))
             raise
         request.state.caller = caller
         headers = MutableHeaders(scope=request.scope)

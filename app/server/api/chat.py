@@ -8,9 +8,10 @@ from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, Field
 
 from handrail.agents import SHIPPED
+from handrail.checkpoints import threads
 from handrail.checkpoints.errors import HandrailError, InputError
 from handrail.checkpoints.people import Person
-from handrail.checkpoints.sql import to_json
+from handrail.checkpoints.sql import Sql, to_json
 from handrail.graph.agent import Agent
 from handrail.server.api.common import Body, Language, Limit
 from handrail.server.api.transcript import Transcript, transcript
@@ -93,18 +94,27 @@ async def get_chat(
     response_class=StreamingResponse,
     responses={200: {"content": {_LINES: {}}}},
 )
-async def send_message(id: ChatId, body: Message, http: Request) -> StreamingResponse:
+async def send_message(
+    id: ChatId, body: Message, http: Request, workspace: CurrentWorkspace, person: SignedIn
+) -> StreamingResponse:
     """Run a turn. A new id starts a chat.
 
     Each line is `{type: "progress", text, tool}`, but for the last: `{type: "done"}`, after which
     the chat holds the answer or the request, or `{type: "error", text}`.
     """
-    if body.agent not in (served := await off_loop(served_agents)):
-        raise InputError(f"There is no agent {body.agent!r} here: use {', '.join(served)}.")
+    await off_loop(_check_agent, workspace.db, person, id, body.agent)
     events = run_turn(http, body.agent, id, body.text)
     first = await anext(events, None)  # until then, a refusal can still be the response's status
     headers = {"X-Accel-Buffering": "no"}  # or nginx holds the progress back until the end
     return StreamingResponse(_lines(first, events), media_type=_LINES, headers=headers)
+
+
+def _check_agent(db: Sql, person: Person, chat_id: str, agent: str) -> None:
+    if agent not in (served := served_agents()):
+        raise InputError(f"There is no agent {agent!r} here: use {', '.join(served)}.")
+    thread = threads.get(db, chat_id)
+    if thread and person.is_(thread.tenant, thread.owner) and thread.agent != agent:
+        raise InputError(f"This chat is with the agent {thread.agent}. Start a new one.")
 
 
 def _serves(agent: Agent, person: Person) -> bool:

@@ -30,6 +30,7 @@ REFUSALS: dict[int | str, dict[str, Any]] = {
     401: {"model": Refusal, "description": "Not signed in."},
     403: {"model": Refusal, "description": "The caller lacks the right."},
     404: {"model": Refusal, "description": "There is no such thing for this caller."},
+    422: {"model": Refusal, "description": "The caller must change what they sent."},
 }
 LOST_RACE: dict[int | str, dict[str, Any]] = {
     409: {"model": Refusal, "description": "Someone else was first. `detail` says who."}

@@ -5,9 +5,9 @@ from typing import Literal
 from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
-from handrail.checkpoints import handovers
+from handrail.checkpoints import handovers, turns
 from handrail.checkpoints.people import Person
-from handrail.checkpoints.sql import Row
+from handrail.checkpoints.sql import Row, Sql
 from handrail.graph.actions.decide import MAX_REASON_CHARS
 from handrail.server.api.common import LOST_RACE, Body, Cursor, Directory, Limit, Who
 from handrail.server.dependencies import CurrentWorkspace, Decider
@@ -21,7 +21,8 @@ class Handover(BaseModel):
     requester: Who
     owner: Who | None = Field(description="Null if it is for any approver.")
     reason: str
-    summary: str
+    question: str = Field(description="The requester's own words.")
+    summary: str = Field(description="The model's note, or else the question again.")
     trace_id: str
     created_at: str
     closed_at: str | None
@@ -50,14 +51,14 @@ def list_handovers(
     """Open ones oldest first, closed ones newest first."""
     names = Directory(workspace.db, person.tenant)
     tickets = handovers.visible_to(workspace.db, person, state, limit + 1, cursor)
-    items = [_view(ticket, person, names) for ticket in tickets[:limit]]
+    items = [_view(workspace.db, ticket, person, names) for ticket in tickets[:limit]]
     return HandoverPage(items=items, next=items[-1].number if len(tickets) > limit else None)
 
 
 @router.get("/{number}")
 def get_handover(number: str, workspace: CurrentWorkspace, person: Decider) -> Handover:
     ticket = handovers.find(workspace.db, person, number)
-    return _view(ticket, person, Directory(workspace.db, person.tenant))
+    return _view(workspace.db, ticket, person, Directory(workspace.db, person.tenant))
 
 
 @router.post("/{number}/close", responses=LOST_RACE)
@@ -65,15 +66,16 @@ def close_handover(
     number: str, body: Closing, workspace: CurrentWorkspace, person: Decider
 ) -> Handover:
     ticket = handovers.close(workspace.db, person, number, body.note.strip())
-    return _view(ticket, person, Directory(workspace.db, person.tenant))
+    return _view(workspace.db, ticket, person, Directory(workspace.db, person.tenant))
 
 
-def _view(ticket: Row, reader: Person, names: Directory) -> Handover:
+def _view(db: Sql, ticket: Row, reader: Person, names: Directory) -> Handover:
     owner, closer = ticket["owner"], ticket["closed_by"]
     return Handover.model_validate(
         {
             **ticket,
             "requester": names[ticket["requester"]],
+            "question": turns.question_of(db, ticket["thread_id"], ticket["trace_id"]),
             "owner": None if owner == handovers.ANY_APPROVER else names[owner],
             "closed_by": closer and names[closer],
             "can_close": ticket["state"] == "open" and handovers.may_close(reader, ticket),

@@ -9,10 +9,8 @@ from handrail.checkpoints.errors import InputError
 from handrail.checkpoints.people import Person
 from handrail.server.access.callers import COOKIE, SignIn
 from handrail.server.access.origins import check_is_own_page
-from handrail.server.access.refusals import NotSignedIn
 from handrail.server.api.common import Body
 from handrail.server.dependencies import CurrentDoor, CurrentWorkspace, SignedIn
-from handrail.tools.invoke import off_loop
 from handrail.workspace import Workspace
 
 router = APIRouter(prefix="/session", tags=["session"])
@@ -41,27 +39,21 @@ def get_session(workspace: CurrentWorkspace, person: SignedIn) -> Session:
 
 
 @router.post("")
-async def sign_in(
-    body: Credential, http: Request, response: Response, door: CurrentDoor
-) -> Session:
+def sign_in(body: Credential, http: Request, response: Response, door: CurrentDoor) -> Session:
     """Sets the cookie. Send `X-Handrail-Console: 1`, here and with every write that uses it."""
     public_url, workspace = door.sign_in.settings.public_url, door.sign_in.workspace
     check_is_own_page(http, public_url)
-    try:
-        grant = await off_loop(_check, door.sign_in, body)
-    except NotSignedIn:
-        door.count_failure(http)
-        raise
-    await off_loop(credentials.close_session, workspace.db, http.cookies.get(COOKIE, ""))
+    grant = _check(door.sign_in, body)
+    credentials.close_session(workspace.db, http.cookies.get(COOKIE, ""))
     response.set_cookie(
         COOKIE,
-        await off_loop(credentials.open_session, workspace.db, grant),
+        credentials.open_session(workspace.db, grant),
         max_age=SESSION_SECONDS,
         httponly=True,
         samesite="strict",
         secure=http.headers.get("origin", http.url.scheme).startswith("https"),
     )
-    return await off_loop(_session, workspace, grant.person)
+    return _session(workspace, grant.person)
 
 
 @router.delete("", status_code=204)

@@ -29,6 +29,11 @@ export const reasonName = words({
   content_filter: ["Content filter", "内容审核拦截"],
   internal_error: ["Internal error", "内部错误"],
 
+  conflicting_results: ["Conflicting results", "结果矛盾"],
+  out_of_scope: ["Out of scope", "超出能力范围"],
+  unsure: ["Unsure", "无法确定"],
+  user_asked: ["Asked for a person", "用户要求人工"],
+
   broken_arguments: ["Broken arguments", "参数无法解析"],
   failed_earlier: ["Failed earlier in the turn", "本轮此前已失败"],
   interrupted: ["Interrupted", "执行中断"],

@@ -26,6 +26,7 @@ const t = words({
   closed: ["Closed", "已关闭"],
   owner: ["For {name}", "负责人：{name}"],
   anyone: ["For any approver", "任一审批人均可处理"],
+  summary: ["The model's note, which nothing has checked", "模型留下的说明（未经校验）"],
   why: ["Why the agent stopped", "智能体停止的原因"],
   turn: ["Open the turn's timeline", "查看本轮时间线"],
   close: ["Close hand-over", "处理完毕"],
@@ -68,7 +69,18 @@ export function openHandover({ root, id, signal, done }) {
   });
 }
 
-function body({ number, state, requester, owner, summary, reason, closed_by, note, ...ticket }) {
+function body({
+  number,
+  state,
+  requester,
+  owner,
+  question,
+  summary,
+  reason,
+  closed_by,
+  note,
+  ...ticket
+}) {
   return [
     h(
       "header",
@@ -77,7 +89,8 @@ function body({ number, state, requester, owner, summary, reason, closed_by, not
       h("p.muted", owner ? t("owner", owner) : t("anyone")),
     ),
     closed_by && notice("good", t("closedBy", closed_by), note && h("p.verbatim", note)),
-    quote(requester, summary, ticket.created_at),
+    question && quote(requester, question, ticket.created_at),
+    summary && summary !== question && section(t("summary"), h("p.card.verbatim", summary)),
     section(
       t("why"),
       h("p", reasonName(reason)),

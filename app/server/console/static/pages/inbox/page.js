@@ -85,10 +85,10 @@ function handovers() {
     const { items, next } = await get("/handovers", { cursor });
     return { items: items.map((item) => ({ ...item, id: item.number })), next };
   }
-  const row = ({ requester, summary, reason }) => ({
+  const row = ({ requester, question, summary, reason }) => ({
     who: requester,
     title: requester.name,
-    text: summary,
+    text: question || summary,
     tag: badge(reasonName(reason)),
   });
   return queue("handovers", load, row);

@@ -1,0 +1,68 @@
+import uuid
+
+from support.model import ORDER, call, cancel
+from support.scripted_model import Reply
+
+
+def kinds(chat):
+    return [entry["kind"] for entry in chat["entries"]]
+
+
+def test_a_turn_reports_progress_and_each_figure_has_its_source(company):
+    answer = "📦 It cost 259.80 CNY, not 300."
+    chat = company.say(f"Was {ORDER} 300?", call("query_order", order_no=ORDER), answer)
+
+    assert "query_order" in [event["tool"] for event in chat["progress"]]
+    assert (kinds(chat), chat["busy"]) == (["question", "answer"], False)
+    amount, guess = chat["entries"][1]["figures"]
+    assert "259.80" in answer[amount["start"] : amount["end"]]
+    assert chat["results"][amount["call_id"]]["data"]["amount"] == "259.80"
+    assert guess["source"] == "user"
+
+
+def test_a_withheld_answer_is_nowhere_in_what_its_requester_can_read(company):
+    chat = company.say("What did I spend?", "You spent 77,123.45 CNY.")
+    [ticket] = company.get("zhangsan", "/handovers")["items"]
+    timeline = f"/turns/{ticket['trace_id']}"
+
+    assert chat["entries"][-1]["stop_reason"] == "unsupported_figure"
+    assert "77,123" not in str([chat, ticket, company.get("zhangsan", timeline)])
+    assert "77,123" in str(company.get("wangwu", timeline))
+
+
+def test_the_receipt_does_not_wait_for_the_model_and_is_there_once(company):
+    chat = company.say(f"Cancel {ORDER}", cancel(), Reply(content="Noted.", delay=1))
+    path = f"/chats/{chat['id']}"
+
+    company.post("wangwu", f"/approvals/{chat['requests'][0]['id']}/approve")
+    at_once = company.get("zhangsan", path)
+    company.rest()
+
+    assert (at_once["entries"][1]["state"], at_once["requests"]) == ("done", [])
+    assert kinds(company.get("zhangsan", path)) == ["question", "receipt", "answer"]
+
+
+def test_chats_are_their_owners_alone_and_stay_with_their_agent(company):
+    older = company.say("First question", "Hello.")
+    newer = company.say("Price of tea?", call("look", item="tea"), "It is 12.50.", agent="shop")
+
+    listed = company.get("zhangsan", "/chats")["items"]
+    assert [(chat["id"], chat["agent"], chat["title"]) for chat in listed] == [
+        (newer["id"], "shop", "Price of tea?"),
+        (older["id"], "desk", "First question"),
+    ]
+    path = f"/chats/{older['id']}"
+    assert company.get("wangwu", "/chats")["items"] == []
+    assert company.http("wangwu").get(f"/api{path}").status_code == 404
+    assert company.post("wangwu", f"{path}/messages", text="Hi", agent="desk").is_client_error
+    assert company.post("zhangsan", f"{path}/messages", text="Hi", agent="shop").is_client_error
+    assert company.get("zhangsan", path)["entries"] == older["entries"]
+
+
+def test_the_companys_own_agent_comes_first_and_an_unknown_one_is_refused(company):
+    names = [agent["name"] for agent in company.get("zhangsan", "/agents")["items"]]
+    assert (names[:2], "moderation" in names) == (["shop", "desk"], False)
+
+    for chat, agent, cause in [(uuid.uuid4(), "a.py:agent", "no agent"), ("mine", "desk", "UUID")]:
+        refused = company.post("zhangsan", f"/chats/{chat}/messages", text="Hi", agent=agent)
+        assert (refused.status_code, cause in refused.json()["detail"]) == (422, True)
