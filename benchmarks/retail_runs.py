@@ -18,11 +18,12 @@ from pathlib import Path
 
 from retail_replay import CLOSING, WRITES, Json, Replay, as_ours, replaying, rows_of
 
-from handrail.evals.answers import _spoken
+from handrail.evals.answers import spoken
 from handrail.graph.history import Result
 
 # A model reviewed each stop that the recording doesn't settle. One with no verdict counts as wrong.
-VERDICTS = Path(__file__).with_name("retail_verdicts.csv")
+# The verdicts on the figure guard's alarms are shared with answers.py.
+VERDICTS = [Path(__file__).with_name(f"{name}_verdicts.csv") for name in ("answers", "retail")]
 
 
 @dataclass
@@ -51,7 +52,7 @@ def turns_of(messages: list[Json]) -> Iterator[RecordedTurn]:
                     turn.calls.append((place, ours, messages[place]["content"] or ""))
             turn.replies += [calls] if calls else []
         elif message["role"] == "assistant" and turn.answer_at is None:
-            turn.replies.append(_spoken(message["content"]))
+            turn.replies.append(spoken(message["content"]))
             turn.answer_at = index
     if turn.replies:
         yield turn
@@ -116,8 +117,11 @@ async def replay_run(replay: Replay, run: Json, wanted: list[Json] | None) -> As
 
 
 async def main(folder: Path, stops_file: Path | None) -> None:
-    with VERDICTS.open(encoding="utf-8", newline="") as file:
-        verdicts = {(row["id"], int(row["index"])): row for row in csv.DictReader(file)}
+    verdicts = {
+        (row["id"], int(row["index"])): row
+        for path in VERDICTS
+        for row in csv.DictReader(path.read_text("utf-8").splitlines())
+    }
     wanted = {task["id"]: task["actions"] for task in rows_of(folder / "tasks.jsonl")}
     runs, counts, listed = rows_of(folder / "conversations.jsonl"), Counter[str](), []
     async with replaying(folder) as replay:
@@ -126,7 +130,8 @@ async def main(folder: Path, stops_file: Path | None) -> None:
                 outcome = step["outcome"]
                 if "stopped" in outcome and "benchmark" not in outcome:
                     row = verdicts.get((step["id"], step["index"]))
-                    outcome += f": {row['verdict']} ({row['reason']})" if row else ": wrong (?)"
+                    outcome += " rightly" if row and row["verdict"] == "true" else " wrongly"
+                    outcome += f" ({row['reason'] if row else 'not reviewed'})"
                 counts[outcome] += 1
                 if outcome not in ("read ran", "answer passed"):
                     listed.append(json.dumps({**step, "outcome": outcome}) + "\n")

@@ -18,7 +18,8 @@ def answers(
     ] = None,
 ) -> None:
     """List the figures in an agent's answers that no tool result, prompt or user gave it."""
-    from handrail.evals.answers import answers_in, read_conversations, read_text
+    from handrail.evals.answers import answers_in, read_conversations
+    from handrail.evals.files import read_text
 
     given = read_text(prompt) if prompt else ""
     rows: list[dict[str, Any]] = [

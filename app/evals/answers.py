@@ -1,19 +1,17 @@
 """Run the figure guard over recorded conversations, from Handrail or from any other agent."""
 
 import json
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
-from handrail.checkpoints.errors import InputError
+from handrail.evals.files import read_rows
 from handrail.graph.guards.figures import Evidence, Figure
 
 _PART_TYPES = ("text", "input_text", "output_text", "refusal", "image_url", "input_audio", "file")
-_NEXT_VALUE = re.compile(r"\S")
 
 
 class _Function(BaseModel):
@@ -62,31 +60,9 @@ class Answer:
         return [figure for figure in self.evidence.trace(self.text) if figure.source is None]
 
 
-def read_text(path: Path) -> str:
-    try:
-        return path.read_text(encoding="utf-8-sig")
-    except OSError as error:
-        raise InputError(f"Can't read {path}: {error.strerror}.") from error
-    except UnicodeDecodeError as error:
-        raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
-
-
 def read_conversations(path: Path) -> list[Conversation]:
-    """JSON objects one after another, usually one a line, or one JSON list of them."""
-    conversations = []
-    for line, row in _rows(path):
-        try:
-            conversations.append(Conversation.model_validate(row))
-        except ValidationError as error:
-            fault = error.errors()[0]
-            place = ".".join(map(str, fault["loc"])) or "the row"
-            raise InputError(
-                f"{path}, {line}: {place}: {fault['msg']}. "
-                "Each row needs an `id` and OpenAI-format `messages`."
-            ) from error
-    if not conversations:
-        raise InputError(f"{path} holds no conversations.")
-    return conversations
+    needs = "an `id` and OpenAI-format `messages`"
+    return [row for _, row in read_rows(Conversation, path, "conversations", needs)]
 
 
 def answers_in(conversation: Conversation, prompt: str = "") -> Iterator[Answer]:
@@ -101,29 +77,12 @@ def answers_in(conversation: Conversation, prompt: str = "") -> Iterator[Answer]
         source = f"{message.role} message {index}"
         if message.role == "assistant":
             if message.text.strip():
-                yield Answer(index, _spoken(message.text), evidence)
+                yield Answer(index, spoken(message.text), evidence)
             open_calls = list(message.calls) or open_calls
         elif message.role in ("tool", "function"):
             evidence.add_result(message.text, source, _arguments(open_calls, message))
         else:
             evidence.add_text(message.text, source)
-
-
-def _rows(path: Path) -> Iterator[tuple[str, object]]:
-    text, decoder = read_text(path), json.JSONDecoder()
-    at, line = 0, 1
-    while start := _NEXT_VALUE.search(text, at):
-        line += text.count("\n", at, start.start())
-        try:
-            value, at = decoder.raw_decode(text, start.start())
-        except (ValueError, RecursionError) as error:
-            cause = getattr(error, "msg", "too deeply nested or too long")
-            raise InputError(f"{path}, line {line}: not valid JSON ({cause}).") from error
-        if isinstance(value, list):
-            yield from ((f"row {number}", row) for number, row in enumerate(value, 1))
-        else:
-            yield f"line {line}", value
-        line += text.count("\n", start.start(), at)
 
 
 def _arguments(open_calls: list[_Call], result: Message) -> str:
@@ -135,7 +94,7 @@ def _arguments(open_calls: list[_Call], result: Message) -> str:
     return _as_text(call.function.arguments)
 
 
-def _spoken(text: str) -> str:
+def spoken(text: str) -> str:
     """Some agents wrap what they say as {"message": "..."}."""
     try:
         reply = json.loads(text, parse_float=str, strict=False)

@@ -17,8 +17,7 @@ from pydantic import (
 )
 
 from handrail.checkpoints.errors import InputError
-from handrail.evals.answers import read_text
-from handrail.evals.lines import listed, read_questions_as
+from handrail.evals.files import listed, read_questions_as, read_text
 from handrail.tools.definition import describe_faults
 from handrail.tools.ranking import Embedder, Ranker, entry_for
 
@@ -75,10 +74,10 @@ def read_tools(path: Path) -> list[ToolSpec]:
 def read_questions(path: Path, tools: Sequence[ToolSpec]) -> list[Question]:
     names = {tool.name for tool in tools}
     questions = read_questions_as(Question, path)
-    for place, question in questions.items():
+    for place, question in questions:
         if unknown := [name for name in question.tools if name not in names]:
             raise InputError(f"{place}: the tools file has no tool named {unknown[0]!r}.")
-    return list(questions.values())
+    return [question for _, question in questions]
 
 
 def route(

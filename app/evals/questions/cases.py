@@ -11,7 +11,7 @@ from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field
 from handrail.checkpoints import people
 from handrail.checkpoints.errors import HandrailError, InputError
 from handrail.checkpoints.people import Person
-from handrail.evals.lines import listed, read_questions_as
+from handrail.evals.files import listed, read_questions_as
 from handrail.graph.services import Services
 
 DESK_QUESTIONS = Path(__file__).parent / "desk.jsonl"
@@ -48,7 +48,7 @@ class Case:
 
 def read_cases(path: Path, services: Services, default_user: str | None) -> list[Case]:
     cases: dict[str, Case] = {}
-    for place, question in read_questions_as(Question, path).items():
+    for place, question in read_questions_as(Question, path):
         try:
             case = _case(question, services, default_user)
             if case.id in cases:

@@ -9,7 +9,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, Field, ValidationError
 
 from handrail.checkpoints.errors import InputError
-from handrail.evals.answers import read_text
+from handrail.evals.files import read_text
 from handrail.evals.questions.scoring import Scored
 from handrail.graph.limits import Stop
 from handrail.tools.definition import describe_faults

@@ -97,7 +97,7 @@ def test_a_prompt_that_was_not_recorded_can_be_given(run, tmp_path):
         ("[" * 100_000, "line 1: not valid JSON"),
         ('{"id": 1}', "line 1: messages: Field required"),
         ('{"id": 1, "messages": [{"role": "robot"}]}', "messages.0.role"),
-        ("7", "line 1: the row"),
+        ("7", "line 1: value: Input should be"),
     ],
     ids=lambda value: str(value)[:20],
 )

@@ -64,9 +64,10 @@ def test_scoring_the_examples_themselves_gets_a_warning(run):
     assert "flatter" in run("--json", examples=QUESTIONS[:1]).stderr
 
 
-def test_a_file_saved_on_windows_gives_the_same_result(run):
+def test_a_file_saved_on_windows_or_as_one_list_gives_the_same_result(run):
     windows = "\ufeff" + lines(QUESTIONS).replace("\n", "\r\n\r\n")
     assert run("--json", questions=windows).stdout == run("--json").stdout
+    assert run("--json", questions=json.dumps(QUESTIONS, indent=2)).stdout == run("--json").stdout
 
 
 @pytest.mark.parametrize(
@@ -76,8 +77,8 @@ def test_a_file_saved_on_windows_gives_the_same_result(run):
         ({"tools": {"name": "weather"}}, "a JSON list"),
         ({"tools": TOOLS * 2}, "2 tools named 'weather'"),
         ({"questions": "\n"}, "no questions"),
-        ({"questions": "\n{oops"}, "line 2.*Invalid JSON"),
-        ({"questions": "[" * 100_000}, "line 1.*Invalid JSON"),
+        ({"questions": "\n{oops"}, "line 2: not valid JSON"),
+        ({"questions": "[" * 100_000}, "line 1: not valid JSON"),
         ({"questions": '{"question": "hi"}'}, "line 1: tool: Field required"),
         ({"questions": '{"question": "hi", "tool": "greet"}'}, "no tool named 'greet'"),
     ],
