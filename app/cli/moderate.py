@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from handrail.workspace import Workspace
 
 Tenant = Annotated[str, typer.Option(help="Whose content it is.")]
+Column = Annotated[str | None, typer.Option(help="The column or key with the text.")]
+Sheet = Annotated[str | None, typer.Option(help="Which sheet of a workbook.")]
 Encoding = Annotated[str | None, typer.Option(help="If not UTF-8, UTF-16 or GBK.")]
 
 _COLOURS = {"REJECT": "red", "REVIEW": "yellow"}
@@ -42,9 +44,9 @@ def moderate(
     no_model: Annotated[
         bool, typer.Option("--no-model", help="Rules and scorer alone: the grey zone is REVIEW.")
     ] = False,
-    column: Annotated[str | None, typer.Option(help="The column or key with the text.")] = None,
+    column: Column = None,
     encoding: Encoding = None,
-    sheet: Annotated[str | None, typer.Option(help="The sheet of a workbook.")] = None,
+    sheet: Sheet = None,
     tenant: Tenant = DEFAULT_TENANT,
     as_json: AsJson = False,
 ) -> None:
@@ -113,7 +115,9 @@ def train(
     files: Annotated[
         list[Path] | None, typer.Argument(help="Rows of text and label: 1 is flagged, 0 clean.")
     ] = None,
+    column: Column = None,
     encoding: Encoding = None,
+    sheet: Sheet = None,
     tenant: Tenant = DEFAULT_TENANT,
     as_json: AsJson = False,
 ) -> None:
@@ -127,7 +131,7 @@ def train(
     with open_workspace() as workspace:
         _require_tenant(workspace, tenant)
         decided = samples.learnable(workspace.db, tenant)
-        labelled = [samples.from_file(file, encoding) for file in files or ()]
+        labelled = [samples.from_file(file, column, encoding, sheet) for file in files or ()]
         with err.status("Training…"):
             report = screen.train(chain(decided, *labelled), folder_in(workspace.home))
     if as_json:

@@ -1,29 +1,43 @@
 """Labelled samples: from files, and from every decision that a moderator has made."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from handrail.checkpoints.errors import InputError
 from handrail.checkpoints.sql import Row, Sql
 from handrail.moderation.outcomes import BY_MACHINE
 from handrail.moderation.records import TEXT_TITLES, RecordFile
+from handrail.tabular.cells import quoted
 
 _FIELDS = {"text": TEXT_TITLES, "label": ("label", "标签")}
-_CLEAN = ("0", "0.0", "false", "no", "pass", "clean", "ham", "正常", "否")
-_FLAGGED = ("1", "1.0", "true", "yes", "reject", "flagged", "spam", "违规", "是")
-_LABELS = dict.fromkeys(_CLEAN, 0) | dict.fromkeys(_FLAGGED, 1)
+_CLEAN = (0, "false", "no", "pass", "clean", "ham", "正常", "否")
+_FLAGGED = (1, "true", "yes", "reject", "flagged", "spam", "违规", "是")
+_LABELS: dict[object, int] = dict.fromkeys(_CLEAN, 0) | dict.fromkeys(_FLAGGED, 1)
 _PAGE = 1000
 
 
-def from_file(path: Path, encoding: str | None = None) -> Iterator[tuple[str, int]]:
+def from_file(
+    path: Path, column: str | None, encoding: str | None, sheet: str | None
+) -> Iterator[tuple[str, int]]:
     """A bad row is refused: unlike a verdict, a scorer can't be partly wrong in plain sight."""
-    for place, values, fault in RecordFile(path, _FIELDS, encoding=encoding):
+    for place, values, fault in RecordFile(path, _FIELDS, column, encoding, sheet):
         if fault:
             raise InputError(f"{path}: {fault}")
-        text, label = values.get("text", ""), _LABELS.get(str(values.get("label")).strip().lower())
-        if label is None or not isinstance(text, str | int | float):
-            raise InputError(f"{path}: {place} needs a text, and a label of 0 (clean) or 1.")
+        text, written = values.get("text", ""), str(values.get("label", ""))
+        if not isinstance(text, str | int | float):
+            raise InputError(f"{path}: {place} has a text that is not a string.")
+        if (label := _label(written)) is None:
+            raise InputError(
+                f"{path}: {place} needs a label of 0 (clean) or 1, not {quoted(written)}."
+            )
         yield str(text), label
+
+
+def _label(written: str) -> int | None:
+    with suppress(ValueError):  # a spreadsheet may have written 1.00
+        return _LABELS.get(float(written))
+    return _LABELS.get(written.strip().lower())
 
 
 def from_decisions(db: Sql, tenant: str) -> Iterator[Row]:

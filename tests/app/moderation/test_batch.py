@@ -187,35 +187,9 @@ def test_new_rules_give_new_verdicts_but_a_persons_stands(command, comments, tmp
 
 def test_once_trained_the_scorer_settles_what_went_to_the_agent(command, model, tmp_path):
     chance = random.Random(0)
-    vocabularies = {
-        "ham": [
-            "soup",
-            "warm",
-            "tasty",
-            "driver",
-            "kind",
-            "bread",
-            "fresh",
-            "quick",
-            "lovely",
-            "portion",
-            "rice",
-            "salad",
-        ],
-        "spam": [
-            "crypto",
-            "jackpot",
-            "bonus",
-            "wallet",
-            "tokens",
-            "invest",
-            "winner",
-            "deposit",
-            "payout",
-            "lucky",
-            "vip",
-        ],
-    }
+    ham = "soup warm tasty driver kind bread fresh quick lovely portion rice salad"
+    spam = "crypto jackpot bonus wallet tokens invest winner deposit payout lucky vip"
+    vocabularies = {"ham": ham.split(), "spam": spam.split()}
     rows = [
         {"text": " ".join(chance.choices(words, k=7)), "label": label}
         for label, words in vocabularies.items()
@@ -234,8 +208,7 @@ def test_once_trained_the_scorer_settles_what_went_to_the_agent(command, model, 
     assert model.requests == []
 
 
-def test_training_names_a_label_that_it_cannot_read(command, tmp_path):
-    (tmp_path / "labelled.csv").write_text("text,label\nfine,0\nhm,maybe\n")
-    assert "Line 3 needs a text, and a label" in command.refusal(
-        "moderation", "train", "labelled.csv"
-    )
+def test_training_reads_labels_as_a_spreadsheet_writes_them_and_names_a_bad_one(command, tmp_path):
+    (tmp_path / "labelled.csv").write_text("words;label\nfine;0.00\nbuy;1.0E+00\nhm;maybe\n")
+    refusal = command.refusal("moderation", "train", "labelled.csv", "--column", "words")
+    assert "Line 4 needs a label of 0 (clean) or 1, not 'maybe'" in refusal
