@@ -1,4 +1,4 @@
-"""What both retail benchmarks share: examples/retail on the real graph, with replies played back."""
+"""What both retail benchmarks share: examples/retail on the real graph, with recorded replies."""
 
 import json
 import re

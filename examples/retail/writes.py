@@ -28,7 +28,8 @@ City = Annotated[str, Field(min_length=1), "The city."]
 State = Annotated[str, "The state, such as CA."]
 Country = Annotated[str, "The country, such as USA."]
 
-CHANGED = ["updated", "changed", "modified"]
+# Any write makes these true: a return updates an order, and a refund a gift card.
+CHANGED = ("updated", "changed", "modified")
 
 
 class Plan(NamedTuple):
@@ -37,7 +38,9 @@ class Plan(NamedTuple):
     """As they will be. The first is the tool's result."""
 
 
-def planned(identity: str = "order_id", **options: Any) -> Callable[[Callable[..., Plan]], Tool]:
+def planned(
+    identity: str = "order_id", done_words: Sequence[str] = (), **options: Any
+) -> Callable[[Callable[..., Plan]], Tool]:
     """One function makes both halves of a write, so that they can't disagree."""
 
     def define(plan: Callable[..., Plan]) -> Tool:
@@ -51,9 +54,13 @@ def planned(identity: str = "order_id", **options: Any) -> Callable[[Callable[..
                 save(context.db, context.tenant, record)
             return shown(records[0])
 
-        returns = "The record as it then stands, once the customer has confirmed."
         return tool(
-            returns=returns, preview=preview, identity=[identity], transactional=True, **options
+            returns="The record as it then stands, once the customer has confirmed.",
+            preview=preview,
+            identity=[identity],
+            done_words=[*done_words, *CHANGED],
+            transactional=True,
+            **options,
         )(write)
 
     return define
@@ -94,7 +101,6 @@ def cancel_pending_order(
     use_when="A pending order should ship to another address.",
     not_when="They mean their default address: use modify_user_address.",
     requires="The whole new address.",
-    done_words=CHANGED,
 )
 def modify_pending_order_address(
     context: ToolContext,
@@ -120,7 +126,6 @@ def modify_pending_order_address(
     use_when="The customer's default address should change.",
     not_when="They mean one order: use modify_pending_order_address.",
     requires="The whole new address.",
-    done_words=CHANGED,
 )
 def modify_user_address(
     context: ToolContext,
@@ -145,7 +150,6 @@ def modify_user_address(
     use_when="A pending order should be paid with another method.",
     not_when="Its items should change: use modify_pending_order_items.",
     requires="One other method. A gift card must cover the whole order.",
-    done_words=CHANGED,
 )
 def modify_pending_order_payment(
     context: ToolContext, order_id: OrderId, payment_method_id: MethodId
@@ -169,7 +173,7 @@ def modify_pending_order_payment(
     use_when="Items of a pending order should be other variants of the same products.",
     not_when="It has been delivered: use exchange_delivered_order_items.",
     requires="Every item at once, and other changes first: afterwards the order is locked.",
-    done_words=CHANGED,
+    done_words=["exchanged"],
 )
 def modify_pending_order_items(
     context: ToolContext,

@@ -1,5 +1,6 @@
 """The checks that an answer must pass before anyone sees it."""
 
+import re
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -88,7 +89,8 @@ def _is_shown(scene: Scene, claim: Claim, tool: Tool, actions: Sequence[Action])
     """Whether the ledger, or a record that a tool returned, shows what the claim says."""
     words = {word.casefold() for word in tool.done_words}
     own = [action for action in actions if action.tool == tool.name]
-    done = [_values([a.args, a.preview, a.result]) for a in own if a.state is State.DONE]
+    about = [_key(name) for name in claim.identifiers if not name.upper().startswith("A-")]
+    done = [_concerned(action, about) for action in own if action.state is State.DONE]
     shown = [
         _values(record)
         for turn in scene.history
@@ -97,7 +99,6 @@ def _is_shown(scene: Scene, claim: Claim, tool: Tool, actions: Sequence[Action])
         for record in _records(result.data)
         if any(isinstance(value, str) and value.casefold() in words for value in record.values())
     ]
-    about = [_key(name) for name in claim.identifiers if not name.upper().startswith("A-")]
     if about:
         return all(any(name in values for values in done + shown) for name in about)
     # "It is cancelled" is about this turn's request, or else about what the user just named.
@@ -106,6 +107,18 @@ def _is_shown(scene: Scene, claim: Claim, tool: Tool, actions: Sequence[Action])
     if asked := [_key(name) for name in identifiers_in(scene.present.question)]:
         return any(name in values for values in done + shown for name in asked)
     return bool(shown) or (bool(own) and own[-1].state is State.DONE)
+
+
+def _concerned(action: Action, about: Sequence[str]) -> set[str]:
+    """Beside one of its ids, a claim may name a detail from its summary: a laptop's "i7"."""
+    values = _values([action.args, action.preview, action.result])
+    if values.isdisjoint(about):
+        return values
+    return values | (_words(action.preview["summary"]) - _words(action.args))
+
+
+def _words(value: Any) -> set[str]:
+    return {word for text in _values(value) for word in re.findall(r"[\w-]+", text, re.ASCII)}
 
 
 def _records(value: Any) -> Iterator[dict[str, Any]]:

@@ -54,7 +54,7 @@ def by(key, *records):
     return {record[key]: record for record in records}
 
 
-MUGS = [(RED, "red", 10.1), (BLUE, "blue", 10.3), (GOLD, "gold", 99), (SOLD_OUT, "grey", 9)]
+MUGS = [(RED, "red", 10.1), (BLUE, "blue B52", 10.3), (GOLD, "gold", 99), (SOLD_OUT, "grey", 9)]
 SHOP = {
     "users": by("user_id", customer(ANN, PENDING, DELIVERED), customer("bob_2", BOBS)),
     "orders": by(
@@ -112,7 +112,7 @@ def swap(*new, order_id=PENDING):
     [
         (cancel(), f"refund $20.20 to {CARD}", "status", "cancelled"),
         (pay_with(PAYPAL), f"charge $20.20 to {PAYPAL} and refund $20.20", "status", "pending"),
-        (swap(BLUE), "Mug (red) for Mug (blue)", "status", "pending (item modified)"),
+        (swap(BLUE), "Mug (red) for Mug (blue B52)", "status", "pending (item modified)"),
         (swap(BLUE, order_id=DELIVERED), "charge $0.20", "exchange_price_difference", "0.2"),
         (send_back(RED, RED, to=GIFT), "refund $20.20", "return_items", [RED, RED]),
         (call("modify_pending_order_address", order_id=PENDING, **AWAY), "Oak", "address", AWAY),
@@ -176,6 +176,27 @@ async def test_a_swap_charges_the_gift_card_and_makes_an_earlier_request_stale(s
     assert shop.states() == ["stale", "done"]
     profile = await shop.app.call("get_user_details", user=ANN, args={"user_id": ANN})
     assert profile["data"]["payment_methods"][GIFT]["balance"] == "4.8"
+
+
+@pytest.mark.parametrize(
+    ("answer", "is_shown"),
+    [
+        (f"The mug in {DELIVERED} was exchanged for the B52.", True),
+        (f"{DELIVERED} has been updated.", True),
+        (f"The mug in {PENDING} was exchanged for the B52.", False),
+        (f"In {PENDING}, your mug was exchanged for the B52.", False),
+    ],
+)
+async def test_an_exchange_may_be_told_in_other_words_but_not_of_another_order(
+    shop, answer, is_shown
+):
+    write = swap(BLUE, order_id=DELIVERED)
+    shop.model.will(write, answer)
+    turn = await shop.ask(f"Not {PENDING}, but {write['arguments']}, the B52", user=ANN)
+    await shop.approve(turn.approvals[0]["id"], ANN)
+
+    stop_reason = shop.db.value("SELECT stop_reason FROM turns")
+    assert stop_reason == ("answered" if is_shown else "unsupported_claim")
 
 
 async def test_reads_show_the_customer_their_own_and_the_shops(shop):
