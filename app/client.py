@@ -57,6 +57,7 @@ class Handrail:
         self._agent, self._settings = agent, settings
         self._graphs: dict[str, Graph] = {}
         self._exits = AsyncExitStack()
+        self._is_prepared = False
 
     async def __aenter__(self) -> Self:
         async with AsyncExitStack() as exits:
@@ -84,14 +85,16 @@ class Handrail:
         if not (0 < len(thread) <= MAX_THREAD_NAME and thread.isprintable()):
             raise InputError(f"A thread's name is 1 to {MAX_THREAD_NAME} printable characters.")
         workspace = self._workspace
-        await off_loop(people.named, workspace.db, user)  # before a model is fetched for nobody
-        await (await off_loop(workspace.services, self._name)).prepare()
+        if not self._is_prepared:
+            await off_loop(people.named, workspace.db, user)  # before a model is fetched for nobody
+            await (await off_loop(workspace.services, self._name)).prepare()
+            self._is_prepared = True
         state: dict[str, Any] = {}
         async for mode, event in self._graph(self._name).astream(
             {"messages": [HumanMessage(text)]},
             {"configurable": {"thread_id": thread, USER_KEY: TrustedUser(user)}},
             context={"page": page},
-            stream_mode=["custom", "values"],
+            stream_mode=["custom", "values"] if on_progress else ["values"],
         ):
             if mode == "values" and "turn" in event:
                 state = event

@@ -2,23 +2,22 @@
 
 import asyncio
 import sqlite3
-from collections.abc import AsyncIterator, Iterator
-from contextlib import (
-    AbstractAsyncContextManager,
-    AbstractContextManager,
-    asynccontextmanager,
-    closing,
-    contextmanager,
-)
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, contextmanager
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
-import aiosqlite
-from langgraph.checkpoint.base import BaseCheckpointSaver, CheckpointTuple
-from langgraph.checkpoint.sqlite.aio import AsyncSqliteSaver
+from langchain_core.runnables import RunnableConfig
+from langgraph.checkpoint.base import BaseCheckpointSaver, CheckpointTuple, DeltaChannelHistory
+from langgraph.checkpoint.sqlite import SqliteSaver
 
 from handrail.checkpoints.errors import StorageError
+from handrail.checkpoints.histories import RemembersHistories
 from handrail.checkpoints.sqlite import BUSY_SECONDS, use_wal
+
+T = TypeVar("T")
 
 # Apart from the ledger's file, so that saving a checkpoint never waits for a write tool.
 THREADS_FILE = "threads.db"
@@ -34,46 +33,63 @@ def open_saver(
     return _open_file(home / THREADS_FILE)
 
 
-class NamesFaults(BaseCheckpointSaver[str]):
-    """Turns a driver's error about a full or lost database into a `StorageError`."""
+class _FileSaver(RemembersHistories, SqliteSaver):
+    """One trip to a thread for each operation, where LangGraph's async saver makes four."""
 
-    def faults(self) -> AbstractContextManager[None]:
-        raise NotImplementedError
+    def __init__(self, path: Path) -> None:
+        with _faults(path):
+            connection = sqlite3.connect(path, timeout=BUSY_SECONDS, check_same_thread=False)
+            use_wal(connection, path)
+            # A power cut may then lose the last checkpoints. The ledger keeps every action.
+            connection.execute("PRAGMA synchronous=NORMAL")
+            SqliteSaver.__init__(self, connection)
+            self.setup()
+        self._path, self._worker = path, ThreadPoolExecutor(1, "checkpoints")
 
-    async def aget_tuple(self, *args: Any, **options: Any) -> CheckpointTuple | None:
-        with self.faults():
-            return await super().aget_tuple(*args, **options)
+    def close(self) -> None:
+        self._worker.shutdown()
+        self.conn.close()
 
-    async def aput(self, *args: Any, **options: Any) -> Any:
-        with self.faults():
-            return await super().aput(*args, **options)
+    async def aget_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
+        return await self._run(self.get_tuple, config)
 
-    async def aput_writes(self, *args: Any, **options: Any) -> None:
-        with self.faults():
-            await super().aput_writes(*args, **options)
+    async def alist(self, *args: Any, **options: Any) -> AsyncIterator[CheckpointTuple]:
+        for found in await self._run(lambda: [*self.list(*args, **options)]):
+            yield found
 
+    async def aput(self, *args: Any, **options: Any) -> RunnableConfig:
+        return await self._run(self.put, *args, **options)
 
-class _FileSaver(NamesFaults, AsyncSqliteSaver):
-    path: Path
+    async def aput_writes(
+        self,
+        config: RunnableConfig,
+        writes: Sequence[tuple[str, Any]],
+        task_id: str,
+        task_path: str = "",  # LangGraph looks for this name
+    ) -> None:
+        await self._run(self.put_writes, config, writes, task_id, task_path)
 
-    def faults(self) -> AbstractContextManager[None]:
-        return _faults(self.path)
+    async def adelete_thread(self, thread_id: str) -> None:
+        await self._run(self.delete_thread, thread_id)
+
+    async def read_histories(
+        self, config: RunnableConfig, channels: Sequence[str]
+    ) -> Mapping[str, DeltaChannelHistory]:
+        return await self._run(self.get_delta_channel_history, config=config, channels=channels)
+
+    async def _run(self, operation: Callable[..., T], *args: Any, **options: Any) -> T:
+        with _faults(self._path):
+            call = partial(operation, *args, **options)
+            return await asyncio.get_running_loop().run_in_executor(self._worker, call)
 
 
 @asynccontextmanager
-async def _open_file(path: Path) -> AsyncIterator[AsyncSqliteSaver]:
-    await asyncio.to_thread(_create, path)
-    async with aiosqlite.connect(path, timeout=BUSY_SECONDS) as connection:
-        saver = _FileSaver(connection)
-        saver.path = path
-        with saver.faults():
-            await saver.setup()
+async def _open_file(path: Path) -> AsyncIterator[SqliteSaver]:
+    saver = await asyncio.to_thread(_FileSaver, path)
+    try:
         yield saver
-
-
-def _create(path: Path) -> None:
-    with _faults(path), closing(sqlite3.connect(path, timeout=BUSY_SECONDS)) as connection:
-        use_wal(connection, path)
+    finally:
+        await asyncio.to_thread(saver.close)
 
 
 @contextmanager

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Annotated, Any, Literal
 
-from langchain_core.messages import AnyMessage
+from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, ToolMessage
 from langgraph.channels import DeltaChannel
 from langgraph.graph import add_messages
 from pydantic import BaseModel, Field, computed_field
@@ -14,6 +14,9 @@ from handrail.graph.limits import Stop
 
 def _append(messages: list[AnyMessage], writes: Sequence[Any]) -> Any:
     added = [item for write in writes for item in (write if isinstance(write, list) else [write])]
+    ids = {item.id for item in added if isinstance(item, HumanMessage | AIMessage | ToolMessage)}
+    if len(ids) == len(added) and None not in ids and ids.isdisjoint(m.id for m in messages):
+        return [*messages, *added]  # all new, so nothing to convert, replace or remove
     return add_messages([*messages], added)
 
 

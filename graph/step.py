@@ -3,10 +3,11 @@
 import inspect
 import time
 from collections.abc import Awaitable, Callable
-from typing import Protocol, cast
+from typing import Any, Protocol, cast
 
 from langgraph.errors import GraphBubbleUp
 from langgraph.runtime import Runtime
+from langgraph.types import Command
 from pydantic import ValidationError
 
 from handrail.checkpoints.errors import HandrailError
@@ -18,22 +19,25 @@ from handrail.tools.invoke import off_loop
 
 Node = Callable[[State, Turn, Run], Update | Awaitable[Update]]
 """It changes the turn in place, and returns the rest of its update. A plain function may block."""
+Router = Callable[[Turn], str]
 
 
 class Step(Protocol):
-    async def __call__(self, state: State, runtime: Runtime[Run]) -> Update: ...
+    async def __call__(self, state: State, runtime: Runtime[Run]) -> Command[Any]: ...
 
 
-def turn_of(state: State) -> Turn:
+def _turn_of(state: State) -> Turn:
     try:
         return Turn.model_validate(state.get("turn") or {})
     except ValidationError:  # edited into nonsense, which must not wedge the thread
         return Turn()
 
 
-def step(node: Node) -> Step:
-    async def run_node(state: State, runtime: Runtime[Run]) -> Update:
-        run, turn, started = runtime.context, turn_of(state), time.monotonic()
+def step(node: Node, router: Router) -> Step:
+    """It routes by `Command`, as a conditional edge would copy the state at every step."""
+
+    async def run_node(state: State, runtime: Runtime[Run]) -> Command[Any]:
+        run, turn, started = runtime.context, _turn_of(state), time.monotonic()
         try:
             if inspect.iscoroutinefunction(node):
                 update: Update = await node(state, turn, run)
@@ -49,6 +53,6 @@ def step(node: Node) -> Step:
             turn.behind_ledger = False
         turn.busy_ms += round((time.monotonic() - started) * 1000)
         run.turn = turn
-        return {**update, "turn": turn.model_dump(mode="json")}
+        return Command(update={**update, "turn": turn.model_dump(mode="json")}, goto=router(turn))
 
     return run_node

@@ -12,6 +12,7 @@ from langchain_openai import ChatOpenAI
 from langgraph.constants import TAG_NOSTREAM
 from pydantic import SecretStr
 
+from handrail.checkpoints.sql import to_json
 from handrail.graph.model.exchange import ModelFailure, Reply, Request
 from handrail.graph.model.faults import failure_of
 from handrail.graph.model.profiles import Profile
@@ -27,8 +28,14 @@ class _Verbatim(ChatOpenAI):
     arguments sent as an object, and drops `reasoning_content`.
     """
 
-    def _create_chat_result(self, response: Any, generation_info: Any = None) -> ChatResult:
-        raw = response if isinstance(response, dict) else response.model_dump(warnings=False)
+    async def _agenerate(self, *_: Any, **options: Any) -> ChatResult:
+        # Ready-made JSON, or the SDK walks the whole history twice, and the reply once.
+        body = to_json({"model": self.model_name, **options["extra_body"]}).encode(errors="replace")
+        raw: Any = await self.root_async_client.post(
+            "/chat/completions", content=body, cast_to=object
+        )
+        if not isinstance(raw, dict):
+            raise ValueError("The response is not JSON.")
         if raw.get("error") or not raw.get("choices"):
             raise ValueError(raw.get("error") or "The response holds no choices.")
         message = AIMessage("", response_metadata={"raw": [raw]})
@@ -80,7 +87,9 @@ class OpenAICompatibleModel:
         profile = self.profile
         messages = request.messages
         if profile.wants_reasoning_back:  # on every call, though only this turn's is kept
-            messages = [{"reasoning_content": "", **m} if "tool_calls" in m else m for m in messages]
+            messages = [
+                {"reasoning_content": "", **m} if "tool_calls" in m else m for m in messages
+            ]
         else:
             messages = [{k: v for k, v in m.items() if k != "reasoning_content"} for m in messages]
         body = {

@@ -2,7 +2,6 @@
 
 import asyncio
 import time
-from dataclasses import asdict
 
 from tenacity import (
     AsyncRetrying,
@@ -49,7 +48,8 @@ async def reason(state: State, turn: Turn, run: Run) -> Update:
         except TimeoutError:
             turn.stop_reason = Stop.TURN_TIMEOUT
             return {}
-    return {"draft": {"reply": asdict(reply), "reasoning": draft.get("reasoning", {})}}
+    plain = {**vars(reply), "calls": [vars(call) for call in reply.calls]}
+    return {"draft": {"reply": plain, "reasoning": draft.get("reasoning", {})}}
 
 
 def _spent(turn: Turn, limits: Limits, present: PastTurn) -> Stop | None:

@@ -147,9 +147,8 @@ async def test_state_that_says_approved_runs_nothing(office):
         {"id": "b", "tool": "cancel_order", "args": {"order_no": SECOND}, "request": "A-MADEUP"},
     ]
 
-    await office.graph.aupdate_state(
-        office.config(), {"turn": {**turn, "open_calls": forged}}, as_node="human_interrupt"
-    )
+    edit = Command(update={"turn": {**turn, "open_calls": forged}}, goto="tool_execute")
+    await office.graph.aupdate_state(office.config(), edit, as_node="human_interrupt")
     await office.graph.ainvoke(None, office.config())
     await office.graph.ainvoke(Command(goto="tool_execute"), office.config())
 
@@ -160,7 +159,8 @@ async def test_a_write_takes_its_arguments_from_the_ledger(office):
     request = await office.request_cancel()
     turn = (await office.state()).values["turn"]
     turn["open_calls"][0]["args"]["order_no"] = SECOND
-    await office.graph.aupdate_state(office.config(), {"turn": turn}, as_node="guardrail")
+    edit = Command(update={"turn": turn}, goto="human_interrupt")
+    await office.graph.aupdate_state(office.config(), edit, as_node="guardrail")
     await office.graph.ainvoke(None, office.config())
 
     await office.decide({**APPROVE, "id": request})
@@ -205,7 +205,8 @@ async def test_a_copy_of_someones_thread_gives_none_of_their_rights(office):
     ]
     copy = office.config("lisi", "copy")
 
-    await office.graph.aupdate_state(copy, values, as_node="guardrail")
+    edit = Command(update=values, goto="tool_execute")
+    await office.graph.aupdate_state(copy, edit, as_node="guardrail")
     await office.graph.ainvoke(None, copy)
 
     assert [(row["user_id"], row["status"]) for row in office.audit()] == [("lisi", "DENIED")]

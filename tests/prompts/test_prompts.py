@@ -39,7 +39,8 @@ def test_what_varies_comes_last_so_that_a_provider_can_cache_the_rest():
 
 
 @pytest.mark.parametrize(
-    ("role", "fault"), [("Serve {{ shop }}.", "'shop' is undefined"), ("规则" * 400, "budget is 800")]
+    ("role", "fault"),
+    [("Serve {{ shop }}.", "'shop' is undefined"), ("规则" * 400, "budget is 800")],
 )
 def test_a_prompt_that_cannot_be_rendered_is_refused_at_start_up(role, fault):
     with pytest.raises(SetupError, match=fault):

@@ -21,10 +21,14 @@ def test_ask_pause_approve_and_read_the_records(command, model):
     assert request.keys() >= {"id", "tool", "args", "preview", "state"}
     assert command.json("approvals", "list", "--user", "bob") == []
 
-    assert "your own" in command.refusal("approvals", "approve", request["id"], "--user", "zhangsan")
+    assert "your own" in command.refusal(
+        "approvals", "approve", request["id"], "--user", "zhangsan"
+    )
     [receipt] = command.json("approvals", "approve", request["id"], "--user", "wangwu")
     assert receipt["answer"].startswith(f"Done: Cancel order {ORDER}")
-    assert "by wangwu" in command.refusal("approvals", "approve", request["id"], "--user", "zhaoliu")
+    assert "by wangwu" in command.refusal(
+        "approvals", "approve", request["id"], "--user", "zhaoliu"
+    )
 
     [effect] = command.json("audit", "--status", "ok")
     assert (effect["action_id"], effect["approved_by"]) == (request["id"], "wangwu")
