@@ -1,0 +1,72 @@
+"""pydantic-ai. It has no storage: history stays in memory, and a paused run goes to a file."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+import pydantic_ai as ai
+from pydantic_ai.capabilities import Hooks
+from pydantic_ai.models.openai import OpenAIChatModel
+from pydantic_ai.providers.openai import OpenAIProvider
+from shop import MAX_ROUNDS, ROLE, TOOL_TIMEOUT, Outcome, Setup, Shop
+
+
+@dataclass
+class Desk:
+    agent: ai.Agent[None, Any]
+    setup: Setup
+    histories: dict[str, list[ai.ModelMessage]] = field(default_factory=dict)
+
+    async def ask(self, thread: str, text: str) -> Outcome:
+        return await self._run(thread, text, self.histories.get(thread))
+
+    async def decide(self, thread: str, rejection: str | None) -> Outcome:
+        saved = (self.setup.folder / thread).read_bytes()
+        history = ai.ModelMessagesTypeAdapter.validate_json(saved)
+        verdict = ai.ToolDenied(rejection) if rejection else True
+        results = ai.DeferredToolResults(
+            approvals={call.tool_call_id: verdict for call in history[-1].tool_calls}
+        )
+        return await self._run(thread, None, history, deferred_tool_results=results)
+
+    async def _run(self, thread: str, text: str | None, history: Any, **options: Any) -> Outcome:
+        if self.setup.hardened:
+            options["usage_limits"] = ai.UsageLimits(request_limit=MAX_ROUNDS)
+        result = await self.agent.run(text, message_history=history, **options)
+        self.histories[thread] = result.all_messages()
+        if isinstance(result.output, ai.DeferredToolRequests):
+            (self.setup.folder / thread).write_bytes(result.all_messages_json())
+            return Outcome("", paused=True)
+        return Outcome(result.output)
+
+
+@asynccontextmanager
+async def open_desk(setup: Setup) -> AsyncIterator[Desk]:
+    shop = Shop(setup.folder)
+
+    def may_cancel(context: ai.RunContext[None], order_no: str, reason: str = "") -> None:
+        if objection := shop.objection(order_no):
+            raise ai.ToolFailed(objection)
+
+    async def unavailable(*_: Any, **__: Any) -> str:
+        return "The tool is unavailable."
+
+    validator = may_cancel if setup.hardened else None
+    tools = [
+        *shop.reads,
+        ai.Tool(shop.cancel_order, requires_approval=True, args_validator=validator),
+    ]
+    provider = OpenAIProvider(base_url=setup.model_url, api_key="none")
+    switches = {
+        "tool_timeout": TOOL_TIMEOUT,
+        "capabilities": [Hooks(tool_execute_error=unavailable)],
+    }
+    agent = ai.Agent(
+        OpenAIChatModel("scripted", provider=provider),
+        instructions=ROLE,
+        tools=tools,
+        output_type=[str, ai.DeferredToolRequests],
+        **switches if setup.hardened else {},
+    )
+    yield Desk(agent, setup)
