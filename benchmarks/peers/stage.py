@@ -50,6 +50,13 @@ class Contender:
         return self
 
     def __exit__(self, *exception: object) -> None:
+        self.stop()
+
+    @property
+    def is_alive(self) -> bool:
+        return self._process.is_alive()
+
+    def stop(self) -> None:
         self._process.kill()
         self._process.join()
 
