@@ -107,10 +107,10 @@ async def sweep_once(workspace: Workspace, wake: Wake) -> tuple[dict[str, int], 
     return done, failures
 
 
-async def keep_sweeping(workspace: Workspace, wake: Wake) -> None:
+async def keep_sweeping(workspace: Workspace, wake: Wake, *more: Job) -> None:
     """Each job at its own pace, until cancelled."""
     async with asyncio.TaskGroup() as tasks:
-        for job in (*JOBS, _waking(wake, _WAKE_AFTER_SECONDS)):
+        for job in (*JOBS, _waking(wake, _WAKE_AFTER_SECONDS), *more):
             tasks.create_task(_repeat(job, workspace, tasks))
 
 

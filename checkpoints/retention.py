@@ -3,7 +3,7 @@
 from handrail.checkpoints import people
 from handrail.checkpoints.errors import InputError, NotFound
 from handrail.checkpoints.people import Person
-from handrail.checkpoints.sql import Sql
+from handrail.checkpoints.sql import Row, Sql
 
 _OPEN = "state IN ('pending', 'approved', 'running', 'unknown')"
 _IS_SETTLED = f"""NOT EXISTS (
@@ -66,7 +66,21 @@ def drop_thread(db: Sql, thread_id: str) -> None:
             thread_id,
         )
         transaction.execute("DELETE FROM action_turns WHERE thread_id = ?", thread_id)
+        transaction.execute(  # a server has a copy of its own, which only it can delete
+            "INSERT INTO dropped_threads SELECT id, tenant || '/' || owner FROM threads"
+            " WHERE id = ? ON CONFLICT DO NOTHING",
+            thread_id,
+        )
         transaction.execute("DELETE FROM threads WHERE id = ?", thread_id)
+
+
+def dropped_threads(db: Sql) -> list[Row]:
+    """Each one's `id` and `owner`, until a server has deleted its copy."""
+    return db.rows("SELECT id, owner FROM dropped_threads LIMIT 500")
+
+
+def mark_unlisted(db: Sql, thread_id: str, owner: str) -> None:
+    db.execute("DELETE FROM dropped_threads WHERE id = ? AND owner = ?", thread_id, owner)
 
 
 def drop_old_turns(db: Sql, thread_id: str, cutoff: str) -> None:

@@ -18,6 +18,7 @@ CREATE TABLE threads (
     updated_at TEXT NOT NULL, lease_id TEXT, lease_process TEXT, lease_until TEXT
 );
 CREATE INDEX threads_by_owner ON threads (tenant, owner, updated_at);
+CREATE TABLE dropped_threads (id TEXT NOT NULL, owner TEXT NOT NULL, PRIMARY KEY (id, owner));
 
 CREATE TABLE turns (
     trace_id TEXT PRIMARY KEY, tenant TEXT NOT NULL, thread_id TEXT NOT NULL,

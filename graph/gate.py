@@ -61,8 +61,10 @@ class Graph(CompiledStateGraph[State, Run, Input, Output]):
         configurable = (config or {}).get("configurable", {})
         chosen = Options.model_validate(options.get("context") or {})
         run, input = await off_loop(_admit, self.services, input, configurable, chosen)
-        # One checkpoint a run is enough, as the ledger holds what a crash must not lose.
-        options |= {"context": run, "durability": options.get("durability") or "exit"}
+        options["context"] = run
+        if self.checkpointer or configurable.get("__pregel_checkpointer"):
+            # One checkpoint a run is enough, as the ledger holds what a crash must not lose.
+            options["durability"] = options.get("durability") or "exit"
         bounded: RunnableConfig = {
             **(config or {}),
             "recursion_limit": 8 * run.services.limits.rounds + 20,  # the round cap comes first

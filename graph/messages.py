@@ -3,7 +3,7 @@
 import uuid
 from typing import Any
 
-from langchain_core.messages import AIMessage, AnyMessage, ToolMessage
+from langchain_core.messages import AIMessage, BaseMessage, ToolMessage
 
 from handrail.checkpoints.action import Action
 from handrail.graph.actions.report import receipt_for
@@ -21,7 +21,7 @@ def said(kind: str, text: str, message_id: str | None = None, **notes: Any) -> A
     )
 
 
-def notes_on(message: AnyMessage) -> dict[str, Any]:
+def notes_on(message: BaseMessage) -> dict[str, Any]:
     return dict(message.response_metadata.get("handrail", {}))
 
 

@@ -17,7 +17,7 @@ def _append(messages: list[AnyMessage], writes: Sequence[Any]) -> Any:
     ids = {item.id for item in added if isinstance(item, HumanMessage | AIMessage | ToolMessage)}
     if len(ids) == len(added) and None not in ids and ids.isdisjoint(m.id for m in messages):
         return [*messages, *added]  # all new, so nothing to convert, replace or remove
-    return add_messages([*messages], added)
+    return add_messages(list[Any](messages), added)
 
 
 # Checkpoints store each message once, not the whole list each time, so a thread grows linearly.

@@ -81,8 +81,10 @@ def _entries(records: Iterable[Record], tenant: str, scene: Scene) -> Iterator[_
             submission = None if fault else Submission.model_validate({"scene": scene, **values})
         except ValidationError as error:
             submission, fault = None, f"{place}: {describe_faults(error).removeprefix('value: ')}."
-        item = submission and submission.item(tenant, _named(row_id, submission), Source.FILE)
-        yield _Entry(row_id, item, fault)
+        if submission:
+            yield _Entry(row_id, submission.item(tenant, _named(row_id, submission), Source.FILE))
+        else:
+            yield _Entry(row_id, None, fault)
 
 
 def _named(row_id: object, submission: Submission) -> str:

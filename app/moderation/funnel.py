@@ -100,7 +100,9 @@ class Funnel:
                 return last
             item = _start_over(db, item)
         finding = _by_rules(item, judgement, arm)
-        return finding and self._settle(db, item, _labelled(finding, item, judgement, arm, rules))
+        if finding is None:
+            return None
+        return self._settle(db, item, _labelled(finding, item, judgement, arm, rules))
 
     async def _examine(self, item: Item) -> Finding:
         rules, arm = await off_loop(screen_in, self.workspace.home), self.arms.for_item(item)

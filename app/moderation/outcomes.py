@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from handrail.checkpoints import clock
-from handrail.checkpoints.sql import Row, Sql, to_json
+from handrail.checkpoints.sql import Row, Sql, marks, to_json
 from handrail.moderation.screen import Hit
 from handrail.moderation.verdict import DecidedBy, Verdict
 from handrail.tools.content.store import THIS_ITEM, Item, Visibility
@@ -56,7 +56,8 @@ def record(db: Sql, item: Item, finding: Finding) -> Row:
         "stop_reason": finding.stop_reason,
         "trace_id": finding.trace_id,
     }
-    db.insert("content_outcomes", row)
+    insert = f"INSERT INTO content_outcomes ({', '.join(row)}) VALUES ({marks(row)}) RETURNING id"
+    row["id"] = db.value(insert, *row.values())
     db.execute(
         "UPDATE content_items SET state = ?, round = ?, due = ?, claim_process = NULL,"
         f" claim_until = NULL WHERE {THIS_ITEM}",

@@ -16,8 +16,8 @@ from handrail.server.access.callers import SignIn
 from handrail.server.access.perimeter import Door, Perimeter
 from handrail.server.access.refusals import refusal_for
 from handrail.server.hosting import is_dev_server, server_workspace
-from handrail.server.running import relist_paused_threads, wake
-from handrail.sweeper import keep_sweeping
+from handrail.server.running import relist_paused_threads, unlist_dropped_threads, wake
+from handrail.sweeper import Job, keep_sweeping
 from handrail.tools.invoke import off_loop
 
 
@@ -27,7 +27,8 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     app.state.door = Door(await off_loop(SignIn, workspace))
     if is_dev_server():
         await relist_paused_threads(app)
-    sweeping = asyncio.create_task(keep_sweeping(workspace, partial(wake, app)))
+    unlisting = Job("unlisted", partial(unlist_dropped_threads, app, asyncio.get_running_loop()))
+    sweeping = asyncio.create_task(keep_sweeping(workspace, partial(wake, app), unlisting))
     try:
         yield
     finally:

@@ -1,6 +1,7 @@
 """Running graphs from a route or the sweeper. It all goes through the server's own API, so the
 server's queue, its list of threads and its clients' streams stay true."""
 
+import asyncio
 import uuid
 from collections.abc import AsyncIterator, Iterator
 from contextlib import contextmanager, suppress
@@ -10,11 +11,12 @@ from fastapi import FastAPI, Request
 from langgraph_sdk.client import LangGraphClient
 from langgraph_sdk.errors import APIStatusError
 
-from handrail.checkpoints import ledger, threads
+from handrail.checkpoints import ledger, retention, threads
 from handrail.checkpoints.action import Action
 from handrail.checkpoints.errors import Conflict, HandrailError, InputError, NotAllowed, NotFound
 from handrail.checkpoints.threads import Thread
 from handrail.graph.log import log_error
+from handrail.graph.state import Options
 from handrail.server.access import passes
 from handrail.server.access.refusals import TooOften
 from handrail.server.dependencies import caller_of
@@ -22,6 +24,7 @@ from handrail.server.hosting import server_workspace
 from handrail.server.loopback import client_for
 from handrail.tools.invoke import off_loop
 from handrail.waking import wake_here, waker_of
+from handrail.workspace import Workspace
 
 _REFUSALS = {400: InputError, 403: NotAllowed, 404: NotFound, 409: Conflict, 422: InputError}
 
@@ -33,14 +36,17 @@ async def run_turn(
 
     It ends with the answer or the pause. If the caller leaves first, the turn goes on.
     """
+    question: dict[str, Any] = {"messages": [{"role": "user", "content": text}]}
     async with _as_caller(request) as client:
         with _refusals():
             await _list_thread(client, thread_id, agent)
             async for part in client.runs.stream(
                 thread_id,
                 agent,
-                input={"messages": [{"role": "user", "content": text}]},
-                context={"language": language} if language else None,
+                input=question,
+                context=Options.model_validate({"language": language}).model_dump(
+                    exclude_none=True
+                ),
                 stream_mode=["custom"],
                 multitask_strategy="enqueue",
                 on_disconnect="continue",
@@ -110,6 +116,23 @@ async def relist_paused_threads(app: FastAPI) -> None:
         async with _as_waker(app, thread) as client:
             with suppress(HandrailError), _refusals():  # it is the CLI's
                 await _list_thread(client, thread.id, thread.agent)
+
+
+def unlist_dropped_threads(
+    app: FastAPI, loop: asyncio.AbstractEventLoop, workspace: Workspace
+) -> None:
+    """What `prune` or `erase` removed, the server forgets too. It blocks, as a sweeper's job."""
+
+    async def unlist(thread_id: str, owner: str) -> None:
+        async with client_for(app, passes.issue(owner)) as client:
+            with suppress(NotFound), _refusals():
+                await client.threads.delete(thread_id)
+
+    for row in retention.dropped_threads(workspace.db):
+        is_reused = threads.get(workspace.db, row["id"]) is not None
+        if is_server_thread(row["id"]) and not is_reused:
+            asyncio.run_coroutine_threadsafe(unlist(row["id"], row["owner"]), loop).result()
+        retention.mark_unlisted(workspace.db, row["id"], row["owner"])
 
 
 def is_server_thread(thread_id: str) -> bool:

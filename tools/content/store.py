@@ -105,7 +105,7 @@ def get_item(db: Sql, tenant: str, content_id: str) -> Item | None:
 
 
 def item_from(row: Row) -> Item:
-    read = {
+    read: Row = {
         "images": tuple(json.loads(row["images"])),
         "source": Source(row["source"]),
         "state": Visibility(row["state"]),

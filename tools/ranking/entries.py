@@ -23,6 +23,8 @@ class Embedder(Protocol):
     def name(self) -> str:
         """Vectors are cached under it, so it changes whenever they would."""
 
+    def __hash__(self) -> int: ...
+
     def prepare(self) -> None:
         """Fetch and load now, outside any timeout. A failure is left for `embed` to report."""
 

@@ -12,13 +12,13 @@ from handrail.evals.questions.cases import DESK_QUESTIONS, Case, read_cases
 from handrail.evals.questions.rehearsal import Observed, rehearsal_of
 from handrail.evals.questions.report import Report
 from handrail.evals.questions.scoring import Scored, score
-from handrail.graph.model.exchange import Fault
+from handrail.graph.limits import Stop
 from handrail.graph.services import Services
 from handrail.sample import ASKS
 from handrail.settings import Settings
 from handrail.workspace import Workspace
 
-_BAD_SETUP = (Fault.BAD_KEY, Fault.UNPAID, Fault.BAD_REQUEST, Fault.UNAVAILABLE)
+_BAD_SETUP = (Stop.MODEL_BAD_KEY, Stop.MODEL_UNPAID, Stop.MODEL_BAD_REQUEST, Stop.MODEL_UNAVAILABLE)
 
 
 def evaluate(

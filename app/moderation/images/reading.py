@@ -19,6 +19,7 @@ MAX_ASPECT = 20
 _FORMATS = ("JPEG", "PNG", "WEBP", "GIF")
 _SIDE_FOR_MODEL = 1280
 _BACKDROP = (160, 160, 160, 255)  # both black and white words show on it
+_QR_CODES = zxingcpp.BarcodeFormats(zxingcpp.BarcodeFormat.QRCode)
 _one_at_a_time = threading.Lock()  # a picture takes hundreds of megabytes while it is read
 
 
@@ -33,7 +34,7 @@ class Reading(NamedTuple):
 def read(data: bytes) -> Reading:
     with _one_at_a_time:
         picture, media_type, animated = _decode(data)
-        codes = zxingcpp.read_barcodes(picture, formats=zxingcpp.BarcodeFormat.QRCode)
+        codes = zxingcpp.read_barcodes(picture, formats=_QR_CODES)
         lines = [line for strip in _strips(picture) for line in _ocr()(strip).txts or ()]
         picture.thumbnail((_SIDE_FOR_MODEL, _SIDE_FOR_MODEL))
         picture.save(small := io.BytesIO(), "JPEG", quality=85)

@@ -18,6 +18,7 @@ from handrail.server.api.transcript import Transcript, transcript
 from handrail.server.dependencies import CurrentWorkspace, SignedIn
 from handrail.server.hosting import served_agents
 from handrail.server.running import is_server_thread, read_thread, run_turn
+from handrail.tools.content.store import MODERATOR
 from handrail.tools.invoke import off_loop
 
 router = APIRouter(tags=["chat"])
@@ -118,6 +119,8 @@ def _check_agent(db: Sql, person: Person, chat_id: str, agent: str) -> None:
 
 
 def _serves(agent: Agent, person: Person) -> bool:
+    if agent.name == "moderation":  # its tools ask for a right to the item, not for a role
+        return MODERATOR in person.roles
     tools = [tool for tool in agent.registry.values() if tool.name not in agent.general_tools]
     return not tools or any(tool.permits(person) for tool in tools)
 

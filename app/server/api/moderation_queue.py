@@ -5,13 +5,14 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Path, Query, Response
 from pydantic import BaseModel, Field
 
+from handrail.approvals import oversees
 from handrail.checkpoints.errors import NotAllowed, NotFound
 from handrail.checkpoints.people import Person
 from handrail.checkpoints.sql import Row, Sql
 from handrail.moderation import outcomes, queue
 from handrail.moderation.report import ModerationReport, report
 from handrail.moderation.submission import MAX_IMAGES, Name
-from handrail.server.api.common import LOST_RACE, Body, Limit, oversees
+from handrail.server.api.common import LOST_RACE, Body, Limit
 from handrail.server.api.moderation_content import Outcome, find_content
 from handrail.server.dependencies import CurrentWorkspace, Decider
 from handrail.tools.content import history

@@ -102,12 +102,13 @@ def test_state_cannot_be_edited_planted_or_copied(server, me):
         lambda: client.threads.update_state(thread, HELLO),
         lambda: client.threads.create(graph_id="desk", supersteps=planted),
         lambda: client.threads.copy(thread),
-        lambda: client.runs.wait(None, "desk", input=HELLO),
         lambda: list(client.runs.join_stream(thread, run, stream_mode="debug")),
     ):
         with pytest.raises(PermissionDeniedError):
             attempt()
 
+    threadless = server.http(me).post("/runs/wait", json={"assistant_id": "desk", "input": HELLO})
+    assert threadless.status_code == 403
     assert server.said(me, thread) == ["Hello."]
 
 

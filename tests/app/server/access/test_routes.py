@@ -110,7 +110,8 @@ def test_nothing_of_one_persons_is_shown_to_another_or_changed(server, asked, ro
         assert PRIVATE not in response.text, (method, template)
         assert response.status_code < 500, (method, template, response.text)
         if any(private in path for private in ids.values()):
-            assert response.status_code in (403, 404), (method, template, response.text)
+            in_a_stream = response.text.startswith("event: error") and "404" in response.text
+            assert response.status_code in (403, 404) or in_a_stream, (method, template)
 
     assert (owner.threads.get(ids["thread_id"]), company.action(ids["approval"])) == before
     assert company.get("wangwu", "/handovers")["items"][0]["state"] == "open"
