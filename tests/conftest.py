@@ -11,6 +11,17 @@ from support.scripted_model import ScriptedModelServer
 
 pytest_plugins = ["support.command", "support.postgres"]
 
+HEAVY = ("model", "browser", "postgres", "cluster", "install")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    """A test that needs something is deselected by its marker. If it is selected, it must run."""
+    report = yield
+    if report.skipped and any(map(item.get_closest_marker, HEAVY)):
+        report.outcome, report.longrepr = "failed", f"It was skipped: {report.longrepr}"
+    return report
+
 
 @pytest.fixture(autouse=True)
 def _no_real_settings(monkeypatch, tmp_path):

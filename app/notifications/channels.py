@@ -1,5 +1,6 @@
 """Where notifications go, and who reads each place: notify.yaml, and HANDRAIL_NOTIFY_URL."""
 
+import logging
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Self, get_args
@@ -52,6 +53,7 @@ def _service(url: str) -> "Apprise":
         from apprise import Apprise, AppriseAsset
     except ImportError:
         raise SetupError("Notifications need: pip install 'handrail[server]'.") from None
+    logging.getLogger("apprise").propagate = False  # it quotes URLs, which hold secrets
     return Apprise([url], asset=AppriseAsset(app_id="Handrail", app_desc="Handrail"))
 
 

@@ -16,7 +16,6 @@ from handrail.checkpoints.action import Action
 from handrail.checkpoints.errors import Conflict, HandrailError, InputError, NotAllowed, NotFound
 from handrail.checkpoints.threads import Thread
 from handrail.graph.log import log_error
-from handrail.graph.state import Options
 from handrail.server.access import passes
 from handrail.server.access.refusals import TooOften
 from handrail.server.dependencies import caller_of
@@ -37,6 +36,7 @@ async def run_turn(
     It ends with the answer or the pause. If the caller leaves first, the turn goes on.
     """
     question: dict[str, Any] = {"messages": [{"role": "user", "content": text}]}
+    context: dict[str, Any] = {"language": language} if language else {}
     async with _as_caller(request) as client:
         with _refusals():
             await _list_thread(client, thread_id, agent)
@@ -44,9 +44,7 @@ async def run_turn(
                 thread_id,
                 agent,
                 input=question,
-                context=Options.model_validate({"language": language}).model_dump(
-                    exclude_none=True
-                ),
+                context=context,
                 stream_mode=["custom"],
                 multitask_strategy="enqueue",
                 on_disconnect="continue",

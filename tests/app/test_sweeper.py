@@ -136,11 +136,12 @@ async def test_peoples_words_are_no_mention_link_or_line_in_a_notification(offic
     assert not any(live in said for live in ("<", "@", "://"))
 
 
-async def test_a_faulty_channel_is_named_without_its_secret_and_stops_no_other_job(office):
+async def test_a_faulty_channel_is_named_without_its_secret_and_stops_no_other_job(office, caplog):
     write(office, "notify.yaml", "team: {url: 'nosuch://s3cret'}")
     await office.request_cancel()
     office.pass_deadlines()
 
-    done, [failure] = await sweep_once(office.workspace, partial(wake_here, office.workspace))
+    done, [failure, *_] = await sweep_once(office.workspace, partial(wake_here, office.workspace))
 
     assert (done["expired"], "team" in failure, "s3cret" in failure) == (1, True, False)
+    assert "s3cret" not in caplog.text

@@ -26,10 +26,11 @@ PATIENCE = 120
 
 
 class Server:
-    def __init__(self, folder, model, *, real=False, dev=False, **env):
+    def __init__(self, folder, model, *, real=False, dev=False, program=None, **env):
         """It starts in `folder`, with its data in `folder/home`. `env` adds variables."""
         self.folder, self.home, self.model = folder, folder / "home", model
         self.real, self.dev = real, dev
+        self.program = program or [sys.executable, "-m", "handrail"]
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         ours = ("HANDRAIL_", "LANGSMITH_", "LANGGRAPH_")
@@ -67,7 +68,7 @@ class Server:
         self.workspace.close()
 
     def start(self):
-        command = [sys.executable, "-m", "handrail", "serve"]
+        command = [*self.program, "serve"]
         if self.dev:
             if not (self.folder / "langgraph.json").exists():
                 shutil.copy(REPOSITORY / "langgraph.json", self.folder)

@@ -111,4 +111,4 @@ def item_from(row: Row) -> Item:
         "state": Visibility(row["state"]),
         "due": row["due"] and Source(row["due"]),
     }
-    return Item(**{name: read.get(name, row[name]) for name in Item.__dataclass_fields__})
+    return Item(**{name: row[name] for name in Item.__dataclass_fields__} | read)

@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, Query, Response
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, ConfigDict, Field
 
 from handrail.checkpoints.errors import NotAllowed, NotFound
 from handrail.checkpoints.people import Person
@@ -35,7 +35,9 @@ class NewContent(Submission):
 
 
 class Complaint(Body):
-    reporter_id: Annotated[Name, Field(min_length=1, coerce_numbers_to_str=True)]
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    reporter_id: Annotated[Name, Field(min_length=1)]
     reason: Name = ""
 
 

@@ -61,7 +61,10 @@ def least(schema, document, ids):
     if choices := schema.get("anyOf") or schema.get("oneOf") or schema.get("allOf"):
         return least(choices[0], document, ids)
     if schema.get("type", "object") == "object":
-        known, fields = {**ids, "assistant_id": "desk"}, schema.get("properties", {})
+        known, fields = (
+            {**ids, "assistant_id": "desk", "agent": "desk"},
+            schema.get("properties", {}),
+        )
         required = schema.get("required", ())
         return {
             name: known.get(name) or least(fields.get(name), document, ids) for name in required

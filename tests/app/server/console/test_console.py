@@ -27,6 +27,8 @@ def decide(page, name):
 
 
 def send(page, text):
+    if (agent := page.get_by_label("Agent", exact=True)).is_enabled():
+        agent.select_option("desk")
     page.get_by_label("Message", exact=True).fill(text)
     press(page, "Send")
 
@@ -186,5 +188,5 @@ def test_every_page_passes_the_accessibility_check(visit, company, scheme):
     for user, name, text in pages:
         page = visit(user, f"/console/#/{name}", color_scheme=scheme, reduced_motion="reduce")
         expect(page.get_by_text(text).first).to_be_visible()
-        results = Axe().run(page)
+        results = Axe().run(page, options={"preload": False})  # its preload breaks the CSP
         assert results.violations_count == 0, f"{name}: {results.generate_report()}"

@@ -1,0 +1,70 @@
+"""All that users may rely on, a line each. Run this to print tests/project/surface.txt."""
+
+import inspect
+from importlib import import_module
+
+import typer
+
+import handrail
+from handrail import cli
+from handrail.server.app import app
+from handrail.settings import FromEnvironment
+
+COMMAND = typer.main.get_command(cli.app)
+
+
+def python_names():
+    for name in handrail.__all__:
+        thing = getattr(handrail, name)
+        yield from _signature(name, thing)
+        # Of these, users get the constructor alone: their methods are the graph's.
+        if inspect.isclass(thing) and name not in ("Agent", "Tool", "Limits", "Param", "Preview"):
+            for member in vars(thing):
+                is_offered = callable(getattr(thing, member)) or hasattr(
+                    vars(thing)[member], "fget"
+                )
+                if not member.startswith("_") and is_offered:
+                    yield from _signature(f"{name}.{member}", getattr(thing, member))
+
+
+def _signature(name, thing):
+    yield f"python {name}"
+    is_plain_error = inspect.isclass(thing) and issubclass(thing, handrail.HandrailError)
+    if callable(thing) and not is_plain_error:
+        for parameter in inspect.signature(thing).parameters.values():
+            if parameter.name != "self" and not parameter.name.startswith("_"):
+                is_optional = parameter.default is not parameter.empty
+                yield f"python {name}({parameter.name}{'=' * is_optional})"
+
+
+def commands(command=COMMAND, path="command handrail"):
+    yield path
+    for parameter in command.params:
+        yield from (f"{path} {flag}" for flag in (*parameter.opts, *parameter.secondary_opts))
+    for name, inner in getattr(command, "commands", {}).items():
+        yield from commands(inner, f"{path} {name}")
+
+
+def settings():
+    import_module("handrail.server.cluster")
+    return {
+        field.validation_alias or f"HANDRAIL_{name.upper()}"
+        for group in FromEnvironment.__subclasses__()
+        for name, field in group.model_fields.items()
+    }
+
+
+def routes():
+    for path, operations in app.openapi()["paths"].items():
+        for method, operation in operations.items():
+            yield (route := f"route {method.upper()} {path}")
+            asked = operation.get("parameters", ())
+            yield from (f"{route}?{each['name']}" for each in asked if each["in"] == "query")
+
+
+def surface():
+    return {*python_names(), *commands(), *(f"setting {name}" for name in settings()), *routes()}
+
+
+if __name__ == "__main__":
+    print(*sorted(surface()), sep="\n")
