@@ -1,0 +1,52 @@
+"""A real data folder as the first release stored it. Every later release must open it whole.
+
+It was made through the CLI. Only the pending request's deadline was changed, to 2126.
+"""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from handrail.checkpoints import credentials
+from support.model import ORDER, SECOND
+
+pytestmark = pytest.mark.sqlite
+
+WANGWUS_TOKEN = "hr_o7JEfdTRsVzMXe5UPdWAjkjt_zS9KCkjKeFzVa5nviA"  # good for this folder alone
+
+
+@pytest.fixture(autouse=True)
+def _stored_folder(tmp_path):
+    shutil.copytree(Path(__file__).with_name("format_1"), tmp_path / "home")
+
+
+async def test_the_paused_thread_resumes_with_its_history(open_office, model):
+    office = await open_office()
+    [request] = (await office.pause("stored"))["action_requests"]
+    model.will("好的。")
+
+    await office.approve(request["id"])
+
+    old_receipt, old_answer, receipt, answer = await office.said("stored")
+    assert (SECOND in old_receipt, old_answer) == (True, "Noted.")
+    assert (receipt.startswith("已完成"), ORDER in receipt, answer) == (True, True, "好的。")
+    assert office.refunds() == [SECOND, ORDER]
+    assert credentials.check_token(office.db, WANGWUS_TOKEN).person.name == "王五"
+
+
+def test_the_held_comment_can_be_decided(command):
+    [ticket] = command.json("moderation", "queue", "--user", "wangwu")
+
+    command.text("moderation", "decide", ticket["number"], "remove", "--user", "wangwu")
+
+    assert "全网最低价" in command.text("moderation", "samples")
+    assert command.json("moderation", "queue", "--user", "wangwu") == []
+
+
+def test_the_audit_log_the_trace_and_the_hand_over_are_there(command):
+    rows = [(row["tool"], row["status"], row["approved_by"]) for row in command.json("audit")]
+
+    assert rows[:2] == [("cancel_order", "OK", "wangwu"), ("query_order", "OK", None)]
+    assert len(command.json("trace", "stored")) == 2
+    assert command.json("handovers", "list", "--user", "wangwu")[0]["requester"] == "zhangsan"
