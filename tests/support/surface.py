@@ -9,15 +9,17 @@ import handrail
 from handrail import cli
 from handrail.server.app import app
 from handrail.settings import FromEnvironment
+from handrail.tools.definition import ToolOptions
 
 COMMAND = typer.main.get_command(cli.app)
 
 
 def python_names():
+    yield from (f"python tool({option}=)" for option in ToolOptions.__annotations__)
     for name in handrail.__all__:
         thing = getattr(handrail, name)
-        yield from _signature(name, thing)
-        # Of these, users get the constructor alone: their methods are the graph's.
+        yield from _signature(name, thing) if name != "Tool" else ["python Tool"]  # only a type
+        # These classes' methods are for the graph.
         if inspect.isclass(thing) and name not in ("Agent", "Tool", "Limits", "Param", "Preview"):
             for member in vars(thing):
                 is_offered = callable(getattr(thing, member)) or hasattr(
