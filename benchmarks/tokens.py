@@ -1,22 +1,19 @@
 """Input tokens for the quota question on the desk, and how much of a request can be cached.
 
-    python benchmarks/tokens.py [--tokenizer HUB_REPOSITORY]
+    pip install dashscope tiktoken && python benchmarks/tokens.py
 
-It counts the tools and the messages as JSON, much as chat templates write them out.
+Qwen's tokenizer counts the tools and the messages as JSON, much as its chat template writes them.
 """
 
-import argparse
 import asyncio
 import json
-import os
 import sys
 import tempfile
 import threading
 from pathlib import Path
 from typing import Any
 
-from huggingface_hub import hf_hub_download
-from tokenizers import Tokenizer
+from dashscope import get_tokenizer
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 
@@ -35,32 +32,30 @@ async def requests_for(question: str, user: str, model: Model) -> list[dict[str,
     return model.requests[-2:]
 
 
-def as_text(request: dict[str, Any]) -> str:
-    return json.dumps([*request["tools"], *request["messages"]], ensure_ascii=False)
+def tokens_of(request: dict[str, Any]) -> list[int]:
+    text = json.dumps([*request["tools"], *request["messages"]], ensure_ascii=False)
+    return list(get_tokenizer("qwen-plus").encode(text))
 
 
-async def main(repository: str) -> None:
-    tokenizer = Tokenizer.from_file(hf_hub_download(repository, "tokenizer.json"))
+def shared_prefix(one: list[int], other: list[int]) -> int:
+    return next(at for at, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
 
-    def count(text: str) -> int:
-        return len(tokenizer.encode(text).ids)
 
+async def main() -> None:
     with ScriptedModelServer(0) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         for question in QUESTIONS:
             requests = await requests_for(question, "zhangsan", Model(server))
-            first, second = map(as_text, requests)
-            others = as_text((await requests_for(question, "lisi", Model(server)))[0])
+            first, second = map(tokens_of, requests)
+            others = tokens_of((await requests_for(question, "lisi", Model(server)))[0])
             print(
                 f"{question} {len(requests[0]['tools'])} tools; "
-                f"{count(first)} + {count(second)} = {count(first) + count(second)} tokens; "
-                f"a prefix of {count(os.path.commonprefix([first, second]))} is in both requests, "
-                f"and {count(os.path.commonprefix([first, others]))} in another employee's"
+                f"{len(first)} + {len(second)} = {len(first) + len(second)} tokens; "
+                f"a prefix of {shared_prefix(first, second)} is in both requests, "
+                f"and {shared_prefix(first, others)} in another employee's"
             )
         server.shutdown()
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--tokenizer", default="HuggingFaceTB/SmolLM2-1.7B-Instruct")
-    asyncio.run(main(parser.parse_args().tokenizer))
+    asyncio.run(main())
