@@ -78,7 +78,7 @@ def _in_place(word: re.Match[str]) -> bool:
     """Whether it stands where a person would."""
     before, after = word.string[: word.start()], word.string[word.end() :]
     return bool(
-        after.startswith(("'s", "’s"))
+        after.startswith(("'s", "’s", " has ", " had ", " spent "))
         or _BEFORE_PERSON.search(before[-12:])
         or HAN.search(before[-2:] + after[:2])
         or not re.search(r"\w", before + after)

@@ -26,6 +26,7 @@ _DAYS_IN = {"day": 1, "天": 1, "日": 1, "week": 7, "周": 7, "星期": 7, "礼
 
 _COUNT = rf"(?:\d{{1,3}}|{'|'.join(_WORDS)}|[一二两三四五六七八九十]{{1,3}})"
 _SMALL = r"(?:(?<!\d)\d{1,2}|[一二三四五六七八九十]{1,3})"
+_MONTH_NUMBER = r"(?:(?<!\d)\d{1,2}|十[一二]?|[一二三四五六七八九])"  # 李四八月 is no month 48
 _MONTH = (
     r"\b(?P<month>jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may(?! (?:i|we)\b)|june?|july?"
     r"|aug(?:ust)?|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\b"
@@ -136,7 +137,7 @@ _SOURCES: list[tuple[str, Reader]] = [  # the longer phrase first
     (rf"\b(?:the last|past|last(?= {_COUNT} )) (?:(?P<count>{_COUNT}) )?{_UNIT}s?\b", _rolling),
     (r"(?P<shift>上上|[本这上下])一?个?(?P<unit>周|星期|礼拜|月|季度)", _relative),
     (
-        rf"{_YEAR_BEFORE} ?(?P<month>{_SMALL}) ?月份?"
+        rf"{_YEAR_BEFORE} ?(?P<month>{_MONTH_NUMBER}) ?月份?"
         rf"(?: ?(?P<day>{_SMALL}) ?[日号](?:[到至](?P<until>{_SMALL})[日号])?)?",
         _named_date,
     ),

@@ -117,7 +117,7 @@ def _rank(options: Options, spent: set[str], gathering: bool) -> list[Option]:
             if option.tool is not tool:
                 option.examples = _on_the_way(toolbox, question, tool, option)
             found.setdefault(option.tool.name, option)
-    return _on_topic(question, list(found.values()))
+    return _on_topic(question, _in_period(question, list(found.values())))
 
 
 def _on_the_way(toolbox: Toolbox, question: Question, goal: Tool, helper: Option) -> list[Example]:
@@ -128,6 +128,13 @@ def _on_the_way(toolbox: Toolbox, question: Question, goal: Tool, helper: Option
         if (people := example.question.mentions[Shape.HANDLE])
     ]
     return [*borrowed[:1], *helper.examples]
+
+
+def _in_period(question: Question, options: list[Option]) -> list[Option]:
+    """Asked about last week, the model must not be able to pick a call that ignores it."""
+    period = question.period
+    dated = [o for o in options if period and str(period.first) in o.settled.values()]
+    return dated if dated and dated[0] is options[0] else options
 
 
 def _on_topic(question: Question, options: list[Option]) -> list[Option]:

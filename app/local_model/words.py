@@ -47,7 +47,7 @@ _SPEAKER = re.compile(
 def stem(word: str) -> str:
     """Enough of a word for "cancelled" to meet "cancel", and "claims" to meet "claim"."""
     word = word.lower()
-    return re.sub(r"(?<=\w{3})(?:ing|ed|es|s|e)$", "", word)[:6]
+    return re.sub(r"(?<=\w{3})(?:ing|ed|es|ly|s|e)$", "", word)[:6]
 
 
 def terms(text: str) -> set[str]:

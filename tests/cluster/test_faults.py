@@ -25,7 +25,7 @@ def approve(worker, ref, user="wangwu"):
 def ended(worker, thread):
     """The first word of all that was said, once the model has had the last."""
     wait_until(lambda: "Noted." in said(worker, thread), "the answer", 200)
-    return [text.partition(":")[0] for text in said(worker, thread)]
+    return [text.split()[0].rstrip(":") for text in said(worker, thread)]
 
 
 def start_slow_turn(cluster, item, seconds):

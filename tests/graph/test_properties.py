@@ -21,6 +21,10 @@ from support.model import ORDER, SECOND, Model, call, cancel
 from support.office import Office
 from support.scripted_model import Reply
 
+pytestmark = (
+    pytest.mark.sqlite
+)  # each example needs a new sample, which only a folder gives quickly
+
 SEEDED = settings(
     derandomize=True,
     database=None,

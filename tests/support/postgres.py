@@ -10,7 +10,7 @@ from handrail.workspace import Workspace
 from support.services import Postgres
 
 # An empty SQLite folder becomes the sample when it is opened. PostgreSQL must be given it.
-EXPECT_THE_SAMPLE = {"open_office", "terminal"}
+EXPECT_THE_SAMPLE = {"open_office", "terminal", "command"}
 
 
 def pytest_addoption(parser):

@@ -56,6 +56,8 @@ def query_order(context: ToolContext, order_no: OrderNo) -> Order:
         "列出我最近买的东西": {},
         "我有哪些待付款的订单？": {"status": "PENDING"},
         "列出已取消的订单": {"status": "CANCELLED"},
+        "哪些订单已付款，已经支付了？": {"status": "PAID"},
+        "哪些订单已送达，已经签收了？": {"status": "DELIVERED"},
     },
     group="orders",
     keywords=["order", "订单"],

@@ -10,7 +10,7 @@ TODAY = date(2026, 3, 31)  # a Tuesday
 @pytest.mark.parametrize(
     ("phrases", "first", "last"),
     [
-        ("last month|上个月|February|2月份|Feb 2026|2026-02", "2026-02-01", "2026-02-28"),
+        ("last month|上个月|李四二月|February|2月份|Feb 2026|2026-02", "2026-02-01", "2026-02-28"),
         ("this month|本月|这个月|三月", "2026-03-01", "2026-03-31"),
         ("last week|上周|上个星期", "2026-03-23", "2026-03-29"),
         ("yesterday|昨天|30 March|March 30th|3月30号|2026/3/30", "2026-03-30", "2026-03-30"),
