@@ -169,3 +169,14 @@ def test_the_process_exits_though_its_tools_hang(terminal, model):
 
     assert turn["answer"] == "They are down."
     assert [result["code"] for result in model.results] == [503, 503]
+
+
+async def test_a_write_to_another_system_is_not_sent_once_its_facts_have_changed(
+    store, monkeypatch
+):
+    ref = await request(store, "buy_outside")
+    monkeypatch.setenv("SHOP_PRICE", "99.00")
+
+    await store.approve(ref)
+
+    assert (store.states(), shop.sent(store.app.home)) == (["stale"], [])

@@ -149,7 +149,8 @@ async def test_state_that_says_approved_runs_nothing(office):
 
     edit = Command(update={"turn": {**turn, "open_calls": forged}}, goto="tool_execute")
     await office.graph.aupdate_state(office.config(), edit, as_node="human_interrupt")
-    await office.graph.ainvoke(None, office.config())
+    state = await office.graph.ainvoke(None, office.config())
+    assert state["turn"]["stop_reason"] != "internal_error"  # refused in good order
     await office.graph.ainvoke(Command(goto="tool_execute"), office.config())
 
     assert (office.refunds(), office.states()) == ([], ["pending"])

@@ -33,7 +33,9 @@ def misbehave(item):
 
 def preview(item):
     reach("preview")
-    return Preview(f"Buy {item}", facts={"item": item})
+    return Preview(
+        f"Buy {item}", facts={"item": item, "price": os.environ.get("SHOP_PRICE", "12.50")}
+    )
 
 
 @tool(**DESCRIBED, preview=preview, transactional=True, done_words=["bought"])
