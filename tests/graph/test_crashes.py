@@ -6,6 +6,8 @@ import signal
 import pytest
 
 from handrail import Conflict, NotAllowed
+from handrail.graph.actions.execute import advance
+from handrail.tools.invoke import off_loop
 from support import shop
 from support.model import ORDER, call, cancel
 from support.scripted_model import Reply
@@ -180,3 +182,15 @@ async def test_a_write_to_another_system_is_not_sent_once_its_facts_have_changed
     await store.approve(ref)
 
     assert (store.states(), shop.sent(store.app.home)) == (["stale"], [])
+
+
+@pytest.mark.parametrize("tool", ["buy_here", "buy_outside"])
+async def test_of_two_workers_that_both_read_approved_only_one_runs_it(store, tool):
+    await request(store, tool)
+    store.db.execute("UPDATE actions SET state = 'approved', decided_by = 'wangwu'")
+    [as_both_read_it], services = store.actions(), store.workspace.services("shop")
+
+    for _ in range(2):
+        assert (await off_loop(advance, services, as_both_read_it)).state == "done"
+
+    assert purchases(store).count("tea") + len(shop.sent(store.app.home)) == 1
