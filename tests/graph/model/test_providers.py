@@ -89,3 +89,17 @@ async def test_an_error_means_what_its_provider_says(
 )
 def test_the_url_names_the_provider(url, name):
     assert profile_for(url).name == name
+
+
+async def test_a_key_that_the_provider_quotes_back_is_neither_logged_nor_stored(
+    open_office, caplog
+):
+    key = "sk-0123456789abcdef"
+    office = await open_office(api_key=key)
+    office.model.will(Reply(status=401, error={"message": f"Incorrect API key: {key}"}))
+
+    turn = await office.ask("How much quota is left?")
+
+    kept = [turn.answer, office.db.value("SELECT events FROM turns"), *map(vars, caplog.records)]
+    assert (turn.stop_reason, "Incorrect API key" in str(kept)) == ("model_bad_key", True)
+    assert key not in str(kept)
