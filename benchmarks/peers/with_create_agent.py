@@ -6,10 +6,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from langchain.agents import create_agent, middleware
+from langchain_core.messages import ToolMessage
 from langchain_openai import ChatOpenAI
 from langgraph.checkpoint.sqlite.aio import AsyncSqliteSaver
 from langgraph.types import Command
 from shop import MAX_ROUNDS, ROLE, Outcome, Setup, Shop
+
+WRITE = "cancel_order"
 
 
 @dataclass
@@ -33,9 +36,23 @@ class Desk:
 @asynccontextmanager
 async def open_desk(setup: Setup) -> AsyncIterator[Desk]:
     shop = Shop(setup.folder)
-    switches = [middleware.HumanInTheLoopMiddleware({"cancel_order": True})]
+
+    def objection_to(request: middleware.ToolCallRequest) -> str | None:
+        call = request.tool_call
+        return shop.objection(call["args"].get("order_no")) if call["name"] == WRITE else None
+
+    @middleware.wrap_tool_call
+    async def may_cancel(request: middleware.ToolCallRequest, run: Any) -> Any:
+        if objection := objection_to(request):
+            return ToolMessage(objection, tool_call_id=request.tool_call["id"])
+        return await run(request)
+
+    switches = [middleware.HumanInTheLoopMiddleware({WRITE: True})]
     if setup.hardened:
-        switches += [
+        asking = {"allowed_decisions": ["approve", "reject"], "when": lambda r: not objection_to(r)}
+        switches = [
+            middleware.HumanInTheLoopMiddleware({WRITE: asking}),
+            may_cancel,
             middleware.ModelCallLimitMiddleware(run_limit=MAX_ROUNDS, exit_behavior="end"),
             middleware.ModelRetryMiddleware(max_retries=1, on_failure="continue"),
             middleware.ToolErrorMiddleware(lambda *_: "The tool is unavailable."),

@@ -75,4 +75,5 @@ async def open_desk(setup: Setup) -> AsyncIterator[Desk]:
         ),
     }
     agent = agents.Agent("shop", instructions=ROLE, model=model, tools=tools)
-    yield Desk(agent, switches if setup.hardened else {}, setup)
+    async with client:
+        yield Desk(agent, switches if setup.hardened else {}, setup)

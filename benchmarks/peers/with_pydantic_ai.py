@@ -1,4 +1,4 @@
-"""pydantic-ai. It has no storage: history stays in memory, and a paused run goes to a file."""
+"""pydantic-ai. It has no storage: history stays in memory, and a thread that pauses goes to a file."""
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -19,26 +19,31 @@ class Desk:
     histories: dict[str, list[ai.ModelMessage]] = field(default_factory=dict)
 
     async def ask(self, thread: str, text: str) -> Outcome:
-        return await self._run(thread, text, self.histories.get(thread))
+        return await self._run(thread, text, self._history(thread))
 
     async def decide(self, thread: str, rejection: str | None) -> Outcome:
-        saved = (self.setup.folder / thread).read_bytes()
-        history = ai.ModelMessagesTypeAdapter.validate_json(saved)
+        history = self._history(thread)
+        open_calls = history[-1].tool_calls
         verdict = ai.ToolDenied(rejection) if rejection else True
         results = ai.DeferredToolResults(
-            approvals={call.tool_call_id: verdict for call in history[-1].tool_calls}
+            approvals={call.tool_call_id: verdict for call in open_calls}
         )
         return await self._run(thread, None, history, deferred_tool_results=results)
+
+    def _history(self, thread: str) -> Any:
+        if (file := self.setup.folder / thread).exists():
+            return ai.ModelMessagesTypeAdapter.validate_json(file.read_bytes())
+        return self.histories.get(thread)
 
     async def _run(self, thread: str, text: str | None, history: Any, **options: Any) -> Outcome:
         if self.setup.hardened:
             options["usage_limits"] = ai.UsageLimits(request_limit=MAX_ROUNDS)
         result = await self.agent.run(text, message_history=history, **options)
         self.histories[thread] = result.all_messages()
-        if isinstance(result.output, ai.DeferredToolRequests):
-            (self.setup.folder / thread).write_bytes(result.all_messages_json())
-            return Outcome("", paused=True)
-        return Outcome(result.output)
+        paused = isinstance(result.output, ai.DeferredToolRequests)
+        if (file := self.setup.folder / thread).exists() or paused:
+            file.write_bytes(result.all_messages_json())
+        return Outcome("" if paused else result.output, paused)
 
 
 @asynccontextmanager
