@@ -1,4 +1,4 @@
-"""pydantic-ai. It has no storage: history stays in memory, and a thread that pauses goes to a file."""
+"""pydantic-ai. It has no storage: history stays in memory, or in a file once a thread pauses."""
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
