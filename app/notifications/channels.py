@@ -53,7 +53,7 @@ def _service(url: str) -> "Apprise":
         from apprise import Apprise, AppriseAsset
     except ImportError:
         raise SetupError("Notifications need: pip install 'handrail[server]'.") from None
-    logging.getLogger("apprise").propagate = False  # it quotes URLs, which hold secrets
+    logging.getLogger("apprise").disabled = True  # it quotes URLs, which hold secrets
     return Apprise([url], asset=AppriseAsset(app_id="Handrail", app_desc="Handrail"))
 
 
