@@ -27,7 +27,7 @@ def decide(page, name):
 
 
 def send(page, text):
-    if (agent := page.get_by_label("Agent", exact=True)).is_enabled():
+    if (agent := page.get_by_role("combobox", name="Agent")).is_enabled():
         agent.select_option("desk")
     page.get_by_label("Message", exact=True).fill(text)
     press(page, "Send")
