@@ -30,6 +30,9 @@ def check_dispatch(output: Dispatch, results: Sequence[Any]) -> None:
         allowed = [candidate["assignee_id"] for candidate in listed["candidates"]]
         if output.assignee_id not in allowed:
             raise BusinessError(f"assignee_id must be one of: {', '.join(allowed)}.")
+        tried = [r.args.get("assignee_id") for r in results if r.tool == "assign_work_order"]
+        if tried and tried[-1] not in allowed:  # the answer would read as if it had gone through
+            raise BusinessError("Nothing was assigned.", "Call assign_work_order for a candidate.")
     else:
         raise BusinessError(f"You have no candidates for {number}.", "Call list_candidates first.")
 

@@ -83,7 +83,8 @@ class Options:
     ) -> list[Any]:
         caller = self.conversation.caller
         callers = [caller] if caller and shapes == {Shape.HANDLE} else []
-        values = self._mentioned(self.question, name, shapes)
+        found = [value for step in self.conversation.turn.steps for value in step.values(name)]
+        values = self._mentioned(self.question, name, shapes) or list(dict.fromkeys(found))
         if not values and self.question.about_speaker:
             values = callers
         if not values and (required or self.question.refers_back):

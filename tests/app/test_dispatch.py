@@ -128,7 +128,7 @@ async def test_a_reason_may_not_invent_a_figure(office):
 
 async def test_an_assignment_waits_for_an_approver_and_happens_once(office):
     request = await request_assignment(office)
-    assert "to 李伟 (liwei2), an owner of it" in str(request["preview"])
+    assert 'to 李伟 (liwei2), an owner of the area "it"' in str(request["preview"])
     assert stored(office) == ("OPEN", None, None)
 
     await office.approve(request["id"])
@@ -147,8 +147,9 @@ async def test_a_rejected_assignment_changes_nothing(office):
 async def test_nobody_is_asked_to_approve_someone_who_is_no_candidate(office):
     office.model.will(look(), assign("wangwu"), decision())
 
-    await office.ask(f"Give {VPN} to wangwu")
+    turn = await office.ask(f"Give {VPN} to wangwu")
 
+    assert turn.status == "fallback"  # a decision alone would look like an assignment
     assert "The candidates are: liwei, liwei2" in office.model.results[-1]["msg"]
     assert office.actions() == []
 

@@ -40,7 +40,7 @@ def preview_assignment(
     return Preview(
         {
             "en": f"Assign work order {work_order_no} at priority {priority} to {who}, "
-            + (f"standing in for {absent}" if absent else f"an owner of {order.area}"),
+            + (f"standing in for {absent}" if absent else f'an owner of the area "{order.area}"'),
             "zh": f"将工单 {work_order_no} 按优先级 {priority} 派给 {who}，"
             + (f"代理 {absent}" if absent else f"{order.area} 的负责人"),
         },
