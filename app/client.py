@@ -20,13 +20,14 @@ from handrail.graph.actions.decide import Approve, Decision, Edit, Reject, Withd
 from handrail.graph.actions.report import receipt_for, view_of
 from handrail.graph.agent import Agent
 from handrail.graph.direct import call_directly
-from handrail.graph.gate import USER_KEY, WAKE_ONLY, Graph, TrustedUser, build_graph
+from handrail.graph.gate import USER_KEY, Graph, TrustedUser, build_graph
 from handrail.graph.limits import Stop
 from handrail.graph.log import log_error
 from handrail.graph.messages import notes_on
 from handrail.graph.state import Turn
 from handrail.settings import Settings
 from handrail.tools.invoke import off_loop
+from handrail.waking import waker_of
 from handrail.workspace import Workspace
 
 MAX_THREAD_NAME = 200
@@ -181,10 +182,9 @@ class Handrail:
         for thread_id in await off_loop(ledger.threads_owed_news, db, action):
             try:
                 if thread := await off_loop(threads.get, db, thread_id):
-                    owner = TrustedUser(f"{thread.tenant}/{thread.owner}", (WAKE_ONLY,))
                     await self._graph(thread.agent).ainvoke(
                         {"messages": []},
-                        {"configurable": {"thread_id": thread_id, USER_KEY: owner}},
+                        {"configurable": {"thread_id": thread_id, USER_KEY: waker_of(thread)}},
                     )
             except HandrailError as error:  # the decision stands, and the receipt stays owed
                 log_error("wake_failed", error, True, thread_id=thread_id)

@@ -82,6 +82,12 @@ class Settings(FromEnvironment):
     openai_api_key: SecretStr | None = Field(None, validation_alias="OPENAI_API_KEY")
 
     @property
+    def agent_specs(self) -> list[str]:
+        """`agents`, each as FILE.py:NAME. The name is `agent` unless it is given."""
+        given = filter(None, map(str.strip, self.agents.split(",")))
+        return [spec if ":" in spec else f"{spec}:agent" for spec in given]
+
+    @property
     def profile(self) -> Profile:
         if self.provider is None:
             return profile_for(str(self.base_url or ""))

@@ -91,8 +91,8 @@ class Workspace:
             if ":" in name_or_spec:
                 return self.register(load_agent(spec := absolute(name_or_spec)), spec)
             if name_or_spec not in self._agents:
-                for spec in filter(None, self.settings.agents.split(",")):
-                    self.agent(spec if ":" in spec else f"{spec}:agent")
+                for spec in self.settings.agent_specs:
+                    self.agent(spec)
             if name_or_spec not in self._agents:
                 known = _noted(self.db, f"agent:{name_or_spec}")
                 if not (found := SHIPPED.get(name_or_spec) or known):

@@ -15,7 +15,7 @@ from handrail.checkpoints.errors import Conflict
 from handrail.checkpoints.sql import Row, Sql, to_json
 
 _JSON_COLUMNS = {"args", "preview", "votes", "evidence", "result"}
-_OPEN = "state IN ('pending', 'approved', 'running', 'unknown')"
+IS_OPEN = "state IN ('pending', 'approved', 'running', 'unknown')"
 
 
 def select(db: Sql, condition: str, *values: Any) -> list[Action]:
@@ -32,7 +32,7 @@ def current(db: Sql, action: Action) -> Action:
 
 
 def open_for(db: Sql, subject: str) -> Action | None:
-    return next(iter(select(db, f"subject = ? AND {_OPEN}", subject)), None)
+    return next(iter(select(db, f"subject = ? AND {IS_OPEN}", subject)), None)
 
 
 def asked_in_turn(db: Sql, trace_id: str, subject: str) -> Action | None:

@@ -2,13 +2,13 @@
 
 from handrail.checkpoints import people
 from handrail.checkpoints.errors import InputError, NotFound
+from handrail.checkpoints.ledger import IS_OPEN
 from handrail.checkpoints.people import Person
 from handrail.checkpoints.sql import Row, Sql
 
-_OPEN = "state IN ('pending', 'approved', 'running', 'unknown')"
 _IS_SETTLED = f"""NOT EXISTS (
     SELECT 1 FROM action_turns JOIN actions ON actions.id = action_id
-    WHERE action_turns.thread_id = threads.id AND (owed IS NOT NULL OR {_OPEN})
+    WHERE action_turns.thread_id = threads.id AND (owed IS NOT NULL OR {IS_OPEN})
 ) AND NOT EXISTS (
     SELECT 1 FROM turns JOIN handovers USING (trace_id)
     WHERE turns.thread_id = threads.id AND state = 'open'
@@ -50,7 +50,7 @@ def is_settled(db: Sql, thread_id: str, idle_since: str | None = None) -> bool:
 def open_business(db: Sql, person: Person) -> list[str]:
     """The numbers of their open requests and hand-overs."""
     theirs, who = "tenant = ? AND requester = ?", (person.tenant, person.user_id)
-    requests = db.rows(f"SELECT id FROM actions WHERE {theirs} AND {_OPEN}", *who)
+    requests = db.rows(f"SELECT id FROM actions WHERE {theirs} AND {IS_OPEN}", *who)
     tickets = db.rows(f"SELECT id FROM handovers WHERE {theirs} AND state = 'open'", *who)
     return [row["id"] for row in requests] + [f"H-{row['id']:05}" for row in tickets]
 

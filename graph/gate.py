@@ -64,6 +64,7 @@ class Graph(CompiledStateGraph[State, Run, Input, Output]):
         options["context"] = run
         if self.checkpointer or configurable.get("__pregel_checkpointer"):
             # One checkpoint a run is enough, as the ledger holds what a crash must not lose.
+            # With no saver, as in a moderation review, LangGraph warns of any durability.
             options["durability"] = options.get("durability") or "exit"
         bounded: RunnableConfig = {
             **(config or {}),

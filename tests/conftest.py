@@ -5,6 +5,7 @@ from contextlib import AsyncExitStack
 import pytest
 
 from handrail import Handrail
+from support.endpoints import Endpoint
 from support.model import Model
 from support.office import Office, Terminal
 from support.scripted_model import ScriptedModelServer
@@ -45,6 +46,12 @@ def model_server():
 @pytest.fixture
 def model(model_server):
     return Model(model_server)
+
+
+@pytest.fixture
+def endpoint():
+    with Endpoint() as endpoint:
+        yield endpoint
 
 
 @pytest.fixture

@@ -53,8 +53,8 @@ def tools(
     from handrail.agents import SHIPPED
     from handrail.settings import Settings
 
-    own = [spec.strip() for spec in Settings.load().agents.split(",") if spec.strip()]
-    chosen = [agent] if agent else [s if ":" in s else f"{s}:agent" for s in own] or [*SHIPPED]
+    own = Settings.load().agent_specs
+    chosen = [agent] if agent else own or [*SHIPPED]
     if check + update + bool(user) > 1:
         raise InputError("Give only one of --check, --update and --user.")
     if contract and not (len(chosen) == 1 and (check or update)):

@@ -44,8 +44,7 @@ def graph_named(agent: str) -> Graph:
 @cache
 def served_agents() -> list[str]:
     """The shipped ones, and those in HANDRAIL_AGENTS."""
-    specs = filter(None, Settings.load().agents.split(","))
-    own = [load_agent(absolute(spec if ":" in spec else f"{spec}:agent")).name for spec in specs]
+    own = [load_agent(absolute(spec)).name for spec in Settings.load().agent_specs]
     return list(dict.fromkeys([*SHIPPED, *own]))
 
 

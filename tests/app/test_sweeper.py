@@ -9,14 +9,7 @@ from handrail import NotAllowed, Person
 from handrail.checkpoints import outbox
 from handrail.sweeper import sweep_once
 from handrail.waking import wake_here
-from support.endpoints import Endpoint
 from support.model import LISIS, ORDER, cancel
-
-
-@pytest.fixture
-def endpoint():
-    with Endpoint() as endpoint:
-        yield endpoint
 
 
 def write(office, name, text):

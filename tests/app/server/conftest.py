@@ -4,7 +4,7 @@ import pytest
 
 from support import shop
 from support.company import POLICY, Company
-from support.endpoints import Endpoint, Provider
+from support.endpoints import Provider
 from support.model import Model
 from support.server import Server
 
@@ -40,9 +40,3 @@ def notifications(server, company, endpoint):
     channels.write_text(f"team: {{url: '{endpoint.channel('team')}', tenant: '{company.tenant}'}}")
     yield lambda: endpoint.texts("team")
     channels.unlink()
-
-
-@pytest.fixture
-def endpoint():
-    with Endpoint() as endpoint:
-        yield endpoint
