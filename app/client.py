@@ -26,7 +26,7 @@ from handrail.graph.log import log_error
 from handrail.graph.messages import notes_on
 from handrail.graph.state import Turn
 from handrail.settings import Settings
-from handrail.tools.invoke import off_loop
+from handrail.tools.threads import off_loop
 from handrail.waking import waker_of
 from handrail.workspace import Workspace
 
@@ -91,17 +91,19 @@ class Handrail:
             await (await off_loop(workspace.services, self._name)).prepare()
             self._is_prepared = True
         state: dict[str, Any] = {}
+        actions: list[Action] = []
         async for mode, event in self._graph(self._name).astream(
             {"messages": [HumanMessage(text)]},
             {"configurable": {"thread_id": thread, USER_KEY: TrustedUser(user)}},
             context={"page": page},
+            on_saved=lambda db: actions.extend(ledger.of_thread(db, thread)),
             stream_mode=["custom", "values"] if on_progress else ["values"],
         ):
             if mode == "values" and "turn" in event:
                 state = event
             elif mode == "custom" and on_progress:
                 on_progress(event["text"])
-        return _result(thread, state, await off_loop(ledger.of_thread, workspace.db, thread))
+        return _result(thread, state, actions)
 
     async def call(
         self, tool: str, *, user: str, args: Mapping[str, Any] | None = None

@@ -3,7 +3,7 @@
 from handrail.checkpoints.errors import SetupError
 from handrail.graph.model.exchange import ChatModel, Reply, Request
 from handrail.settings import Settings, is_local
-from handrail.tools.invoke import off_loop
+from handrail.tools.threads import off_loop
 
 
 class LazyModel:

@@ -22,7 +22,7 @@ from handrail.graph.actions.execute import advance
 from handrail.graph.log import log_error
 from handrail.moderation.jobs import escalate_content, review_content, send_outcomes
 from handrail.notifications import notify
-from handrail.tools.invoke import off_loop
+from handrail.tools.threads import off_loop
 from handrail.workspace import Workspace
 
 T = TypeVar("T")

@@ -2,12 +2,13 @@
 
 import asyncio
 import sqlite3
-from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
+import threading
+from collections.abc import AsyncIterator, Callable, Hashable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from langchain_core.runnables import RunnableConfig
 from langgraph.checkpoint.base import BaseCheckpointSaver, CheckpointTuple, DeltaChannelHistory
@@ -18,6 +19,7 @@ from handrail.checkpoints.histories import RemembersHistories
 from handrail.checkpoints.sqlite import BUSY_SECONDS, use_wal
 
 T = TypeVar("T")
+Operation = Callable[[], Any]
 
 # Apart from the ledger's file, so that saving a checkpoint never waits for a write tool.
 THREADS_FILE = "threads.db"
@@ -34,7 +36,8 @@ def open_saver(
 
 
 class _FileSaver(RemembersHistories, SqliteSaver):
-    """One trip to a thread for each operation, where LangGraph's async saver makes four."""
+    """LangGraph's async saver makes four trips to a thread for each operation. This makes one,
+    and the writes that a run hands over at once share a trip and a commit."""
 
     def __init__(self, path: Path) -> None:
         with _faults(path):
@@ -44,11 +47,19 @@ class _FileSaver(RemembersHistories, SqliteSaver):
             connection.execute("PRAGMA synchronous=NORMAL")
             SqliteSaver.__init__(self, connection)
             self.setup()
+        self.lock = threading.RLock()  # type: ignore[assignment]
         self._path, self._worker = path, ThreadPoolExecutor(1, "checkpoints")
+        self._gathering: dict[Hashable, tuple[list[Operation], asyncio.Task[Sequence[Any]]]] = {}
+        self._commits_later = False
 
     def close(self) -> None:
         self._worker.shutdown()
         self.conn.close()
+
+    @contextmanager
+    def cursor(self, transaction: bool = True) -> Iterator[sqlite3.Cursor]:
+        with self.lock, super().cursor(transaction and not self._commits_later) as cursor:
+            yield cursor
 
     async def aget_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
         return await self._run(self.get_tuple, config)
@@ -57,8 +68,8 @@ class _FileSaver(RemembersHistories, SqliteSaver):
         for found in await self._run(lambda: [*self.list(*args, **options)]):
             yield found
 
-    async def aput(self, *args: Any, **options: Any) -> RunnableConfig:
-        return await self._run(self.put, *args, **options)
+    async def aput(self, config: RunnableConfig, *args: Any, **options: Any) -> RunnableConfig:
+        return await self._save(self.put, config, *args, **options)
 
     async def aput_writes(
         self,
@@ -67,7 +78,7 @@ class _FileSaver(RemembersHistories, SqliteSaver):
         task_id: str,
         task_path: str = "",  # LangGraph looks for this name
     ) -> None:
-        await self._run(self.put_writes, config, writes, task_id, task_path)
+        await self._save(self.put_writes, config, writes, task_id, task_path)
 
     async def adelete_thread(self, thread_id: str) -> None:
         await self._run(self.delete_thread, thread_id)
@@ -76,6 +87,30 @@ class _FileSaver(RemembersHistories, SqliteSaver):
         self, config: RunnableConfig, channels: Sequence[str]
     ) -> Mapping[str, DeltaChannelHistory]:
         return await self._run(self.get_delta_channel_history, config=config, channels=channels)
+
+    async def _save(
+        self, operation: Callable[..., T], config: RunnableConfig, *args: Any, **options: Any
+    ) -> T:
+        """By thread, so that a write that fails takes no other conversation's with it."""
+        key = (asyncio.get_running_loop(), config["configurable"]["thread_id"])
+        if key not in self._gathering:
+            self._gathering[key] = ([], asyncio.create_task(self._save_gathered(key)))
+        operations, saving = self._gathering[key]
+        place = len(operations)
+        operations.append(partial(operation, config, *args, **options))
+        return cast(T, (await asyncio.shield(saving))[place])
+
+    async def _save_gathered(self, key: Hashable) -> Sequence[Any]:
+        operations, _ = self._gathering.pop(key)
+        return await self._run(self._all_or_none, operations)
+
+    def _all_or_none(self, operations: Sequence[Operation]) -> Sequence[Any]:
+        with self.lock, self.conn:
+            self._commits_later = True
+            try:
+                return [operation() for operation in operations]
+            finally:
+                self._commits_later = False
 
     async def _run(self, operation: Callable[..., T], *args: Any, **options: Any) -> T:
         with _faults(self._path):

@@ -52,6 +52,13 @@ class Sql(ABC):
 
 
 class Database(Sql):
+    def bookkeeping(self) -> AbstractContextManager[Sql]:
+        """A transaction on leases or a turn's timeline: never on the ledger or the audit log.
+
+        It may skip the wait for the disk, where a power cut would end every run anyway.
+        """
+        return self.transaction()
+
     @abstractmethod
     def migrate(self, tables: Tables) -> None:
         """Apply the migrations that are missing, and refuse tables from a newer release."""

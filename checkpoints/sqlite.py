@@ -4,7 +4,7 @@ import shutil
 import sqlite3
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Any
@@ -31,12 +31,19 @@ class SqliteDatabase(Database):
         with self._connection() as connection:
             return _run(connection, sql, values)
 
+    def transaction(self) -> AbstractContextManager["_Transaction"]:
+        return self._transaction(synchronous="FULL")
+
+    def bookkeeping(self) -> AbstractContextManager[Sql]:
+        return self._transaction(synchronous="NORMAL")
+
     @contextmanager
-    def transaction(self) -> Iterator["_Transaction"]:
+    def _transaction(self, synchronous: str) -> Iterator["_Transaction"]:
         if not self._writer.acquire(timeout=BUSY_SECONDS):
             raise StorageError(f"{self.path} stayed locked for {BUSY_SECONDS} seconds.")
         try:
             with self._connection() as connection:
+                connection.execute(f"PRAGMA synchronous={synchronous}")
                 connection.execute("BEGIN IMMEDIATE")
                 transaction = _Transaction(connection)
                 try:

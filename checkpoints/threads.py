@@ -26,7 +26,8 @@ def bind(db: Sql, thread_id: str, caller: Person, agent: str) -> Thread:
     """The thread as stored. A new one becomes the caller's for good."""
     while (thread := get(db, thread_id)) is None:
         new = Thread(thread_id, caller.tenant, caller.user_id, agent)
-        db.insert("threads", {**vars(new), "updated_at": clock.now()}, "ON CONFLICT DO NOTHING")
+        if db.insert("threads", {**vars(new), "updated_at": clock.now()}, "ON CONFLICT DO NOTHING"):
+            return new
     return thread
 
 

@@ -6,10 +6,10 @@ checkpoint is read until after it is saved, which no node could do.
 
 import asyncio
 import re
-import uuid
 from collections.abc import AsyncIterator, Callable, Mapping
-from contextlib import aclosing, asynccontextmanager, suppress
+from contextlib import aclosing
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from langchain_core.messages import HumanMessage, convert_to_messages
@@ -19,7 +19,9 @@ from langgraph.graph.state import CompiledStateGraph
 from langgraph.types import Command
 
 from handrail.checkpoints import ledger, people, threads, turns
-from handrail.checkpoints.errors import Conflict, InputError, NotAllowed, StorageError
+from handrail.checkpoints.errors import InputError, NotAllowed
+from handrail.checkpoints.sql import Sql
+from handrail.graph.lease import Lease
 from handrail.graph.limits import Stop
 from handrail.graph.log import logger
 from handrail.graph.messages import new_id
@@ -27,14 +29,13 @@ from handrail.graph.run import Run
 from handrail.graph.services import Services
 from handrail.graph.state import Input, Options, Output, State
 from handrail.graph.wiring import wire
-from handrail.tools.invoke import off_loop
+from handrail.tools.threads import off_loop
 
 # The key from which LangGraph fills `runtime.server_info.user`. Servers put an object there, and
 # a client's JSON can only ever be a dict, which has no `.identity`.
 USER_KEY = "langgraph_auth_user"
 DECIDES_AS = "decides_as:"
 WAKE_ONLY = "wake_only"
-LEASE_SECONDS = 60  # renewed while the run lasts, so a machine that is lost frees its threads soon
 
 _INTERRUPT_ID = re.compile(r"[0-9a-f]{32}")
 _TOTALS = {"status", "rounds", "input_tokens", "output_tokens", "cost_micros", "busy_ms"}
@@ -56,23 +57,39 @@ class Graph(CompiledStateGraph[State, Run, Input, Output]):
         self.services = services  # LangGraph copies a graph by passing its attributes back in
 
     async def astream(
-        self, input: Any, config: RunnableConfig | None = None, **options: Any
+        self,
+        input: Any,
+        config: RunnableConfig | None = None,
+        *,
+        on_saved: Callable[[Sql], object] | None = None,
+        **options: Any,
     ) -> AsyncIterator[Any]:
+        """`on_saved` may block. It sees the database as this run left it, before the next."""
         configurable = (config or {}).get("configurable", {})
         chosen = Options.model_validate(options.get("context") or {})
-        run, input = await off_loop(_admit, self.services, input, configurable, chosen)
-        options["context"] = run
         if self.checkpointer or configurable.get("__pregel_checkpointer"):
             # One checkpoint a run is enough, as the ledger holds what a crash must not lose.
             # With no saver, as in a moderation review, LangGraph warns of any durability.
             options["durability"] = options.get("durability") or "exit"
-        bounded: RunnableConfig = {
-            **(config or {}),
-            "recursion_limit": 8 * run.services.limits.rounds + 20,  # the round cap comes first
-        }
-        async with _lease(run), aclosing(super().astream(input, bounded, **options)) as events:  # type: ignore[type-var]
-            async for event in events:
-                yield event
+        lease = Lease()
+        last_words: list[Callable[[Sql], object]] = []
+        try:
+            run, input = await off_loop(_admit, self.services, input, configurable, chosen, lease)
+            last_words.append(partial(_record_turn, run))
+            options["context"], limits = run, run.services.limits
+            bounded: RunnableConfig = {
+                **(config or {}),
+                "recursion_limit": 8 * limits.rounds + 20,  # the round cap comes first
+            }
+            await lease.wait_for(run.services.db, run.thread.id, 2 * limits.turn_seconds)
+            with lease.renewed():
+                async with aclosing(super().astream(input, bounded, **options)) as events:  # type: ignore[type-var]
+                    async for event in events:
+                        yield event
+            last_words.append(lambda db: ledger.mark_told(db, run.thread.id, run.told))
+            last_words += [on_saved] if on_saved else []
+        finally:
+            await asyncio.shield(off_loop(lease.release, last_words))
 
 
 def build_graph(
@@ -87,7 +104,11 @@ def build_graph(
 
 
 def _admit(
-    get_services: Callable[[], Services], input: Any, config: Mapping[str, Any], options: Options
+    get_services: Callable[[], Services],
+    input: Any,
+    config: Mapping[str, Any],
+    options: Options,
+    lease: Lease,
 ) -> tuple[Run, Any]:
     services, user = get_services(), config.get(USER_KEY)
     if not getattr(user, "identity", None):
@@ -133,6 +154,7 @@ def _admit(
         addressed=by_interrupt_id or bool(config.get("checkpoint_id")),
         server_id=str(config.get("run_id") or ""),
     )
+    lease.take(db, thread.id)
     return run, input
 
 
@@ -154,48 +176,15 @@ def _users_messages(input: Any, max_chars: int) -> list[HumanMessage]:
     ]
 
 
-@asynccontextmanager
-async def _lease(run: Run) -> AsyncIterator[None]:
-    db, limits, lease_id = run.services.db, run.services.limits, uuid.uuid4().hex
-    give_up_at = asyncio.get_running_loop().time() + 2 * limits.turn_seconds + LEASE_SECONDS
-    finished, renewing = False, None
-    try:
-        while not await off_loop(threads.take_lease, db, run.thread.id, lease_id, LEASE_SECONDS):
-            if asyncio.get_running_loop().time() > give_up_at:
-                raise Conflict(f"Thread {run.thread.id} is busy with another run.")
-            await asyncio.sleep(0.1)
-        renewing = asyncio.create_task(_renew(run, lease_id))
-        yield
-        finished = True
-    finally:
-        if renewing:
-            renewing.cancel()
-        await asyncio.shield(off_loop(_finish, run, lease_id, finished))
-
-
-async def _renew(run: Run, lease_id: str) -> None:
-    while True:
-        await asyncio.sleep(LEASE_SECONDS / 4)
-        with suppress(StorageError):  # there are two more chances
-            db = run.services.db
-            await off_loop(threads.renew_lease, db, run.thread.id, lease_id, LEASE_SECONDS)
-
-
-def _finish(run: Run, lease_id: str, finished: bool) -> None:
-    with run.services.db.transaction() as transaction:
-        if turn := run.turn:
-            totals = turn.model_dump(include=_TOTALS) | {
-                "stop_reason": Stop.AWAITING_APPROVAL.value
-                if turn.status == "paused"
-                else turn.stop_reason and turn.stop_reason.value,
-                "tool_calls": sum(turn.called.values()),
-                "corrections": len(turn.corrections),
-                "widened": int(turn.widened),
-            }
-            turns.record(transaction, run.thread.id, turn.trace_id, totals, run.events)
-            logger.info(
-                "turn", extra={"trace_id": turn.trace_id, "thread_id": run.thread.id, **totals}
-            )
-        if finished:  # so its checkpoint is saved
-            ledger.mark_told(transaction, run.thread.id, run.told)
-        threads.release_lease(transaction, run.thread.id, lease_id)
+def _record_turn(run: Run, transaction: Sql) -> None:
+    if turn := run.turn:
+        totals = turn.model_dump(include=_TOTALS) | {
+            "stop_reason": Stop.AWAITING_APPROVAL.value
+            if turn.status == "paused"
+            else turn.stop_reason and turn.stop_reason.value,
+            "tool_calls": sum(turn.called.values()),
+            "corrections": len(turn.corrections),
+            "widened": int(turn.widened),
+        }
+        turns.record(transaction, run.thread.id, turn.trace_id, totals, run.events)
+        logger.info("turn", extra={"trace_id": turn.trace_id, "thread_id": run.thread.id, **totals})

@@ -34,6 +34,7 @@ class Run:
     """The server's id for this run. It stays the same if a crash makes the server try again."""
 
     turn: Turn | None = None
+    turn_as_stored: dict[str, Any] | None = None
     events: list[dict[str, Any]] = field(default_factory=list)
     told: list[Action] = field(default_factory=list)
 

@@ -15,9 +15,9 @@ from handrail.graph.limits import Limits, Prices
 from handrail.graph.model.exchange import ChatModel
 from handrail.tools.context import ToolContext
 from handrail.tools.definition import Tool
-from handrail.tools.invoke import off_loop
 from handrail.tools.ranking import Embedder
 from handrail.tools.routing import Router
+from handrail.tools.threads import off_loop
 
 
 @dataclass(frozen=True, kw_only=True)

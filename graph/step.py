@@ -15,7 +15,7 @@ from handrail.graph.limits import Stop
 from handrail.graph.log import log_error
 from handrail.graph.run import Run
 from handrail.graph.state import State, Turn, Update
-from handrail.tools.invoke import off_loop
+from handrail.tools.threads import off_loop
 
 Node = Callable[[State, Turn, Run], Update | Awaitable[Update]]
 """It changes the turn in place, and returns the rest of its update. A plain function may block."""
@@ -26,23 +26,26 @@ class Step(Protocol):
     async def __call__(self, state: State, runtime: Runtime[Run]) -> Command[Any]: ...
 
 
-def _turn_of(state: State) -> Turn:
+def _turn_of(state: State, run: Run) -> Turn:
+    stored = state.get("turn")
+    if run.turn and stored is run.turn_as_stored:  # just as the last node left it
+        return run.turn
     try:
-        return Turn.model_validate(state.get("turn") or {})
+        return Turn.model_validate(stored or {})
     except ValidationError:  # edited into nonsense, which must not wedge the thread
         return Turn()
 
 
 def step(node: Node, router: Router) -> Step:
     """It routes by `Command`, as a conditional edge would copy the state at every step."""
+    blocks = not inspect.iscoroutinefunction(node)
 
     async def run_node(state: State, runtime: Runtime[Run]) -> Command[Any]:
-        run, turn, started = runtime.context, _turn_of(state), time.monotonic()
+        run, started = runtime.context, time.monotonic()
+        turn = _turn_of(state, run)
         try:
-            if inspect.iscoroutinefunction(node):
-                update: Update = await node(state, turn, run)
-            else:
-                update = cast(Update, await off_loop(node, state, turn, run))
+            running = off_loop(node, state, turn, run) if blocks else node(state, turn, run)
+            update = await cast(Awaitable[Update], running)
         except GraphBubbleUp:  # the pause
             raise
         except Exception as error:
@@ -52,7 +55,9 @@ def step(node: Node, router: Router) -> Step:
             turn.stop_reason, turn.ended, update = Stop.INTERNAL_ERROR, False, Update()
             turn.behind_ledger = False
         turn.busy_ms += round((time.monotonic() - started) * 1000)
-        run.turn = turn
-        return Command(update={**update, "turn": turn.model_dump(mode="json")}, goto=router(turn))
+        run.turn, run.turn_as_stored = turn, turn.model_dump(mode="json")
+        if update.get("messages") == []:  # it would be stored, and read again on every run
+            del update["messages"]
+        return Command(update={**update, "turn": run.turn_as_stored}, goto=router(turn))
 
     return run_node

@@ -1,30 +1,18 @@
 """Calling a tool's code, sync or async, so that a hang can't take the process with it."""
 
 import asyncio
-import contextvars
 import inspect
-import threading
 import time
 from collections.abc import Awaitable, Callable, Mapping
-from concurrent.futures import Future
 from functools import cache, partial
-from typing import Any, TypeVar
-
-import anyio.from_thread
-import anyio.to_thread
+from typing import Any
 
 from handrail.tools.context import ToolContext
 from handrail.tools.parameters import context_parameter
-
-T = TypeVar("T")
+from handrail.tools.threads import contained, on_loop, within
 
 # A positional-only context leaves every name free for the arguments, even "context".
 _FIRST = "/"
-
-
-async def off_loop(function: Callable[..., T], *args: Any) -> T:
-    """Run blocking code in a thread of its own, so that slow tools never queue up the rest."""
-    return await anyio.to_thread.run_sync(function, *args, limiter=anyio.CapacityLimiter(1))
 
 
 def invoke(
@@ -41,22 +29,12 @@ def invoke(
         call = partial(function, **given, **{context_name: context})
     if inspect.iscoroutinefunction(function):
         # On the application's loop, where the tool's clients and pools live.
-        return anyio.from_thread.run(_await_within, call, seconds)
-    outcome: Future[Any] = Future()
-
-    def run() -> None:
-        try:
-            outcome.set_result(call())
-        except BaseException as error:
-            outcome.set_exception(_contained(error))
-
-    # A daemon, unlike a pool's thread, doesn't hold up the process's exit.
-    threading.Thread(target=contextvars.copy_context().run, args=[run], daemon=True).start()
+        return on_loop(_await_within, call, seconds)
     started = time.monotonic()
-    returned = outcome.result(seconds)
+    returned = within(seconds, call)
     if inspect.isawaitable(returned):  # an async function behind a plain decorator or a lambda
         left = seconds - (time.monotonic() - started)
-        return anyio.from_thread.run(_await_within, lambda: returned, left)
+        return on_loop(_await_within, lambda: returned, left)
     return returned
 
 
@@ -65,7 +43,7 @@ async def _await_within(call: Callable[[], Awaitable[Any]], seconds: float) -> A
         try:
             return await call()
         except (SystemExit, asyncio.CancelledError) as error:
-            raise _contained(error) from error
+            raise contained(error) from error
 
     task = asyncio.create_task(run())
     task.add_done_callback(lambda done: done.cancelled() or done.exception())  # seen, if too late
@@ -73,11 +51,6 @@ async def _await_within(call: Callable[[], Awaitable[Any]], seconds: float) -> A
     if task.cancel():  # not awaited: a tool may ignore it
         raise TimeoutError
     return task.result()
-
-
-def _contained(error: BaseException) -> Exception:
-    """A library's `sys.exit()` inside a tool is that tool's failure, not ours."""
-    return error if isinstance(error, Exception) else RuntimeError(f"The tool raised {error!r}")
 
 
 @cache

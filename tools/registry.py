@@ -2,7 +2,7 @@
 
 import difflib
 import warnings
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, ValuesView
 
 from handrail.checkpoints.errors import SetupError
 from handrail.checkpoints.people import Person
@@ -32,6 +32,9 @@ class Registry(Mapping[str, Tool]):
 
     def __len__(self) -> int:
         return len(self._tools)
+
+    def values(self) -> ValuesView[Tool]:
+        return self._tools.values()
 
     def permitted(self, person: Person) -> list[Tool]:
         return [tool for tool in self.values() if tool.permits(person)]

@@ -99,7 +99,7 @@ def call(
 
     from handrail.checkpoints import people
     from handrail.graph.direct import call_directly
-    from handrail.tools.invoke import off_loop
+    from handrail.tools.threads import off_loop
 
     arguments = json_object(args, "--args")
     with open_workspace() as workspace:

@@ -11,7 +11,7 @@ from handrail.moderation.settings import ModerationSettings
 from handrail.settings import Settings
 from handrail.tools.content.subject import ContentId, find_item, was_quoted
 from handrail.tools.content.tools import EXAMPLES
-from handrail.tools.invoke import off_loop
+from handrail.tools.threads import off_loop
 
 IMAGE_SECONDS = 120
 

@@ -28,7 +28,7 @@ from handrail.settings import is_local
 from handrail.tools.content.images import bill_images
 from handrail.tools.content.store import THIS_ITEM, Item, Source, Visibility, add_item, get_item
 from handrail.tools.content.tickets import Kind, open_ticket, ticket_for
-from handrail.tools.invoke import off_loop
+from handrail.tools.threads import off_loop
 from handrail.workspace import Workspace
 
 if TYPE_CHECKING:

@@ -3,8 +3,6 @@
 import asyncio
 from functools import lru_cache
 
-import anyio.from_thread
-
 from handrail.moderation import queue, webhook
 from handrail.moderation.funnel import Funnel
 from handrail.moderation.settings import ModerationSettings
@@ -13,7 +11,7 @@ from handrail.notifications.channels import read_channels
 from handrail.notifications.notices import Notice
 from handrail.prompts import say
 from handrail.tools.content.store import MODERATOR
-from handrail.tools.invoke import off_loop
+from handrail.tools.threads import off_loop, on_loop
 from handrail.workspace import Workspace
 
 
@@ -27,7 +25,7 @@ def review_content(workspace: Workspace) -> int:
     """The grey items that came by API, and those that complaints sent round again."""
     if not workspace.db.row("SELECT 1 FROM content_items WHERE due = 'api' LIMIT 1"):
         return 0
-    return anyio.from_thread.run(_review_all, funnel_of(workspace))
+    return on_loop(_review_all, funnel_of(workspace))
 
 
 def escalate_content(workspace: Workspace) -> int:

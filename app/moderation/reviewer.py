@@ -24,7 +24,7 @@ from handrail.prompts import Prompt
 from handrail.settings import is_local
 from handrail.tools.content.store import Item
 from handrail.tools.content.subject import REVIEWER, question_about
-from handrail.tools.invoke import off_loop
+from handrail.tools.threads import off_loop
 from handrail.workspace import Workspace
 
 ACCOUNT = "moderation-agent"

@@ -18,7 +18,7 @@ from handrail.server.access.refusals import refusal_for
 from handrail.server.hosting import is_dev_server, server_workspace
 from handrail.server.running import relist_paused_threads, unlist_dropped_threads, wake
 from handrail.sweeper import Job, keep_sweeping
-from handrail.tools.invoke import off_loop
+from handrail.tools.threads import off_loop
 
 
 @asynccontextmanager

@@ -9,7 +9,7 @@ from handrail.checkpoints import threads
 from handrail.graph.gate import WAKE_ONLY
 from handrail.server.access import passes
 from handrail.server.hosting import server_workspace
-from handrail.tools.invoke import off_loop
+from handrail.tools.threads import off_loop
 
 auth = Auth()
 Refusal = Auth.exceptions.HTTPException

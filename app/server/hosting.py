@@ -13,7 +13,7 @@ from handrail.agents import SHIPPED, absolute, load_agent
 from handrail.checkpoints.saver import open_saver
 from handrail.graph.gate import Graph, build_graph
 from handrail.settings import Settings
-from handrail.tools.invoke import off_loop
+from handrail.tools.threads import off_loop
 from handrail.workspace import Workspace
 
 DEV_SERVER = {"LANGSMITH_LANGGRAPH_API_VARIANT": "local_dev"}

@@ -8,7 +8,7 @@ from fastapi.responses import JSONResponse
 
 from handrail.graph.log import log_error
 from handrail.server.hosting import server_workspace
-from handrail.tools.invoke import off_loop
+from handrail.tools.threads import off_loop
 
 PATIENCE_SECONDS = 5
 

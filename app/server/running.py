@@ -21,7 +21,7 @@ from handrail.server.access.refusals import TooOften
 from handrail.server.dependencies import caller_of
 from handrail.server.hosting import server_workspace
 from handrail.server.loopback import client_for
-from handrail.tools.invoke import off_loop
+from handrail.tools.threads import off_loop
 from handrail.waking import wake_here, waker_of
 from handrail.workspace import Workspace
 

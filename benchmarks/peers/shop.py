@@ -83,7 +83,9 @@ class Shop:
         They ask about single claims: use query_expense_records.
         The yearly limit, what is used and what remains, in yuan.
         Nothing: it is always the caller's own quota."""
-        return {"limit": "20000.00", "used": "18763.00", "remaining": "1237.00", "currency": "CNY"}
+        quota = {"limit": "20000.00", "used": "18763.00", "remaining": "1237.00", "currency": "CNY"}
+        # Never the same twice, or Handrail's guard would know the result already.
+        return {**quota, "statement": time.monotonic_ns()}
 
     def find_user_by_name(
         self, name: Annotated[str, Field(description="A person's name, not a user id.")]

@@ -1,8 +1,11 @@
-"""The checks that an answer must pass before anyone sees it."""
+"""The checks that an answer must pass before anyone sees it.
+
+They run on the event loop, so one that waits on the database or a network goes `off_loop`.
+"""
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,6 +17,7 @@ from handrail.graph.guards.scene import Scene
 from handrail.graph.limits import Stop
 from handrail.prompts import say
 from handrail.tools.definition import Tool
+from handrail.tools.threads import off_loop
 
 
 @dataclass(frozen=True)
@@ -24,12 +28,12 @@ class Objection:
     """For the model and the trace. It quotes the draft, so never for the user."""
 
 
-def claims_are_true(scene: Scene, answer: str) -> Objection | None:
+async def claims_are_true(scene: Scene, answer: str) -> Objection | None:
     tools = [tool for tool in scene.run.services.agent.registry.values() if tool.done_words]
     claims = [claim for tool in tools for claim in find_claims(answer, tool.done_words)]
     if not claims:
         return None
-    actions = ledger.of_thread(scene.run.services.db, scene.run.thread.id)
+    actions = await off_loop(ledger.of_thread, scene.run.services.db, scene.run.thread.id)
     for claim in claims:
         # Several tools may share a word, and any of them can make it true.
         candidates = [tool for tool in tools if claim.word in tool.done_words]
@@ -38,12 +42,12 @@ def claims_are_true(scene: Scene, answer: str) -> Objection | None:
     return None
 
 
-def figures_have_sources(scene: Scene, answer: str) -> Objection | None:
-    unsourced = [figure.text for figure in scene.evidence.trace(answer) if figure.source is None]
+async def figures_have_sources(scene: Scene, answer: str) -> Objection | None:
+    unsourced = [figure.text for figure in scene.figures_in(answer) if figure.source is None]
     return Objection(Stop.UNSUPPORTED_FIGURE, "; ".join(unsourced[:20])) if unsourced else None
 
 
-ANSWER_CHECKS: list[Callable[[Scene, str], Objection | None]] = [
+ANSWER_CHECKS: list[Callable[[Scene, str], Awaitable[Objection | None]]] = [
     claims_are_true,
     figures_have_sources,
 ]
@@ -55,13 +59,13 @@ def sources_of(scene: Scene, answer: str) -> list[dict[str, Any]]:
         for turn in scene.history
         for result in turn.results
     }
-    return [vars(f) | calls.get(f.source or "", {}) for f in scene.evidence.trace(answer)]
+    return [vars(f) | calls.get(f.source or "", {}) for f in scene.figures_in(answer)]
 
 
 def caveats(scene: Scene, answer: str) -> list[str]:
     """What the user must be told when the model saw only part of a result."""
     language = scene.turn.language
-    stated = {figure.text.replace(",", "") for figure in scene.evidence.trace(answer)}
+    stated = {figure.text.replace(",", "") for figure in scene.figures_in(answer)}
     notes = []
     for result in scene.present.results:
         left_out = result.envelope.get("left_out")

@@ -1,11 +1,11 @@
 """All that a guard may judge a reply by."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 from handrail.checkpoints.sql import to_json
-from handrail.graph.guards.figures import Evidence
+from handrail.graph.guards.figures import Evidence, Figure
 from handrail.graph.history import PastTurn
 from handrail.graph.run import Run
 from handrail.graph.state import Turn
@@ -21,6 +21,11 @@ class Scene:
     @property
     def present(self) -> PastTurn:
         return self.history[-1]
+
+    @cached_property
+    def figures_in(self) -> Callable[[str], list[Figure]]:
+        """Each with its source. Several checks ask about the same answer."""
+        return cache(self.evidence.trace)
 
     @cached_property
     def evidence(self) -> Evidence:

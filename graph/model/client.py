@@ -11,8 +11,8 @@ from langchain_core.runnables import RunnableConfig
 from langchain_openai import ChatOpenAI
 from langgraph.constants import TAG_NOSTREAM
 from pydantic import SecretStr
+from pydantic_core import to_json
 
-from handrail.checkpoints.sql import to_json
 from handrail.graph.model.exchange import ModelFailure, Reply, Request
 from handrail.graph.model.faults import failure_of
 from handrail.graph.model.profiles import Profile
@@ -30,7 +30,7 @@ class _Verbatim(ChatOpenAI):
 
     async def _agenerate(self, *_: Any, **options: Any) -> ChatResult:
         # Ready-made JSON, or the SDK walks the whole history twice, and the reply once.
-        body = to_json({"model": self.model_name, **options["extra_body"]}).encode(errors="replace")
+        body = to_json({"model": self.model_name, **options["extra_body"]})
         raw: Any = await self.root_async_client.post(
             "/chat/completions", content=body, cast_to=object
         )
@@ -40,6 +40,10 @@ class _Verbatim(ChatOpenAI):
             raise ValueError(raw.get("error") or "The response holds no choices.")
         message = AIMessage("", response_metadata={"raw": [raw]})
         return ChatResult(generations=[ChatGeneration(message=message)])
+
+    def _get_invocation_params(self, stop: Any = None, **options: Any) -> dict[str, Any]:
+        """For traces. The stock one lists settings that `extra_body` overrides, and slowly."""
+        return {"model": self.model_name, "_type": self._llm_type, **options}
 
     def _convert_chunk_to_generation_chunk(
         self, chunk: dict[str, Any], default_chunk_class: type, base_generation_info: Any

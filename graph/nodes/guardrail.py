@@ -11,9 +11,10 @@ from handrail.graph.model.exchange import Call
 from handrail.graph.run import Run
 from handrail.graph.state import State, Turn, Update
 from handrail.prompts import tell_model
+from handrail.tools.threads import off_loop
 
 
-def guardrail(state: State, turn: Turn, run: Run) -> Update:
+async def guardrail(state: State, turn: Turn, run: Run) -> Update:
     draft, limits = state.get("draft", {}), run.services.limits
     reply, reasoning = draft.get("reply", {}), draft.get("reasoning", {})
     history = recent_turns(state["messages"], limits.history_turns, limits.history_chars)
@@ -23,7 +24,7 @@ def guardrail(state: State, turn: Turn, run: Run) -> Update:
         verdict: Update | Objection = Objection(Stop.OUTPUT_LIMIT)
     elif reply.get("calls"):
         # Text beside calls is dropped: it would reach the user before there is evidence for it.
-        added = admit_calls(scene, [Call(**call) for call in reply["calls"]])
+        added = await off_loop(admit_calls, scene, [Call(**call) for call in reply["calls"]])
         if added and reply.get("reasoning"):
             reasoning = {**reasoning, str(added[0].id): reply["reasoning"]}
         return {"messages": added, "draft": {"reasoning": reasoning}}
@@ -32,7 +33,7 @@ def guardrail(state: State, turn: Turn, run: Run) -> Update:
     elif not text:
         verdict = Objection(Stop.EMPTY_REPLY)
     else:
-        verdict = _judge_answer(scene, text)
+        verdict = await _judge_answer(scene, text)
 
     if not isinstance(verdict, Objection):
         run.trace("guard", verdict="passed", figures=len(turn.figures))
@@ -48,16 +49,16 @@ def guardrail(state: State, turn: Turn, run: Run) -> Update:
     return {"draft": {"correction": [*refused, advice], "reasoning": reasoning}}
 
 
-def _judge_answer(scene: Scene, text: str) -> Update | Objection:
+async def _judge_answer(scene: Scene, text: str) -> Update | Objection:
     turn, schema = scene.turn, scene.run.services.agent.output
     output, prose = None, text
     if schema:
-        read = read_output(scene, schema, text)
+        read = await off_loop(read_output, scene, schema, text)
         if isinstance(read, Objection):
             return read
         output, prose = read, prose_in(read.model_dump(mode="json"))
     for check in ANSWER_CHECKS:
-        if objection := check(scene, prose):
+        if objection := await check(scene, prose):
             return objection
     if output:
         turn.output, text = output.model_dump(mode="json"), output.model_dump_json()

@@ -28,7 +28,8 @@ def intake(state: State, turn: Turn, run: Run) -> Update:
     name = f"{run.thread.id} {run.server_id or uuid.uuid4()}"
     turn.restart(uuid.uuid5(uuid.NAMESPACE_OID, name).hex, language)
     prompt_version = services.agent.versioned_prompt.version
-    turns.begin(services.db, run.thread, turn.trace_id, question, prompt_version)
+    with services.db.bookkeeping() as transaction:
+        turns.begin(transaction, run.thread, turn.trace_id, question, prompt_version)
 
     if len(question) > services.limits.message_chars:
         turn.stop_reason = Stop.MESSAGE_TOO_LONG

@@ -1,15 +1,8 @@
 """One model request, if the budgets allow it. The reply is a draft, which nobody sees yet."""
 
 import asyncio
+import random
 import time
-
-from tenacity import (
-    AsyncRetrying,
-    RetryCallState,
-    retry_if_exception,
-    wait_exponential,
-    wait_random,
-)
 
 from handrail.graph.history import PastTurn, recent_turns
 from handrail.graph.limits import Limits, Stop
@@ -19,11 +12,12 @@ from handrail.graph.run import Run
 from handrail.graph.state import Draft, State, Turn, Update
 from handrail.prompts import say
 from handrail.prompts.prompt import estimate_tokens
-from handrail.tools.invoke import invoke, off_loop
+from handrail.tools.invoke import invoke
+from handrail.tools.threads import off_loop
 
 ATTEMPTS = 3
 MAX_RETRY_AFTER = 60
-_BACKOFF = wait_exponential(multiplier=0.5) + wait_random(0, 0.25)
+_MAY_PASS = (Fault.UNAVAILABLE, Fault.TIMEOUT)
 
 
 async def reason(state: State, turn: Turn, run: Run) -> Update:
@@ -74,51 +68,43 @@ async def _foregone_conclusion(turn: Turn, run: Run, present: PastTurn) -> Reply
 
 async def _ask(turn: Turn, run: Run, history: list[PastTurn], draft: Draft) -> Reply:
     """The one retry layer. Raises `TimeoutError` when the turn's time runs out."""
+    await run.services.prepare()
+    async with asyncio.timeout(run.services.limits.turn_seconds - turn.busy_ms / 1000):
+        for earlier_attempts in range(ATTEMPTS - 1):
+            try:
+                return await _attempt(turn, run, history, draft)
+            except ModelFailure as failure:
+                wait = max(failure.retry_after or 0, 0.5 * 2**earlier_attempts)
+                if failure.fault is Fault.CONTEXT_OVERFLOW and len(history) > 1:
+                    history = history[-max(len(history) // 4, 1) :]
+                elif failure.fault not in _MAY_PASS or wait > MAX_RETRY_AFTER:
+                    raise
+                await asyncio.sleep(wait + random.uniform(0, 0.25))
+        return await _attempt(turn, run, history, draft)
+
+
+async def _attempt(turn: Turn, run: Run, history: list[PastTurn], draft: Draft) -> Reply:
     services = run.services
-    await services.prepare()
-
-    def may_pass(error: BaseException) -> bool:
-        if not isinstance(error, ModelFailure):
-            return False
-        run.trace("model_failed", fault=error.fault.value, detail=str(error))
-        fields = {"trace_id": turn.trace_id, "fault": error.fault.value, "detail": str(error)}
-        logger.warning("model_failed", extra=fields)
-        if error.fault is Fault.CONTEXT_OVERFLOW and len(history) > 1:
-            del history[: -max(len(history) // 4, 1)]
-            return True
-        transient = error.fault in (Fault.UNAVAILABLE, Fault.TIMEOUT)
-        return transient and (error.retry_after or 0) <= MAX_RETRY_AFTER
-
-    async def attempt() -> Reply:
-        system = {"role": "system", "content": run.system_prompt(turn)}
-        said = [message for past in history for message in past.wire]
-        request = Request(
-            [system, *said, *draft.get("correction", ())],
-            services.router.tools(run.requester, turn.offered),
-            services.agent.output_schema,
-        )
-        started = time.monotonic()
-        try:
-            async with asyncio.timeout(services.limits.model_timeout):
-                reply = await services.model.complete(request)
-        except TimeoutError:
-            raise ModelFailure(Fault.TIMEOUT, "no reply within the model timeout") from None
-        _charge(turn, run, request, reply, time.monotonic() - started)
-        return reply
-
-    retrying = AsyncRetrying(
-        retry=retry_if_exception(may_pass),
-        wait=_pause_before_retry,
-        stop=lambda attempts: attempts.attempt_number >= ATTEMPTS,
-        reraise=True,
+    system = {"role": "system", "content": run.system_prompt(turn)}
+    said = [message for past in history for message in past.wire]
+    request = Request(
+        [system, *said, *draft.get("correction", ())],
+        services.router.tools(run.requester, turn.offered),
+        services.agent.output_schema,
     )
-    async with asyncio.timeout(services.limits.turn_seconds - turn.busy_ms / 1000):
-        return await retrying(attempt)
-
-
-def _pause_before_retry(attempts: RetryCallState) -> float:
-    failure = attempts.outcome and attempts.outcome.exception()
-    return max(getattr(failure, "retry_after", None) or 0, _BACKOFF(attempts))
+    started = time.monotonic()
+    try:
+        async with asyncio.timeout(services.limits.model_timeout):
+            reply = await services.model.complete(request)
+    except (ModelFailure, TimeoutError) as error:
+        too_slow = ModelFailure(Fault.TIMEOUT, "no reply within the model timeout")
+        failure = error if isinstance(error, ModelFailure) else too_slow
+        fields = {"fault": failure.fault.value, "detail": str(failure)}
+        run.trace("model_failed", **fields)
+        logger.warning("model_failed", extra={"trace_id": turn.trace_id, **fields})
+        raise failure from None
+    _charge(turn, run, request, reply, time.monotonic() - started)
+    return reply
 
 
 def _charge(turn: Turn, run: Run, request: Request, reply: Reply, seconds: float) -> None:

@@ -17,8 +17,8 @@ from handrail.graph.run import Run
 from handrail.graph.state import OpenCall, State, Turn, Update
 from handrail.prompts import say, tell_model
 from handrail.tools.general import hand_over
-from handrail.tools.invoke import off_loop
 from handrail.tools.results import Code, Envelope
+from handrail.tools.threads import off_loop
 from handrail.tools.words import in_language
 
 

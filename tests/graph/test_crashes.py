@@ -7,7 +7,7 @@ import pytest
 
 from handrail import Conflict, NotAllowed
 from handrail.graph.actions.execute import advance
-from handrail.tools.invoke import off_loop
+from handrail.tools.threads import off_loop
 from support import shop
 from support.model import ORDER, call, cancel
 from support.scripted_model import Reply

@@ -10,7 +10,7 @@ from langgraph.types import Command
 from handrail.checkpoints import audit, ledger, people
 from handrail.graph.direct import call_directly
 from handrail.graph.gate import USER_KEY, TrustedUser
-from handrail.tools.invoke import off_loop
+from handrail.tools.threads import off_loop
 from support.model import ORDER, cancel
 
 

@@ -24,7 +24,8 @@ from handrail.graph.services import Services
 from handrail.graph.state import Turn
 from handrail.tools.context import ToolContext
 from handrail.tools.definition import Tool
-from handrail.tools.invoke import invoke, off_loop
+from handrail.tools.invoke import invoke
+from handrail.tools.threads import off_loop
 from handrail.workspace import TABLES
 
 

@@ -17,7 +17,7 @@ from handrail.moderation.settings import ModerationSettings
 from handrail.settings import Settings, is_local
 from handrail.tools.content.images import charge_image, keep_image, kept_image
 from handrail.tools.content.store import Item
-from handrail.tools.invoke import off_loop
+from handrail.tools.threads import off_loop
 
 if TYPE_CHECKING:
     from handrail.moderation.images.reading import Reading

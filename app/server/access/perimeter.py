@@ -17,7 +17,7 @@ from handrail.server.access.callers import SignIn
 from handrail.server.access.limits import RateLimit, read_body, read_json
 from handrail.server.access.origins import check_is_local
 from handrail.server.access.refusals import NotSignedIn, refusal_for
-from handrail.tools.invoke import off_loop
+from handrail.tools.threads import off_loop
 
 _PUBLIC = re.compile(r"(GET|HEAD) /(ok|livez|readyz|console(/.*)?)?")
 _SIGNING_IN = re.compile("(POST|DELETE) /api/session")

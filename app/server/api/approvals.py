@@ -36,7 +36,7 @@ from handrail.server.api.common import (
 from handrail.server.api.requests import Proposal, RequestDetail, RequestView, detail, view
 from handrail.server.dependencies import CurrentWorkspace, Decider
 from handrail.server.running import wake_threads
-from handrail.tools.invoke import off_loop
+from handrail.tools.threads import off_loop
 from handrail.workspace import Workspace
 
 router = APIRouter(prefix="/approvals", tags=["approvals"])

@@ -19,7 +19,7 @@ from handrail.server.dependencies import CurrentWorkspace, SignedIn
 from handrail.server.hosting import served_agents
 from handrail.server.running import is_server_thread, read_thread, run_turn
 from handrail.tools.content.store import MODERATOR
-from handrail.tools.invoke import off_loop
+from handrail.tools.threads import off_loop
 
 router = APIRouter(tags=["chat"])
 
