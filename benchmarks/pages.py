@@ -53,6 +53,8 @@ PAGES = {
     "Audit, by tool and outcome": (APPROVER, "/audit?tool=tool_3&status=SYS_FAIL"),
     "Audit, by person and outcome": (APPROVER, "/audit?user=user7&status=DENIED"),
     "Audit, three filters, no match": (APPROVER, "/audit?user=user7&tool=tool_19&status=SYS_FAIL"),
+    "Audit, by tool": (APPROVER, "/audit?tool=tool_3"),
+    "Audit, two filters, no match": (APPROVER, "/audit?user=user7&tool=retired"),
     "Audit, a timeline": (APPROVER, "/turns/turn0"),
     "Health, 24 hours": (APPROVER, "/health?span=24h"),
     "Health, 30 days": (APPROVER, "/health?span=30d"),

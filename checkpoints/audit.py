@@ -6,7 +6,7 @@ from typing import Any
 
 from handrail.checkpoints import clock
 from handrail.checkpoints.action import Action
-from handrail.checkpoints.sql import Row, Sql
+from handrail.checkpoints.sql import Row, Sql, first_of_any
 
 
 class Status(StrEnum):
@@ -73,11 +73,12 @@ def search(
         "trace_id": trace_id,
     }
     filters = {column: value for column, value in wanted.items() if value is not None}
-    conditions = [f"{column} = ?" for column in filters] + ["(at, id) < (?, ?)"] * bool(before)
-    return db.rows(
-        f"SELECT * FROM audit WHERE {' AND '.join(conditions) or 'TRUE'}"
-        " ORDER BY at DESC, id DESC LIMIT ?",
-        *filters.values(),
-        *(before or ()),
-        limit,
-    )
+    # The indexes by person and by tool are in time order within each status.
+    by_status = tenant and (user_id or tool) and status is None and trace_id is None
+    seeks = [{**filters, "status": each.value} for each in Status] if by_status else [filters]
+    terms = [f"{column} = ?" for column in seeks[0]] + ["(at, id) < (?, ?)"] * bool(before)
+    conditions = [
+        (" AND ".join(terms) or "TRUE", [*seek.values(), *(before or ())]) for seek in seeks
+    ]
+    newest, values = first_of_any("audit", conditions, "at DESC, id DESC", limit)
+    return db.rows(f"SELECT * FROM audit WHERE {newest}", *values)

@@ -94,11 +94,28 @@ CREATE TABLE handovers (
 CREATE INDEX handovers_by_state ON handovers (tenant, state, id)
 """
 
+# Each filter of the inbox and the audit page gets a seek, however few rows match it.
+_SEARCH_INDEXES = """
+CREATE INDEX pending_by_requester ON actions (tenant, requester, created_at, id)
+    WHERE state = 'pending';
+CREATE INDEX pending_by_role ON actions (tenant, role, created_at, id)
+    WHERE state = 'pending' AND approval = 'role';
+CREATE INDEX pending_by_escalation ON actions (tenant, escalate_to, created_at, id)
+    WHERE state = 'pending' AND approval = 'role' AND escalated = 1;
+
+DROP INDEX audit_by_user;
+DROP INDEX audit_by_tool;
+CREATE INDEX audit_by_user ON audit (tenant, user_id, status, at);
+CREATE INDEX audit_by_tool ON audit (tenant, tool, status, at);
+CREATE INDEX audit_by_user_and_tool ON audit (tenant, user_id, tool, status, at)
+"""
+
 CORE_TABLES = Tables(
     "handrail",
     {
         "001_people_and_threads": _PEOPLE_AND_THREADS,
         "002_ledger": _LEDGER,
         "003_audit_and_handovers": _AUDIT_AND_HANDOVERS,
+        "004_search_indexes": _SEARCH_INDEXES,
     },
 )

@@ -72,6 +72,23 @@ def marks(values: Sequence[Any] | Mapping[str, Any]) -> str:
     return ", ".join("?" * len(values))
 
 
+def first_of_any(
+    table: str, conditions: Sequence[tuple[str, Sequence[Any]]], order: str, limit: int
+) -> tuple[str, list[Any]]:
+    """A condition with its values: `id` is among the first rows that meet one of `conditions`.
+
+    Each is a seek in an index of its own, where an `OR` would read every row that might match.
+    """
+    seeks = (
+        f"SELECT id FROM (SELECT id FROM {table} WHERE {condition} ORDER BY {order} LIMIT ?) AS hit"
+        for condition, _ in conditions
+    )
+    return (
+        f"id IN ({' UNION ALL '.join(seeks)}) ORDER BY {order} LIMIT ?",
+        [*(value for _, values in conditions for value in (*values, limit)), limit],
+    )
+
+
 def to_json(value: object) -> str:
     return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
 
