@@ -3,15 +3,21 @@
 import asyncio
 import sqlite3
 import threading
-from collections.abc import AsyncIterator, Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, contextmanager
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 from langchain_core.runnables import RunnableConfig
-from langgraph.checkpoint.base import BaseCheckpointSaver, CheckpointTuple, DeltaChannelHistory
+from langgraph.checkpoint.base import (
+    BaseCheckpointSaver,
+    Checkpoint,
+    CheckpointTuple,
+    DeltaChannelHistory,
+)
 from langgraph.checkpoint.sqlite import SqliteSaver
 
 from handrail.checkpoints.errors import StorageError
@@ -19,7 +25,6 @@ from handrail.checkpoints.histories import RemembersHistories
 from handrail.checkpoints.sqlite import BUSY_SECONDS, use_wal
 
 T = TypeVar("T")
-Operation = Callable[[], Any]
 
 # Apart from the ledger's file, so that saving a checkpoint never waits for a write tool.
 THREADS_FILE = "threads.db"
@@ -35,9 +40,18 @@ def open_saver(
     return _open_file(home / THREADS_FILE)
 
 
-class _FileSaver(RemembersHistories, SqliteSaver):
-    """LangGraph's async saver makes four trips to a thread for each operation. This makes one,
-    and the writes that a run hands over at once share a trip and a commit."""
+@dataclass
+class Loan:
+    """A thread's checkpoints, in memory while one run has the thread."""
+
+    thread_id: str
+    latest: list[CheckpointTuple | None]
+    """Handed over once, as its reader changes it."""
+    unsaved: list[Callable[[], object]] = field(default_factory=list)
+
+
+class FileSaver(RemembersHistories, SqliteSaver):
+    """One trip off the loop for each operation, where LangGraph's async saver makes four."""
 
     def __init__(self, path: Path) -> None:
         with _faults(path):
@@ -49,12 +63,32 @@ class _FileSaver(RemembersHistories, SqliteSaver):
             self.setup()
         self.lock = threading.RLock()  # type: ignore[assignment]
         self._path, self._worker = path, ThreadPoolExecutor(1, "checkpoints")
-        self._gathering: dict[Hashable, tuple[list[Operation], asyncio.Task[Sequence[Any]]]] = {}
+        self._loans: dict[str, Loan] = {}
         self._commits_later = False
 
     def close(self) -> None:
         self._worker.shutdown()
-        self.conn.close()
+        with self.lock:
+            self.conn.close()
+
+    def lend(self, thread_id: str) -> Loan:
+        """For a run that saves only at its end, which then needs no trips of its own. It blocks."""
+        with _faults(self._path):
+            latest = self.get_tuple({"configurable": {"thread_id": thread_id, "checkpoint_ns": ""}})
+        self._loans[thread_id] = loan = Loan(thread_id, [latest])
+        return loan
+
+    def take_back(self, loan: Loan) -> None:
+        """Save all that the run wrote, or none of it. It blocks."""
+        if self._loans.get(loan.thread_id) is loan:
+            del self._loans[loan.thread_id]
+        with _faults(self._path), self.lock, self.conn:
+            self._commits_later = True
+            try:
+                for save in loan.unsaved:
+                    save()
+            finally:
+                self._commits_later = False
 
     @contextmanager
     def cursor(self, transaction: bool = True) -> Iterator[sqlite3.Cursor]:
@@ -62,14 +96,21 @@ class _FileSaver(RemembersHistories, SqliteSaver):
             yield cursor
 
     async def aget_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
+        place, loan = config["configurable"], self._loan_for(config)
+        if loan and loan.latest and not (place.get("checkpoint_id") or place.get("checkpoint_ns")):
+            return loan.latest.pop()
         return await self._run(self.get_tuple, config)
 
     async def alist(self, *args: Any, **options: Any) -> AsyncIterator[CheckpointTuple]:
         for found in await self._run(lambda: [*self.list(*args, **options)]):
             yield found
 
-    async def aput(self, config: RunnableConfig, *args: Any, **options: Any) -> RunnableConfig:
-        return await self._save(self.put, config, *args, **options)
+    async def aput(
+        self, config: RunnableConfig, checkpoint: Checkpoint, *args: Any, **options: Any
+    ) -> RunnableConfig:
+        await self._save(self.put, config, checkpoint, *args, **options)
+        place = {key: config["configurable"][key] for key in ("thread_id", "checkpoint_ns")}
+        return {"configurable": {**place, "checkpoint_id": checkpoint["id"]}}
 
     async def aput_writes(
         self,
@@ -88,29 +129,16 @@ class _FileSaver(RemembersHistories, SqliteSaver):
     ) -> Mapping[str, DeltaChannelHistory]:
         return await self._run(self.get_delta_channel_history, config=config, channels=channels)
 
+    def _loan_for(self, config: RunnableConfig) -> Loan | None:
+        return self._loans.get(str(config["configurable"]["thread_id"]))
+
     async def _save(
-        self, operation: Callable[..., T], config: RunnableConfig, *args: Any, **options: Any
-    ) -> T:
-        """By thread, so that a write that fails takes no other conversation's with it."""
-        key = (asyncio.get_running_loop(), config["configurable"]["thread_id"])
-        if key not in self._gathering:
-            self._gathering[key] = ([], asyncio.create_task(self._save_gathered(key)))
-        operations, saving = self._gathering[key]
-        place = len(operations)
-        operations.append(partial(operation, config, *args, **options))
-        return cast(T, (await asyncio.shield(saving))[place])
-
-    async def _save_gathered(self, key: Hashable) -> Sequence[Any]:
-        operations, _ = self._gathering.pop(key)
-        return await self._run(self._all_or_none, operations)
-
-    def _all_or_none(self, operations: Sequence[Operation]) -> Sequence[Any]:
-        with self.lock, self.conn:
-            self._commits_later = True
-            try:
-                return [operation() for operation in operations]
-            finally:
-                self._commits_later = False
+        self, operation: Callable[..., object], config: RunnableConfig, *args: Any, **options: Any
+    ) -> None:
+        if loan := self._loan_for(config):
+            loan.unsaved.append(partial(operation, config, *args, **options))
+        else:
+            await self._run(operation, config, *args, **options)
 
     async def _run(self, operation: Callable[..., T], *args: Any, **options: Any) -> T:
         with _faults(self._path):
@@ -120,7 +148,7 @@ class _FileSaver(RemembersHistories, SqliteSaver):
 
 @asynccontextmanager
 async def _open_file(path: Path) -> AsyncIterator[SqliteSaver]:
-    saver = await asyncio.to_thread(_FileSaver, path)
+    saver = await asyncio.to_thread(FileSaver, path)
     try:
         yield saver
     finally:

@@ -43,6 +43,11 @@ def record(
             )
 
 
+def forget(db: Sql, trace_id: str) -> None:
+    """One that was begun and turned out to be none."""
+    db.execute("DELETE FROM turns WHERE trace_id = ? AND status = 'running'", trace_id)
+
+
 def question_of(db: Sql, thread_id: str, trace_id: str) -> str:
     sql = "SELECT question FROM turns WHERE trace_id = ? AND thread_id = ?"
     return str(db.value(sql, trace_id, thread_id) or "")

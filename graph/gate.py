@@ -4,13 +4,11 @@ It settles who is calling and whose thread this is, and holds the thread's lease
 checkpoint is read until after it is saved, which no node could do.
 """
 
-import asyncio
 import re
 from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import aclosing
 from dataclasses import dataclass
-from functools import partial
-from typing import Any
+from typing import Any, cast
 
 from langchain_core.messages import HumanMessage, convert_to_messages
 from langchain_core.runnables import RunnableConfig
@@ -18,12 +16,11 @@ from langgraph.checkpoint.base import BaseCheckpointSaver
 from langgraph.graph.state import CompiledStateGraph
 from langgraph.types import Command
 
-from handrail.checkpoints import ledger, people, threads, turns
+from handrail.checkpoints import people, threads
 from handrail.checkpoints.errors import InputError, NotAllowed
+from handrail.checkpoints.saver import FileSaver
 from handrail.checkpoints.sql import Sql
 from handrail.graph.lease import Lease
-from handrail.graph.limits import Stop
-from handrail.graph.log import logger
 from handrail.graph.messages import new_id
 from handrail.graph.run import Run
 from handrail.graph.services import Services
@@ -38,7 +35,6 @@ DECIDES_AS = "decides_as:"
 WAKE_ONLY = "wake_only"
 
 _INTERRUPT_ID = re.compile(r"[0-9a-f]{32}")
-_TOTALS = {"status", "rounds", "input_tokens", "output_tokens", "cost_micros", "busy_ms"}
 
 
 @dataclass(frozen=True)
@@ -71,25 +67,23 @@ class Graph(CompiledStateGraph[State, Run, Input, Output]):
             # One checkpoint a run is enough, as the ledger holds what a crash must not lose.
             # With no saver, as in a moderation review, LangGraph warns of any durability.
             options["durability"] = options.get("durability") or "exit"
-        lease = Lease()
-        last_words: list[Callable[[Sql], object]] = []
+        lends = isinstance(self.checkpointer, FileSaver) and options["durability"] == "exit"
+        lease, finished = Lease(cast(FileSaver, self.checkpointer) if lends else None), False
         try:
             run, input = await off_loop(_admit, self.services, input, configurable, chosen, lease)
-            last_words.append(partial(_record_turn, run))
-            options["context"], limits = run, run.services.limits
+            await lease.wait_until_taken(run)
+            options["context"] = run
             bounded: RunnableConfig = {
                 **(config or {}),
-                "recursion_limit": 8 * limits.rounds + 20,  # the round cap comes first
+                "recursion_limit": 8 * run.services.limits.rounds + 20,  # the round cap comes first
             }
-            await lease.wait_for(run.services.db, run.thread.id, 2 * limits.turn_seconds)
-            with lease.renewed():
+            with lease.renewed(run):
                 async with aclosing(super().astream(input, bounded, **options)) as events:  # type: ignore[type-var]
                     async for event in events:
                         yield event
-            last_words.append(lambda db: ledger.mark_told(db, run.thread.id, run.told))
-            last_words += [on_saved] if on_saved else []
+            finished = True
         finally:
-            await asyncio.shield(off_loop(lease.release, last_words))
+            await off_loop(lease.release, finished, on_saved)
 
 
 def build_graph(
@@ -119,7 +113,7 @@ def _admit(
     caller = sender = people.named(db, user.identity)  # type: ignore[union-attr]
     thread = threads.bind(db, str(config["thread_id"]), caller, services.agent.name)
 
-    resume, is_wake = None, False
+    resume, question, is_wake = None, None, False
     if isinstance(input, Command):
         resume = input.resume
         only_decides = not (input.update or input.goto)
@@ -128,6 +122,7 @@ def _admit(
     elif input is not None:
         input = {"messages": _users_messages(input, services.limits.message_chars)}
         only_decides = is_wake = not input["messages"]
+        question = None if is_wake else input["messages"][0].text
     else:
         only_decides = False
     if WAKE_ONLY in permissions and not is_wake:
@@ -150,11 +145,12 @@ def _admit(
         sender=sender,
         options=options,
         is_wake=is_wake,
+        question=question,
         resumes=list(resume.values()) if resume and by_interrupt_id else [resume],
         addressed=by_interrupt_id or bool(config.get("checkpoint_id")),
         server_id=str(config.get("run_id") or ""),
     )
-    lease.take(db, thread.id)
+    lease.take(run)
     return run, input
 
 
@@ -174,17 +170,3 @@ def _users_messages(input: Any, max_chars: int) -> list[HumanMessage]:
         HumanMessage(text.replace("\0", ""), id=message.id or new_id("user"))
         for message, text in zip(said, texts, strict=True)
     ]
-
-
-def _record_turn(run: Run, transaction: Sql) -> None:
-    if turn := run.turn:
-        totals = turn.model_dump(include=_TOTALS) | {
-            "stop_reason": Stop.AWAITING_APPROVAL.value
-            if turn.status == "paused"
-            else turn.stop_reason and turn.stop_reason.value,
-            "tool_calls": sum(turn.called.values()),
-            "corrections": len(turn.corrections),
-            "widened": int(turn.widened),
-        }
-        turns.record(transaction, run.thread.id, turn.trace_id, totals, run.events)
-        logger.info("turn", extra={"trace_id": turn.trace_id, "thread_id": run.thread.id, **totals})

@@ -1,67 +1,106 @@
-"""A run's hold on its thread, which gives the thread one run at a time."""
+"""A run's hold on its thread, from before the checkpoint is read until after it is saved."""
 
 import asyncio
 import threading
 import uuid
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
-from handrail.checkpoints import threads
+from handrail.checkpoints import ledger, threads, turns
 from handrail.checkpoints.errors import Conflict, StorageError
-from handrail.checkpoints.sql import Database, Sql
+from handrail.checkpoints.saver import FileSaver, Loan
+from handrail.checkpoints.sql import Sql
+from handrail.graph.limits import Stop
+from handrail.graph.log import logger
+from handrail.graph.run import Run
+from handrail.graph.state import Turn
 from handrail.tools.threads import off_loop
 
 LEASE_SECONDS = 60  # renewed while the run lasts, so a machine that is lost frees its threads soon
 
+_TOTALS = {"status", "rounds", "input_tokens", "output_tokens", "cost_micros", "busy_ms"}
+
 
 class Lease:
-    """Its plain methods block."""
+    """`take` and `release` block. Each is one trip off the loop, with all that is read or saved."""
 
-    def __init__(self) -> None:
-        self._id = uuid.uuid4().hex
-        self._held: tuple[Database, str] | None = None
+    def __init__(self, saver: FileSaver | None) -> None:
+        self._id, self._saver = uuid.uuid4().hex, saver
+        self._holder: Run | None = None
+        self._loan: Loan | None = None
         # A cancelled run leaves `take` running in its thread, and that must not outlive `release`.
         self._lock, self._is_over = threading.Lock(), False
 
-    def take(self, db: Database, thread_id: str) -> None:
+    def take(self, run: Run) -> None:
         """If the thread is free."""
         with self._lock:
-            if not self._is_over:
-                with db.bookkeeping() as transaction:
-                    if threads.take_lease(transaction, thread_id, self._id, LEASE_SECONDS):
-                        self._held = (db, thread_id)
+            if self._is_over:
+                return
+            with run.services.db.bookkeeping() as transaction:
+                if not threads.take_lease(transaction, run.thread.id, self._id, LEASE_SECONDS):
+                    return
+                self._holder = run
+                if run.question is not None:
+                    run.record_question(transaction, run.question)
+                run.actions_at_start = ledger.of_thread(transaction, run.thread.id)
+            if self._saver:
+                self._loan = self._saver.lend(run.thread.id)
 
-    async def wait_for(self, db: Database, thread_id: str, seconds: float) -> None:
-        """For a run that may take `seconds`, or else for its lease to lapse."""
+    async def wait_until_taken(self, run: Run) -> None:
         now = asyncio.get_running_loop().time
-        give_up_at = now() + seconds + LEASE_SECONDS
-        while not self._held:
+        give_up_at = now() + 2 * run.services.limits.turn_seconds + LEASE_SECONDS
+        while not self._holder:
             if now() > give_up_at:
-                raise Conflict(f"Thread {thread_id} is busy with another run.")
+                raise Conflict(f"Thread {run.thread.id} is busy with another run.")
             await asyncio.sleep(0.1)
-            await off_loop(self.take, db, thread_id)
+            await off_loop(self.take, run)
 
     @contextmanager
-    def renewed(self) -> Iterator[None]:
-        renewing = asyncio.create_task(self._renew())
+    def renewed(self, run: Run) -> Iterator[None]:
+        renewing = asyncio.create_task(self._renew(run))
         try:
             yield
         finally:
             renewing.cancel()
 
-    def release(self, last_words: Iterable[Callable[[Sql], object]]) -> None:
-        """`last_words` run in the same transaction, and so before the thread's next run."""
+    def release(self, finished: bool, on_saved: Callable[[Sql], object] | None) -> None:
         with self._lock:
             self._is_over = True
-        if self._held:
-            db, thread_id = self._held
-            with db.bookkeeping() as transaction:
-                for words in last_words:
-                    words(transaction)
-                threads.release_lease(transaction, thread_id, self._id)
+        if (run := self._holder) is None:
+            return
+        is_saved = False
+        try:
+            if self._saver and self._loan:
+                self._saver.take_back(self._loan)
+            is_saved = finished
+        finally:
+            with run.services.db.bookkeeping() as transaction:
+                if run.turn:
+                    _record(transaction, run, run.turn)
+                if is_saved:
+                    ledger.mark_told(transaction, run.thread.id, run.told)
+                if is_saved and on_saved:
+                    on_saved(transaction)
+                threads.release_lease(transaction, run.thread.id, self._id)
 
-    async def _renew(self) -> None:
-        while self._held:
+    async def _renew(self, run: Run) -> None:
+        while True:
             await asyncio.sleep(LEASE_SECONDS / 4)
             with suppress(StorageError):  # there are two more chances
-                await off_loop(threads.renew_lease, *self._held, self._id, LEASE_SECONDS)
+                db = run.services.db
+                await off_loop(threads.renew_lease, db, run.thread.id, self._id, LEASE_SECONDS)
+
+
+def _record(db: Sql, run: Run, turn: Turn) -> None:
+    if run.question is not None and turn.trace_id != run.new_trace_id:
+        turns.forget(db, run.new_trace_id)  # the thread had that message already
+    totals = turn.model_dump(include=_TOTALS) | {
+        "stop_reason": Stop.AWAITING_APPROVAL.value
+        if turn.status == "paused"
+        else turn.stop_reason and turn.stop_reason.value,
+        "tool_calls": sum(turn.called.values()),
+        "corrections": len(turn.corrections),
+        "widened": int(turn.widened),
+    }
+    turns.record(db, run.thread.id, turn.trace_id, totals, run.events)
+    logger.info("turn", extra={"trace_id": turn.trace_id, "thread_id": run.thread.id, **totals})

@@ -1,14 +1,17 @@
 """One run of the graph: what the gate has established, and what the nodes leave for it to save."""
 
+import uuid
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from langgraph.config import get_stream_writer
 
-from handrail.checkpoints import clock, ledger
+from handrail.checkpoints import clock, ledger, turns
 from handrail.checkpoints.action import Action
 from handrail.checkpoints.people import Person
+from handrail.checkpoints.sql import Sql
 from handrail.checkpoints.threads import Thread
 from handrail.graph.services import Services
 from handrail.graph.state import Options, Turn
@@ -26,6 +29,8 @@ class Run:
     options: Options
     is_wake: bool
     """It brings no message: it only catches up with the ledger."""
+    question: str | None = None
+    """The message that it brings, and with which it starts a turn."""
     resumes: Sequence[Any] = ()
     addressed: bool = False
     """The resume names the interrupt or the checkpoint that it answers."""
@@ -33,10 +38,23 @@ class Run:
     server_id: str = ""
     """The server's id for this run. It stays the same if a crash makes the server try again."""
 
+    actions_at_start: Sequence[Action] = ()
+    """The thread's, when its lease was taken."""
+
     turn: Turn | None = None
     turn_as_stored: dict[str, Any] | None = None
     events: list[dict[str, Any]] = field(default_factory=list)
     told: list[Action] = field(default_factory=list)
+
+    @cached_property
+    def new_trace_id(self) -> str:
+        """A run that is tried again is the same turn, so none of its writes can run twice."""
+        name = f"{self.thread.id} {self.server_id or uuid.uuid4()}"
+        return uuid.uuid5(uuid.NAMESPACE_OID, name).hex
+
+    def record_question(self, db: Sql, question: str) -> None:
+        prompt_version = self.services.agent.versioned_prompt.version
+        turns.begin(db, self.thread, self.new_trace_id, question, prompt_version)
 
     def context(self, turn: Turn) -> ToolContext:
         return self.services.context(self.requester, self.thread.id, turn.trace_id, turn.language)

@@ -41,8 +41,8 @@ class Turn(BaseModel):
     stop_reason: Stop | None = None
     ended: bool = True
 
-    offered: list[str] = []
-    open_calls: list[OpenCall] = []
+    offered: list[str] = Field(default_factory=list)
+    open_calls: list[OpenCall] = Field(default_factory=list)
     behind_ledger: bool = False
     """An action was decided while the thread was elsewhere."""
     pause_note: str = ""
@@ -53,12 +53,12 @@ class Turn(BaseModel):
     output_tokens: int = 0
     cost_micros: int = 0
     busy_ms: int = 0
-    called: dict[str, int] = {}
-    corrections: list[Stop] = []
+    called: dict[str, int] = Field(default_factory=dict)
+    corrections: list[Stop] = Field(default_factory=list)
     repeats: int = 0
     widened: bool = False
 
-    figures: list[dict[str, Any]] = []
+    figures: list[dict[str, Any]] = Field(default_factory=list)
     """Each figure in the answer, with its source."""
     output: Any = None
 

@@ -1,6 +1,7 @@
 """A tool's parameters: from type hints to a validator and a compact JSON schema."""
 
 import inspect
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Annotated, Any
@@ -26,6 +27,10 @@ class Param:
 
 
 _VARIADIC = (inspect.Parameter.VAR_KEYWORD, inspect.Parameter.VAR_POSITIONAL)
+
+_SCHEMA_TYPE = re.compile(r"'type': '([\w-]+)'")
+_BUILT_IN = {"model-fields", "model-field", "default", "nullable", "list", "literal"}
+_BUILT_IN |= {"str", "int", "float", "decimal", "bool", "date", "datetime"}
 
 # Models write an order number such as 10248 as a number, and pad strings.
 _CONFIG = ConfigDict(
@@ -90,6 +95,12 @@ def arguments_model(
         return model, compact_schema(model), params
     except PydanticUserError as error:
         raise SetupError(f"Tool {tool_name}: a parameter's type can't be sent as JSON.") from error
+
+
+def checks_by_itself(model: type[BaseModel]) -> bool:
+    """Whether pydantic validates it with none of the author's code, which might block."""
+    fields = repr(model.__pydantic_core_schema__.get("schema"))
+    return "default_factory" not in fields and set(_SCHEMA_TYPE.findall(fields)) <= _BUILT_IN
 
 
 def _param_in(hint: Any) -> Param | None:

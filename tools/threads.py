@@ -1,42 +1,54 @@
-"""Where blocking code runs: off the event loop, and apart again if it may hang."""
+"""Where blocking code runs: off the event loop, and apart again if it may hang.
+
+The pool is our own, as the standard one can't leave a hung call behind and never shrinks, and
+anyio's adds a tenth to a turn's CPU. It has no cap, so slow tools never queue up the rest.
+"""
 
 import asyncio
+import atexit
 import contextvars
+import os
 import threading
-import weakref
+import time
 from collections.abc import Callable, Coroutine
-from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from functools import partial
-from queue import SimpleQueue
+from queue import Empty, SimpleQueue
 from typing import Any, TypeVar
 
 import anyio.from_thread
-from anyio.lowlevel import EventLoopToken, RunVar, current_token
+from anyio.lowlevel import EventLoopToken, current_token
 
 T = TypeVar("T")
+Outcome = tuple[Any, BaseException | None]
+Job = tuple[Callable[[], Any], Callable[[Outcome], None]]
 
-# Threads start only as needed. A real cap would let slow tools queue up everything else.
-_UNCAPPED = 100_000
+IDLE_SECONDS = 60
 
-_workers: RunVar[ThreadPoolExecutor] = RunVar("workers")  # so they end with their loop
+_idle: list[SimpleQueue[Job]] = []  # the last to finish goes first, so the others can end
+_unfinished: set[object] = set()
 _loop: contextvars.ContextVar[EventLoopToken | None] = contextvars.ContextVar("loop", default=None)
-_this_thread = threading.local()
 
 
 async def off_loop(function: Callable[..., T], *args: Any) -> T:
-    """Run blocking code in a thread. anyio's `to_thread` would cost a turn more CPU."""
-    if (workers := _workers.get(None)) is None:
-        _workers.set(workers := ThreadPoolExecutor(_UNCAPPED, "handrail"))
-    context, loop = contextvars.copy_context(), current_token()
+    """Run blocking code in a thread. It runs to its end, even if its caller is cancelled."""
+    loop, context = asyncio.get_running_loop(), contextvars.copy_context()
+    context.run(_loop.set, current_token())
+    ended: asyncio.Future[Outcome] = loop.create_future()
 
-    def run() -> T:
-        _loop.set(loop)
-        try:
-            return function(*args)
-        except StopIteration as error:  # a future can't carry it, and would never end
-            raise RuntimeError(f"{function} raised StopIteration") from error
+    def report(outcome: Outcome) -> None:
+        _unfinished.discard(ended)
+        with suppress(RuntimeError):  # the loop has closed
+            loop.call_soon_threadsafe(_deliver, ended, outcome)
 
-    return await asyncio.wrap_future(workers.submit(context.run, run))
+    inbox = _free_thread()
+    _unfinished.add(ended)
+    inbox.put((partial(context.run, function, *args), report))
+    result: T
+    result, error = await ended
+    if error is not None:
+        raise error
+    return result
 
 
 def on_loop(function: Callable[..., Coroutine[Any, Any, T]], *args: Any) -> T:
@@ -46,12 +58,16 @@ def on_loop(function: Callable[..., Coroutine[Any, Any, T]], *args: Any) -> T:
 
 def within(seconds: float, call: Callable[[], T]) -> T:
     """Raises `TimeoutError` after `seconds`. The call can't be stopped, and is left behind."""
-    daemon: _Daemon = vars(_this_thread).pop("daemon", None) or _Daemon()
-    outcome: Future[T] = Future()
-    daemon.jobs.put(partial(contextvars.copy_context().run, _settle, outcome, call))
-    outcome.exception(seconds)
-    _this_thread.daemon = daemon  # it came back, so it can take this thread's next call
-    return outcome.result()
+    ended: SimpleQueue[Outcome] = SimpleQueue()
+    _free_thread().put((partial(contextvars.copy_context().run, call), ended.put))
+    result: T
+    try:
+        result, error = ended.get(timeout=max(seconds, 0))
+    except Empty:
+        raise TimeoutError from None
+    if error is not None:
+        raise contained(error)
+    return result
 
 
 def contained(error: BaseException) -> Exception:
@@ -59,23 +75,48 @@ def contained(error: BaseException) -> Exception:
     return error if isinstance(error, Exception) else RuntimeError(f"The tool raised {error!r}")
 
 
-class _Daemon:
-    """Unlike a pool's thread, it doesn't hold up the process's exit. It ends once let go."""
-
-    def __init__(self) -> None:
-        self.jobs: SimpleQueue[Callable[[], None] | None] = SimpleQueue()
-        threading.Thread(target=_work, args=[self.jobs], name="handrail-tool", daemon=True).start()
-        weakref.finalize(self, self.jobs.put, None)
+def _deliver(ended: asyncio.Future[Outcome], outcome: Outcome) -> None:
+    if not ended.cancelled():
+        ended.set_result(outcome)
 
 
-def _work(jobs: "SimpleQueue[Callable[[], None] | None]") -> None:
-    while job := jobs.get():
-        job()
-        del job  # or an idle thread would keep the last call's arguments and result
-
-
-def _settle(outcome: Future[T], call: Callable[[], T]) -> None:
+def _free_thread() -> SimpleQueue[Job]:
     try:
-        outcome.set_result(call())
+        return _idle.pop()
+    except IndexError:
+        inbox: SimpleQueue[Job] = SimpleQueue()
+        threading.Thread(target=_work, args=[inbox], name="handrail", daemon=True).start()
+        return inbox
+
+
+def _work(inbox: SimpleQueue[Job]) -> None:
+    while True:
+        try:
+            _do(*inbox.get(timeout=IDLE_SECONDS), inbox)
+        except Empty:
+            with suppress(ValueError):  # else someone has just taken it, and a job is on its way
+                _idle.remove(inbox)
+                return
+
+
+def _do(
+    call: Callable[[], Any], report: Callable[[Outcome], None], inbox: SimpleQueue[Job]
+) -> None:
+    try:
+        outcome: Outcome = (call(), None)
     except BaseException as error:
-        outcome.set_exception(contained(error))
+        outcome = (None, error)
+    _idle.append(inbox)
+    report(outcome)
+
+
+@atexit.register
+def _finish_before_exit() -> None:
+    """A write under way gets its ending recorded. Only a hung tool is left behind."""
+    while _unfinished:
+        time.sleep(0.01)
+
+
+if hasattr(os, "register_at_fork"):  # a child process has none of these threads
+    os.register_at_fork(after_in_child=_idle.clear)
+    os.register_at_fork(after_in_child=_unfinished.clear)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from langchain_core.messages import AIMessage, AnyMessage
@@ -21,6 +22,7 @@ from handrail.prompts import tell_model
 from handrail.tools.redaction import args_digest
 from handrail.tools.results import Code, Envelope
 from handrail.tools.routing import more_tools
+from handrail.tools.threads import off_loop
 
 MAX_CALLS_IN_A_REPLY = 32
 _EVIDENCE_FOR_APPROVER = 5
@@ -37,7 +39,7 @@ class _Admission:
     """Given here and now, if the call is not to run."""
 
 
-def admit_calls(scene: Scene, calls: Sequence[Call]) -> list[AnyMessage]:
+async def admit_calls(scene: Scene, calls: Sequence[Call]) -> list[AnyMessage]:
     """The reply as a message, and the results of the calls that end here. The rest stay open."""
     turn, limits = scene.turn, scene.run.services.limits
     calls = list(dict.fromkeys(calls))
@@ -50,7 +52,7 @@ def admit_calls(scene: Scene, calls: Sequence[Call]) -> list[AnyMessage]:
 
     admitted: list[_Admission] = []
     for call in calls:
-        new = _admit(scene, call)
+        new = await _admit(scene, call)
         if not any(_is_same(new, earlier) for earlier in admitted):
             admitted.append(new)
     if all(call.answer and call.answer.reason == "repeated" for call in admitted):
@@ -70,28 +72,31 @@ def admit_calls(scene: Scene, calls: Sequence[Call]) -> list[AnyMessage]:
     ]
 
 
-def _admit(scene: Scene, call: Call) -> _Admission:
+async def _admit(scene: Scene, call: Call) -> _Admission:
     run, turn = scene.run, scene.turn
     context, admission = run.context(turn), _Admission(_storable(call.name))
     try:
         if call.name == more_tools.name:
             admission.args = call_checks.parse_arguments(call.arguments)
-            admission.answer = _widen(scene, str(admission.args.get("need", "")))
+            admission.answer = await off_loop(_widen, scene, str(admission.args.get("need", "")))
             return admission
         tool = call_checks.permitted_tool(scene, call.name)
         admission.args = call_checks.parse_arguments(call.arguments)
-        admission.args = valid_arguments(tool, admission.args)
+        validate = partial(valid_arguments, tool, admission.args)
+        admission.args = await off_loop(validate) if tool.validator_may_block else validate()
         for check in call_checks.CALL_CHECKS:
             check(scene, tool, admission.args)
         if tool.name not in turn.offered:  # routing saves tokens; only roles forbid
             turn.offered, turn.widened = [*turn.offered, tool.name], True
         if tool.is_write:
-            _request(scene, ToolCall(run.services, tool, context, admission.args), admission)
+            write = ToolCall(run.services, tool, context, admission.args)
+            await off_loop(_request, scene, write, admission)
     except CallFailed as failure:
         admission.answer = failure.outcome
         known = run.services.agent.registry.get(call.name)
         digest = args_digest(known, admission.args) if known else "{}"
-        audit_call(context, admission.tool, failure.outcome, args_digest=digest)
+        audit = partial(audit_call, context, admission.tool, failure.outcome, args_digest=digest)
+        await off_loop(audit)
         run.trace("refused", tool=admission.tool, reason=failure.outcome.reason)
     return admission
 

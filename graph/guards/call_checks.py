@@ -1,4 +1,4 @@
-"""The checks that a call must pass before it runs or anyone is asked about it."""
+"""The checks that a call must pass before it runs or anyone is asked about it. None blocks."""
 
 import json
 from collections.abc import Callable

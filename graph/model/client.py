@@ -7,6 +7,7 @@ from typing import Any
 import openai
 from langchain_core.messages import AIMessage, AIMessageChunk
 from langchain_core.outputs import ChatGeneration, ChatGenerationChunk, ChatResult
+from langchain_core.prompt_values import ChatPromptValue
 from langchain_core.runnables import RunnableConfig
 from langchain_openai import ChatOpenAI
 from langgraph.constants import TAG_NOSTREAM
@@ -19,6 +20,8 @@ from handrail.graph.model.profiles import Profile
 from handrail.graph.model.replies import read_reply, read_stream
 
 _UNSEEN: RunnableConfig = {"tags": [TAG_NOSTREAM]}  # a reply is a draft until the guardrail
+# All goes in extra_body: the SDK would otherwise walk every message to check its type.
+_NOTHING = ChatPromptValue(messages=[])
 
 
 class _Verbatim(ChatOpenAI):
@@ -31,9 +34,8 @@ class _Verbatim(ChatOpenAI):
     async def _agenerate(self, *_: Any, **options: Any) -> ChatResult:
         # Ready-made JSON, or the SDK walks the whole history twice, and the reply once.
         body = to_json({"model": self.model_name, **options["extra_body"]})
-        raw: Any = await self.root_async_client.post(
-            "/chat/completions", content=body, cast_to=object
-        )
+        sdk = self.root_async_client
+        raw: Any = await sdk.post(f"{sdk.base_url}chat/completions", content=body, cast_to=object)
         if not isinstance(raw, dict):
             raise ValueError("The response is not JSON.")
         if raw.get("error") or not raw.get("choices"):
@@ -68,11 +70,10 @@ class OpenAICompatibleModel:
 
     async def complete(self, request: Request) -> Reply:
         chat = await self._chat()
-        # All goes in extra_body: the SDK would otherwise walk every message to check its type.
         body = self._body(request)
         try:
             if self.stream:
-                chunks = chat.astream([], _UNSEEN, extra_body=body, stream_usage=True)
+                chunks = chat.astream(_NOTHING, _UNSEEN, extra_body=body, stream_usage=True)
                 return read_stream(
                     [
                         raw
@@ -80,7 +81,8 @@ class OpenAICompatibleModel:
                         for raw in chunk.response_metadata.get("raw", ())
                     ]
                 )
-            [raw] = (await chat.ainvoke([], _UNSEEN, extra_body=body)).response_metadata["raw"]
+            message = await chat.ainvoke(_NOTHING, _UNSEEN, extra_body=body)
+            [raw] = message.response_metadata["raw"]
             return read_reply(raw["choices"][0], raw.get("usage"))
         except ModelFailure:
             raise

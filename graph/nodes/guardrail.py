@@ -24,7 +24,7 @@ async def guardrail(state: State, turn: Turn, run: Run) -> Update:
         verdict: Update | Objection = Objection(Stop.OUTPUT_LIMIT)
     elif reply.get("calls"):
         # Text beside calls is dropped: it would reach the user before there is evidence for it.
-        added = await off_loop(admit_calls, scene, [Call(**call) for call in reply["calls"]])
+        added = await admit_calls(scene, [Call(**call) for call in reply["calls"]])
         if added and reply.get("reasoning"):
             reasoning = {**reasoning, str(added[0].id): reply["reasoning"]}
         return {"messages": added, "draft": {"reasoning": reasoning}}
