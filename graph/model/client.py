@@ -35,13 +35,20 @@ class _Verbatim(ChatOpenAI):
         # Ready-made JSON, or the SDK walks the whole history twice, and the reply once.
         body = to_json({"model": self.model_name, **options["extra_body"]})
         sdk = self.root_async_client
-        raw: Any = await sdk.post(f"{sdk.base_url}chat/completions", content=body, cast_to=object)
+        raw: Any = await sdk.post(
+            f"{sdk.base_url}chat/completions",
+            content=body,
+            cast_to=object,
+            options={"headers": dict.fromkeys(sdk.platform_headers(), openai.omit)},  # OS and CPU
+        )
         if not isinstance(raw, dict):
             raise ValueError("The response is not JSON.")
         if raw.get("error") or not raw.get("choices"):
             raise ValueError(raw.get("error") or "The response holds no choices.")
         message = AIMessage("", response_metadata={"raw": [raw]})
         return ChatResult(generations=[ChatGeneration(message=message)])
+
+    _agenerate_with_cache = _agenerate  # no looking for a global cache of replies first
 
     def _get_invocation_params(self, stop: Any = None, **options: Any) -> dict[str, Any]:
         """For traces. The stock one lists settings that `extra_body` overrides, and slowly."""
