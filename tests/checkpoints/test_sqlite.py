@@ -27,3 +27,12 @@ def test_a_full_disk_is_named_and_costs_nothing_that_was_saved(tmp_path):
         db.value("PRAGMA max_page_count = 1000")
         db.insert("notes", {"text": "x" * 100_000})
         assert [len(row["text"]) for row in db.rows("SELECT text FROM notes")] == [5, 100_000]
+
+
+def test_only_bookkeeping_skips_the_wait_for_the_disk(tmp_path):
+    with closing(SqliteDatabase(tmp_path / "test.db")) as db:
+        levels = []
+        for begin in (db.transaction, db.bookkeeping, db.transaction):
+            with begin() as transaction:
+                levels.append(transaction.value("PRAGMA synchronous"))
+    assert levels == [2, 1, 2]  # FULL, NORMAL, FULL

@@ -1,6 +1,7 @@
-"""A real data folder as the first release stored it. Every later release must open it whole.
+"""Real data folders as each release stored them. Every later release must open them whole.
 
-It was made through the CLI. Only the pending request's deadline was changed, to 2126.
+Format 1 was made through the CLI. Only the pending request's deadline was changed, to 2126.
+Format 2, which has other indexes, is that folder after the upgrade.
 """
 
 import shutil
@@ -13,12 +14,12 @@ from support.model import ORDER, SECOND
 
 pytestmark = pytest.mark.sqlite
 
-WANGWUS_TOKEN = "hr_o7JEfdTRsVzMXe5UPdWAjkjt_zS9KCkjKeFzVa5nviA"  # good for this folder alone
+WANGWUS_TOKEN = "hr_o7JEfdTRsVzMXe5UPdWAjkjt_zS9KCkjKeFzVa5nviA"  # good for these folders alone
 
 
-@pytest.fixture(autouse=True)
-def _stored_folder(tmp_path):
-    shutil.copytree(Path(__file__).with_name("format_1"), tmp_path / "home")
+@pytest.fixture(autouse=True, params=["format_1", "format_2"])
+def _stored_folder(request, tmp_path):
+    shutil.copytree(Path(__file__).with_name(request.param), tmp_path / "home")
 
 
 async def test_the_paused_thread_resumes_with_its_history(open_office, model):
