@@ -4,7 +4,7 @@ from handrail.checkpoints import clock, ledger
 from handrail.checkpoints.action import Action
 from handrail.checkpoints.errors import Conflict
 from handrail.checkpoints.people import APPROVER, AUDITOR, Person
-from handrail.checkpoints.sql import Sql, first_of_any
+from handrail.checkpoints.sql import Sql, first_of_any, marks
 from handrail.graph.actions.decide import Decision, decide, find
 from handrail.graph.actions.execute import advance, may_settle, settle
 from handrail.graph.services import Services
@@ -19,14 +19,15 @@ def pending_for(
     For the next page, pass the last one's `created_at` and `id` as `after`.
     """
     waiting = "state = 'pending' AND tenant = ? AND expires_at > ? AND (created_at, id) > (?, ?)"
-    theirs = [("requester = ?", person.user_id)]
-    for role in person.roles:
-        theirs.append(("approval = 'role' AND role = ?", role))
-        theirs.append(("approval = 'role' AND escalated = 1 AND escalate_to = ?", role))
-    values = (person.tenant, clock.now(), *after)
-    conditions = [(f"{waiting} AND {whose}", [*values, name]) for whose, name in theirs]
-    oldest, all_values = first_of_any("actions", conditions, "created_at, id", limit)
-    return ledger.select(db, oldest, *all_values)
+    roles, bounds = list(person.roles) or [""], (person.tenant, clock.now(), *after)
+    by_role = f"{waiting} AND approval = 'role'"
+    conditions = [
+        (f"{waiting} AND requester = ?", [*bounds, person.user_id]),
+        (f"{by_role} AND role IN ({marks(roles)})", [*bounds, *roles]),
+        (f"{by_role} AND escalated = 1 AND escalate_to IN ({marks(roles)})", [*bounds, *roles]),
+    ]
+    oldest, values = first_of_any("actions", conditions, "created_at, id", limit)
+    return ledger.select(db, oldest, *values)
 
 
 def unknown_for(db: Sql, person: Person) -> list[Action]:

@@ -1,6 +1,6 @@
 """Time the console's pages on a large history, and on a tenth of it.
 
-    python benchmarks/pages.py [AUDIT_ROWS]
+    python benchmarks/pages.py [AUDIT_ROWS] [--postgres]
 
 The large one has a million audit rows by default, and a tenth as many requests and turns. Both
 cover 90 days, so the large one is ten times as busy, with ten times the backlog. A page is the API
@@ -10,13 +10,17 @@ calls that the console makes for it, in this process: no network or sign-in even
 import argparse
 import random
 import statistics
+import sys
 import tempfile
 import time
 from collections.abc import Iterator
+from contextlib import ExitStack
 from pathlib import Path
 
 from fastapi import FastAPI
 from fastapi.testclient import TestClient
+
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
 from handrail.checkpoints import audit, clock, handovers, health, ledger, people, turns
 from handrail.checkpoints.action import Action, State
@@ -27,6 +31,7 @@ from handrail.checkpoints.threads import Thread
 from handrail.server import api, dependencies
 from handrail.settings import Settings
 from handrail.workspace import Workspace
+from support.services import Postgres
 
 DAYS = 90
 ROUNDS = 40
@@ -129,16 +134,19 @@ def request(number: int, at: str, thread: Thread, trace_id: str) -> Action:
 
 
 class Site:
-    def __init__(self, home: Path, audit_rows: int) -> None:
-        workspace, dice = Workspace.create(Settings.load(home=home)), random.Random(0)
+    def __init__(self, home: Path, audit_rows: int, database_url: str | None) -> None:
+        workspace = Workspace.create(Settings.load(home=home, database_url=database_url))
+        self.workspace, dice = workspace, random.Random(0)
         with workspace.db.transaction() as transaction:
             for person in (APPROVER, *STAFF):
                 people.save(transaction, person)
             add_calls(transaction, dice, audit_rows)
             add_turns_with_requests(transaction, dice, audit_rows // 10)
-        started = time.process_time()
+        if database_url:
+            workspace.db.execute("ANALYZE")  # as autovacuum would have, over 90 days
+        started = time.perf_counter()
         health.catch_up(workspace.db, workspace.settings.time_zone)
-        print(f"{audit_rows:,} audit rows: counted once in {time.process_time() - started:.1f} s")
+        print(f"{audit_rows:,} audit rows: counted once in {time.perf_counter() - started:.1f} s")
 
         app = FastAPI()
         app.include_router(api.router)
@@ -150,14 +158,14 @@ class Site:
         self.client = TestClient(app)
 
     def milliseconds(self, person: Person, *paths: str) -> float:
-        self.person, started = person, time.process_time()
+        self.person, started = person, time.perf_counter()
         for path in paths:
             self.client.get(f"/api{path}").raise_for_status()
-        return 1000 * (time.process_time() - started)
+        return 1000 * (time.perf_counter() - started)
 
 
 def compare(small: Site, large: Site) -> None:
-    print("\n| Page | CPU ms at a tenth | at full size | Ratio |\n|---|---|---|---|")
+    print("\n| Page | ms at a tenth | at full size | Ratio |\n|---|---|---|---|")
     for name, page in PAGES.items():
         pairs = [(small.milliseconds(*page), large.milliseconds(*page)) for _ in range(ROUNDS)]
         tenth, full = map(statistics.median, zip(*pairs, strict=True))
@@ -167,11 +175,19 @@ def compare(small: Site, large: Site) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("audit_rows", type=int, nargs="?", default=1_000_000)
-    rows = parser.parse_args().audit_rows
-    with tempfile.TemporaryDirectory() as folder:
-        small, large = Site(Path(folder, "small"), rows // 10), Site(Path(folder, "large"), rows)
-        with small.client, large.client:
-            compare(small, large)
+    parser.add_argument("--postgres", action="store_true", help="start one, and store there")
+    options = parser.parse_args()
+    with ExitStack() as exits:
+        folder = exits.enter_context(tempfile.TemporaryDirectory())
+        postgres = exits.enter_context(Postgres()) if options.postgres else None
+        sites = []
+        for rows in (options.audit_rows // 10, options.audit_rows):
+            sites.append(
+                site := Site(Path(folder, str(rows)), rows, postgres and postgres.create())
+            )
+            exits.enter_context(site.workspace)
+            exits.enter_context(site.client)
+        compare(*sites)
 
 
 if __name__ == "__main__":
