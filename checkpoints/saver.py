@@ -28,6 +28,7 @@ T = TypeVar("T")
 
 # Apart from the ledger's file, so that saving a checkpoint never waits for a write tool.
 THREADS_FILE = "threads.db"
+LOAN_KEY = "__handrail_loan"
 
 
 def open_saver(
@@ -42,11 +43,10 @@ def open_saver(
 
 @dataclass
 class Loan:
-    """A thread's checkpoints, in memory while one run has the thread."""
+    """A thread's checkpoints in memory, for the run whose config holds this under `LOAN_KEY`."""
 
     thread_id: str
-    latest: list[CheckpointTuple | None]
-    """Handed over once, as its reader changes it."""
+    latest: CheckpointTuple | None
     unsaved: list[Callable[[], object]] = field(default_factory=list)
 
 
@@ -63,7 +63,6 @@ class FileSaver(RemembersHistories, SqliteSaver):
             self.setup()
         self.lock = threading.RLock()  # type: ignore[assignment]
         self._path, self._worker = path, ThreadPoolExecutor(1, "checkpoints")
-        self._loans: dict[str, Loan] = {}
         self._commits_later = False
 
     def close(self) -> None:
@@ -75,13 +74,10 @@ class FileSaver(RemembersHistories, SqliteSaver):
         """For a run that saves only at its end, which then needs no trips of its own. It blocks."""
         with _faults(self._path):
             latest = self.get_tuple({"configurable": {"thread_id": thread_id, "checkpoint_ns": ""}})
-        self._loans[thread_id] = loan = Loan(thread_id, [latest])
-        return loan
+        return Loan(thread_id, latest)
 
     def take_back(self, loan: Loan) -> None:
         """Save all that the run wrote, or none of it. It blocks."""
-        if self._loans.get(loan.thread_id) is loan:
-            del self._loans[loan.thread_id]
         with _faults(self._path), self.lock, self.conn:
             self._commits_later = True
             try:
@@ -96,9 +92,8 @@ class FileSaver(RemembersHistories, SqliteSaver):
             yield cursor
 
     async def aget_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
-        place, loan = config["configurable"], self._loan_for(config)
-        if loan and loan.latest and not (place.get("checkpoint_id") or place.get("checkpoint_ns")):
-            return loan.latest.pop()
+        if (loan := _loan_in(config)) and not config["configurable"].get("checkpoint_id"):
+            return loan.latest
         return await self._run(self.get_tuple, config)
 
     async def alist(self, *args: Any, **options: Any) -> AsyncIterator[CheckpointTuple]:
@@ -129,13 +124,10 @@ class FileSaver(RemembersHistories, SqliteSaver):
     ) -> Mapping[str, DeltaChannelHistory]:
         return await self._run(self.get_delta_channel_history, config=config, channels=channels)
 
-    def _loan_for(self, config: RunnableConfig) -> Loan | None:
-        return self._loans.get(str(config["configurable"]["thread_id"]))
-
     async def _save(
         self, operation: Callable[..., object], config: RunnableConfig, *args: Any, **options: Any
     ) -> None:
-        if loan := self._loan_for(config):
+        if loan := _loan_in(config):
             loan.unsaved.append(partial(operation, config, *args, **options))
         else:
             await self._run(operation, config, *args, **options)
@@ -144,6 +136,14 @@ class FileSaver(RemembersHistories, SqliteSaver):
         with _faults(self._path):
             call = partial(operation, *args, **options)
             return await asyncio.get_running_loop().run_in_executor(self._worker, call)
+
+
+def _loan_in(config: RunnableConfig) -> Loan | None:
+    """A graph that a tool runs inherits the config, and a server's client can set any key."""
+    place = config["configurable"]
+    loan = place.get(LOAN_KEY)
+    is_its_own = isinstance(loan, Loan) and loan.thread_id == str(place["thread_id"])
+    return loan if is_its_own and not place.get("checkpoint_ns") else None
 
 
 @asynccontextmanager

@@ -53,9 +53,9 @@ class Sql(ABC):
 
 class Database(Sql):
     def bookkeeping(self) -> AbstractContextManager[Sql]:
-        """A transaction on leases or a turn's timeline: never on the ledger or the audit log.
+        """A transaction for what a power cut may cost: a lease, a timeline, a receipt's delivery.
 
-        It may skip the wait for the disk, where a power cut would end every run anyway.
+        It may skip the wait for the disk, so it never holds an action's step or an audit row.
         """
         return self.transaction()
 

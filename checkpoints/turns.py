@@ -23,7 +23,7 @@ def begin(db: Sql, thread: Thread, trace_id: str, question: str, prompt_version:
             "prompt_version": prompt_version,
             "status": "running",
         },
-        "ON CONFLICT DO NOTHING",
+        "ON CONFLICT (trace_id) DO UPDATE SET question = excluded.question",
     )
 
 

@@ -8,7 +8,7 @@ import re
 from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import aclosing
 from dataclasses import dataclass
-from typing import Any, cast
+from typing import Any
 
 from langchain_core.messages import HumanMessage, convert_to_messages
 from langchain_core.runnables import RunnableConfig
@@ -18,7 +18,7 @@ from langgraph.types import Command
 
 from handrail.checkpoints import people, threads
 from handrail.checkpoints.errors import InputError, NotAllowed
-from handrail.checkpoints.saver import FileSaver
+from handrail.checkpoints.saver import LOAN_KEY, FileSaver
 from handrail.checkpoints.sql import Sql
 from handrail.graph.lease import Lease
 from handrail.graph.messages import new_id
@@ -67,14 +67,16 @@ class Graph(CompiledStateGraph[State, Run, Input, Output]):
             # One checkpoint a run is enough, as the ledger holds what a crash must not lose.
             # With no saver, as in a moderation review, LangGraph warns of any durability.
             options["durability"] = options.get("durability") or "exit"
-        lends = isinstance(self.checkpointer, FileSaver) and options["durability"] == "exit"
-        lease, finished = Lease(cast(FileSaver, self.checkpointer) if lends else None), False
+        saver = self.checkpointer if options.get("durability") == "exit" else None
+        lease = Lease(saver if isinstance(saver, FileSaver) else None)
+        finished = False
         try:
             run, input = await off_loop(_admit, self.services, input, configurable, chosen, lease)
             await lease.wait_until_taken(run)
             options["context"] = run
             bounded: RunnableConfig = {
                 **(config or {}),
+                "configurable": {**configurable, LOAN_KEY: lease.loan},
                 "recursion_limit": 8 * run.services.limits.rounds + 20,  # the round cap comes first
             }
             with lease.renewed(run):

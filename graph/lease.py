@@ -13,7 +13,6 @@ from handrail.checkpoints.sql import Sql
 from handrail.graph.limits import Stop
 from handrail.graph.log import logger
 from handrail.graph.run import Run
-from handrail.graph.state import Turn
 from handrail.tools.threads import off_loop
 
 LEASE_SECONDS = 60  # renewed while the run lasts, so a machine that is lost frees its threads soon
@@ -27,7 +26,7 @@ class Lease:
     def __init__(self, saver: FileSaver | None) -> None:
         self._id, self._saver = uuid.uuid4().hex, saver
         self._holder: Run | None = None
-        self._loan: Loan | None = None
+        self.loan: Loan | None = None
         # A cancelled run leaves `take` running in its thread, and that must not outlive `release`.
         self._lock, self._is_over = threading.Lock(), False
 
@@ -44,7 +43,7 @@ class Lease:
                     run.record_question(transaction, run.question)
                 run.actions_at_start = ledger.of_thread(transaction, run.thread.id)
             if self._saver:
-                self._loan = self._saver.lend(run.thread.id)
+                self.loan = self._saver.lend(run.thread.id)
 
     async def wait_until_taken(self, run: Run) -> None:
         now = asyncio.get_running_loop().time
@@ -70,13 +69,12 @@ class Lease:
             return
         is_saved = False
         try:
-            if self._saver and self._loan:
-                self._saver.take_back(self._loan)
+            if self._saver and self.loan:
+                self._saver.take_back(self.loan)
             is_saved = finished
         finally:
             with run.services.db.bookkeeping() as transaction:
-                if run.turn:
-                    _record(transaction, run, run.turn)
+                _record(transaction, run)
                 if is_saved:
                     ledger.mark_told(transaction, run.thread.id, run.told)
                 if is_saved and on_saved:
@@ -91,9 +89,12 @@ class Lease:
                 await off_loop(threads.renew_lease, db, run.thread.id, self._id, LEASE_SECONDS)
 
 
-def _record(db: Sql, run: Run, turn: Turn) -> None:
-    if run.question is not None and turn.trace_id != run.new_trace_id:
-        turns.forget(db, run.new_trace_id)  # the thread had that message already
+def _record(db: Sql, run: Run) -> None:
+    turn = run.turn
+    if run.question is not None and not (turn and turn.trace_id == run.new_trace_id):
+        turns.forget(db, run.new_trace_id)  # it was stopped first, or the message was an old one
+    if turn is None:
+        return
     totals = turn.model_dump(include=_TOTALS) | {
         "stop_reason": Stop.AWAITING_APPROVAL.value
         if turn.status == "paused"

@@ -56,8 +56,6 @@ def step(node: Node, router: Router) -> Step:
             turn.behind_ledger = False
         turn.busy_ms += round((time.monotonic() - started) * 1000)
         run.turn, run.turn_as_stored = turn, turn.model_dump(mode="json")
-        if update.get("messages") == []:  # it would be stored, and read again on every run
-            del update["messages"]
         return Command(update={**update, "turn": run.turn_as_stored}, goto=router(turn))
 
     return run_node

@@ -1,7 +1,6 @@
 """A tool's parameters: from type hints to a validator and a compact JSON schema."""
 
 import inspect
-import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Annotated, Any
@@ -28,9 +27,7 @@ class Param:
 
 _VARIADIC = (inspect.Parameter.VAR_KEYWORD, inspect.Parameter.VAR_POSITIONAL)
 
-_SCHEMA_TYPE = re.compile(r"'type': '([\w-]+)'")
-_BUILT_IN = {"model-fields", "model-field", "default", "nullable", "list", "literal"}
-_BUILT_IN |= {"str", "int", "float", "decimal", "bool", "date", "datetime"}
+_SCALARS = {"str", "int", "float", "decimal", "bool", "date", "datetime", "literal"}
 
 # Models write an order number such as 10248 as a number, and pad strings.
 _CONFIG = ConfigDict(
@@ -99,8 +96,14 @@ def arguments_model(
 
 def checks_by_itself(model: type[BaseModel]) -> bool:
     """Whether pydantic validates it with none of the author's code, which might block."""
-    fields = repr(model.__pydantic_core_schema__.get("schema"))
-    return "default_factory" not in fields and set(_SCHEMA_TYPE.findall(fields)) <= _BUILT_IN
+    fields = dict[str, Any](model.__pydantic_core_schema__).get("schema", {}).get("fields")
+    return fields is not None and all(_is_built_in(field["schema"]) for field in fields.values())
+
+
+def _is_built_in(schema: Mapping[str, Any]) -> bool:
+    if schema.get("type") in ("default", "nullable", "list") and "default_factory" not in schema:
+        return _is_built_in(schema.get("schema") or schema.get("items_schema", {}))
+    return schema.get("type") in _SCALARS
 
 
 def _param_in(hint: Any) -> Param | None:

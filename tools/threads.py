@@ -1,11 +1,10 @@
 """Where blocking code runs: off the event loop, and apart again if it may hang.
 
-The pool is our own, as the standard one can't leave a hung call behind and never shrinks, and
-anyio's adds a tenth to a turn's CPU. It has no cap, so slow tools never queue up the rest.
+The pool is our own, as a turn takes more CPU with anyio's or the standard one, which also never
+shrinks. It has no cap, so slow tools never queue up the rest.
 """
 
 import asyncio
-import atexit
 import contextvars
 import os
 import threading
@@ -57,9 +56,13 @@ def on_loop(function: Callable[..., Coroutine[Any, Any, T]], *args: Any) -> T:
 
 
 def within(seconds: float, call: Callable[[], T]) -> T:
-    """Raises `TimeoutError` after `seconds`. The call can't be stopped, and is left behind."""
+    """Raises `TimeoutError` after `seconds`. The call can't be stopped, and is left behind.
+
+    Its thread is new, so that nothing a tool keeps in a thread-local reaches the next user's call.
+    """
     ended: SimpleQueue[Outcome] = SimpleQueue()
-    _free_thread().put((partial(contextvars.copy_context().run, call), ended.put))
+    run = partial(contextvars.copy_context().run, call)
+    threading.Thread(target=lambda: ended.put(_outcome_of(run)), daemon=True).start()
     result: T
     try:
         result, error = ended.get(timeout=max(seconds, 0))
@@ -102,21 +105,26 @@ def _work(inbox: SimpleQueue[Job]) -> None:
 def _do(
     call: Callable[[], Any], report: Callable[[Outcome], None], inbox: SimpleQueue[Job]
 ) -> None:
-    try:
-        outcome: Outcome = (call(), None)
-    except BaseException as error:
-        outcome = (None, error)
+    outcome = _outcome_of(call)
     _idle.append(inbox)
     report(outcome)
 
 
-@atexit.register
+def _outcome_of(call: Callable[[], Any]) -> Outcome:
+    try:
+        return call(), None
+    except BaseException as error:
+        return None, error
+
+
 def _finish_before_exit() -> None:
     """A write under way gets its ending recorded. Only a hung tool is left behind."""
     while _unfinished:
         time.sleep(0.01)
 
 
+# As the standard pool does: `atexit` would come after the handlers that close a tool's clients.
+threading._register_atexit(_finish_before_exit)  # type: ignore[attr-defined]
 if hasattr(os, "register_at_fork"):  # a child process has none of these threads
     os.register_at_fork(after_in_child=_idle.clear)
     os.register_at_fork(after_in_child=_unfinished.clear)

@@ -19,6 +19,8 @@ from handrail.prompts import say
 from handrail.tools.definition import Tool
 from handrail.tools.threads import off_loop
 
+_CHARS_ON_LOOP = 8000  # a few milliseconds of reading, for which other runs can wait
+
 
 @dataclass(frozen=True)
 class Objection:
@@ -43,7 +45,9 @@ async def claims_are_true(scene: Scene, answer: str) -> Objection | None:
 
 
 async def figures_have_sources(scene: Scene, answer: str) -> Objection | None:
-    unsourced = [figure.text for figure in scene.figures_in(answer) if figure.source is None]
+    is_long = len(answer) + sum(turn.chars for turn in scene.history) > _CHARS_ON_LOOP
+    figures = await off_loop(scene.figures_in, answer) if is_long else scene.figures_in(answer)
+    unsourced = [figure.text for figure in figures if figure.source is None]
     return Objection(Stop.UNSUPPORTED_FIGURE, "; ".join(unsourced[:20])) if unsourced else None
 
 

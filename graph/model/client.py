@@ -5,15 +5,16 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import openai
+import pydantic_core
 from langchain_core.messages import AIMessage, AIMessageChunk
 from langchain_core.outputs import ChatGeneration, ChatGenerationChunk, ChatResult
 from langchain_core.prompt_values import ChatPromptValue
 from langchain_core.runnables import RunnableConfig
 from langchain_openai import ChatOpenAI
 from langgraph.constants import TAG_NOSTREAM
-from pydantic import SecretStr
-from pydantic_core import to_json
+from pydantic import Field, SecretStr
 
+from handrail.checkpoints.sql import to_json
 from handrail.graph.model.exchange import ModelFailure, Reply, Request
 from handrail.graph.model.faults import failure_of
 from handrail.graph.model.profiles import Profile
@@ -31,15 +32,16 @@ class _Verbatim(ChatOpenAI):
     arguments sent as an object, and drops `reasoning_content`.
     """
 
+    unsent_headers: dict[str, Any] = Field(default_factory=dict, exclude=True)
+
     async def _agenerate(self, *_: Any, **options: Any) -> ChatResult:
-        # Ready-made JSON, or the SDK walks the whole history twice, and the reply once.
-        body = to_json({"model": self.model_name, **options["extra_body"]})
         sdk = self.root_async_client
         raw: Any = await sdk.post(
             f"{sdk.base_url}chat/completions",
-            content=body,
+            # Ready-made JSON, or the SDK walks the whole history twice, and the reply once.
+            content=_encoded({"model": self.model_name, **options["extra_body"]}),
             cast_to=object,
-            options={"headers": dict.fromkeys(sdk.platform_headers(), openai.omit)},  # OS and CPU
+            options={"headers": self.unsent_headers},
         )
         if not isinstance(raw, dict):
             raise ValueError("The response is not JSON.")
@@ -125,7 +127,7 @@ class OpenAICompatibleModel:
         return client[1]
 
     def _connect(self) -> _Verbatim:
-        return _Verbatim(
+        chat = _Verbatim(
             model=self.model,
             base_url=self.base_url,
             api_key=SecretStr(self.api_key or "none"),
@@ -135,3 +137,13 @@ class OpenAICompatibleModel:
             use_responses_api=False,
             http_async_client=openai.DefaultAsyncHttpxClient(),
         )
+        # A provider has no use for this machine's system and processor.
+        chat.unsent_headers = dict.fromkeys(chat.root_async_client.platform_headers(), openai.omit)
+        return chat
+
+
+def _encoded(body: dict[str, Any]) -> bytes:
+    try:
+        return pydantic_core.to_json(body)
+    except pydantic_core.PydanticSerializationError:  # half a character, as in a damaged prompt
+        return to_json(body).encode(errors="replace")

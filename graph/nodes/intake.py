@@ -25,7 +25,7 @@ async def intake(state: State, turn: Turn, run: Run) -> Update:
 
     language = run.options.language or language_of(question, turn.language)
     turn.restart(run.new_trace_id, language)
-    if run.question is None:  # replayed from a checkpoint, so the gate saw no question to record
+    if question != run.question:  # as in a replay: the gate has recorded only what a run brings
         await off_loop(run.record_question, services.db, question)
 
     if len(question) > services.limits.message_chars:

@@ -98,6 +98,29 @@ async def test_a_message_that_is_sent_again_is_no_second_turn(office):
     assert record_of(office) == [("Hi.", "answered")]
 
 
+async def test_a_turn_held_at_a_breakpoint_is_recorded_once(office):
+    await office.graph.ainvoke({"messages": ["Hi."]}, office.config(), interrupt_before=["intake"])
+    await office.graph.ainvoke(None, office.config())
+    assert record_of(office) == [("Hi.", "answered")]
+
+
+async def test_the_recorded_question_is_the_one_that_was_answered(office):
+    first = {"role": "user", "content": "One.", "id": "first"}
+    await office.graph.ainvoke({"messages": [first]}, office.config())
+    await office.graph.ainvoke({"messages": ["Two."]}, office.config(), interrupt_before=["intake"])
+
+    await office.graph.ainvoke({"messages": [{**first, "content": "Edited."}]}, office.config())
+
+    assert record_of(office) == [("One.", "answered"), ("Two.", "answered")]
+
+
+async def test_half_a_character_in_the_prompt_costs_no_answer(open_office):
+    office = await open_office(
+        Agent(name="cafe", tools=[], prompt="You run a caf\udce9."), stream=False
+    )
+    assert (await office.ask("Hi.")).answer == "Hello."
+
+
 async def test_an_authors_validator_may_block(open_office, model):
     ran_in = set()
 

@@ -2,7 +2,7 @@ import asyncio
 import subprocess
 import sys
 import threading
-from queue import SimpleQueue
+from functools import partial
 
 import pytest
 
@@ -16,18 +16,10 @@ async def test_calls_that_block_never_wait_for_each_other():
     assert sorted(places) == list(range(100))
 
 
-async def test_a_hung_call_is_left_behind_and_its_thread_gets_no_other_work():
-    freed, hung_in = threading.Event(), SimpleQueue()
-
-    def hang():
-        hung_in.put(threading.get_ident())
-        freed.wait()
-
-    with pytest.raises(TimeoutError):
-        within(0.2, hang)
-    used = {within(60, threading.get_ident), await off_loop(threading.get_ident)}
-    freed.set()
-    assert hung_in.get() not in used
+def test_what_a_tool_keeps_in_a_thread_local_does_not_reach_the_next_call():
+    local = threading.local()
+    users = [within(60, partial(lambda u: vars(local).setdefault("user", u), u)) for u in "abc"]
+    assert users == list("abc")
 
 
 async def test_stop_iteration_is_an_error_and_not_a_wait_without_end():
@@ -42,23 +34,24 @@ async def test_blocking_code_finds_its_way_back_to_its_own_loop():
     assert await off_loop(on_loop, its_loop) is asyncio.get_running_loop()
 
 
-def test_idle_threads_end_and_no_call_is_lost_to_one_that_is_ending(monkeypatch):
+async def test_idle_threads_end_and_no_call_is_lost_to_one_that_is_ending(monkeypatch):
     monkeypatch.setattr(threads, "IDLE_SECONDS", 0.0001)
-    workers = [within(60, threading.current_thread) for _ in range(2000)]
+    workers = [await off_loop(threading.current_thread) for _ in range(2000)]
     workers[-1].join(60)
     assert not workers[-1].is_alive()
 
 
-def test_work_under_way_is_finished_before_the_process_exits():
+def test_work_under_way_is_finished_before_the_process_cleans_up_and_exits():
     program = """
-import asyncio, time
+import asyncio, atexit, time
 from handrail.tools.threads import off_loop
 
 async def main():
     asyncio.create_task(off_loop(lambda: (time.sleep(0.5), print("recorded"))))
     await asyncio.sleep(0)
 
+atexit.register(print, "closed")
 asyncio.run(main())
 """
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
-    assert (done.stdout, done.stderr) == ("recorded\n", "")
+    assert (done.stdout, done.stderr) == ("recorded\nclosed\n", "")
