@@ -114,6 +114,8 @@ class FileSaver(RemembersHistories, SqliteSaver):
         task_id: str,
         task_path: str = "",  # LangGraph looks for this name
     ) -> None:
+        if _loan_in(config) and all(value == [] for _, value in writes):
+            return  # a step that added no message, which every later run would read again
         await self._save(self.put_writes, config, writes, task_id, task_path)
 
     async def adelete_thread(self, thread_id: str) -> None:

@@ -5,6 +5,8 @@ pip install -r benchmarks/peers/requirements.txt && python benchmarks/peers/spee
 
 import argparse
 import asyncio
+import operator
+import random
 import statistics
 import tempfile
 import time
@@ -69,13 +71,17 @@ class Race:
         return folders
 
     def first_turn(self, rounds: int) -> dict[str, Row]:
+        """Ratios are taken within each round, as a shared machine's speed drifts."""
         self.restart()
         samples = defaultdict(list)
         for _ in range(rounds):
-            for contender in self.contenders:
+            for contender in random.sample(self.contenders, len(self.contenders)):
                 samples[contender.name].append(contender.do(cpu_of_turns, new_threads(10)))
         cpu = {name: statistics.median(times) for name, times in samples.items()}
-        ratios = {name: ms / cpu["create_agent"] for name, ms in cpu.items()}
+        ratios = {
+            name: statistics.median(map(operator.truediv, times, samples["create_agent"]))
+            for name, times in samples.items()
+        }
         return {"CPU for a turn, ms": cpu, "… against create_agent": ratios}
 
     def long_thread(self) -> dict[str, Row]:
@@ -117,7 +123,7 @@ class Race:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=30, help="of ten first turns each")
+    parser.add_argument("--rounds", type=int, default=100, help="of ten first turns each")
     parser.add_argument("--quick", action="store_true", help="measure the first turn alone")
     options = parser.parse_args()
     names = ("handrail", *PEERS, "bare_graph")

@@ -23,8 +23,8 @@ from handrail.tools.words import in_language
 
 
 async def tool_execute(state: State, turn: Turn, run: Run) -> Update:
-    reads = [call for call in turn.open_calls if call.request is None]
-    added = list(await asyncio.gather(*(_read(call, turn, run) for call in reads)))
+    reads = [_read(call, turn, run) for call in turn.open_calls if call.request is None]
+    added = [await reads[0]] if len(reads) == 1 else list(await asyncio.gather(*reads))
     turn.open_calls = [call for call in turn.open_calls if call.request is not None]
     if turn.open_calls or turn.behind_ledger:
         added += await off_loop(_catch_up, state["messages"], turn, run)
