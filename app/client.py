@@ -24,6 +24,7 @@ from handrail.graph.gate import USER_KEY, Graph, TrustedUser, build_graph
 from handrail.graph.limits import Stop
 from handrail.graph.log import log_error
 from handrail.graph.messages import notes_on
+from handrail.graph.run import Run
 from handrail.graph.state import Turn
 from handrail.settings import Settings
 from handrail.tools.threads import off_loop
@@ -90,20 +91,17 @@ class Handrail:
             await off_loop(people.named, workspace.db, user)  # before a model is fetched for nobody
             await (await off_loop(workspace.services, self._name)).prepare()
             self._is_prepared = True
-        state: dict[str, Any] = {}
-        actions: list[Action] = []
-        async for mode, event in self._graph(self._name).astream(
+        ended: list[tuple[Run, list[Action]]] = []
+        async for _, progress in self._graph(self._name).astream(
             {"messages": [HumanMessage(text)]},
             {"configurable": {"thread_id": thread, USER_KEY: TrustedUser(user)}},
             context={"page": page},
-            on_saved=lambda db: actions.extend(ledger.of_thread(db, thread)),
-            stream_mode=["custom", "values"] if on_progress else ["values"],
+            stream_mode=["custom"] if on_progress else [],
+            on_saved=lambda run, db: ended.append((run, ledger.of_thread(db, thread))),
         ):
-            if mode == "values" and "turn" in event:
-                state = event
-            elif mode == "custom" and on_progress:
-                on_progress(event["text"])
-        return _result(thread, state, actions)
+            if on_progress:
+                on_progress(progress["text"])
+        return _result(*ended[0])
 
     async def call(
         self, tool: str, *, user: str, args: Mapping[str, Any] | None = None
@@ -208,10 +206,10 @@ class Handrail:
         return self._graphs[name]
 
 
-def _result(thread: str, state: Mapping[str, Any], actions: Sequence[Action]) -> TurnResult:
-    turn = Turn.model_validate(state["turn"])
+def _result(run: Run, actions: Sequence[Action]) -> TurnResult:
+    thread, turn = run.thread.id, run.turn or Turn()
     paused_on = {call.request for call in turn.open_calls}
-    texts = _unread(state["messages"]) + [receipt_for(a) for a in actions if a.ref in paused_on]
+    texts = _unread(run.messages) + [receipt_for(a) for a in actions if a.ref in paused_on]
     # A fallback quotes its receipts, for clients that show the last message alone.
     texts = [text for text in texts[:-1] if text not in texts[-1]] + texts[-1:]
     return TurnResult(

@@ -57,7 +57,7 @@ class Graph(CompiledStateGraph[State, Run, Input, Output]):
         input: Any,
         config: RunnableConfig | None = None,
         *,
-        on_saved: Callable[[Sql], object] | None = None,
+        on_saved: Callable[[Run, Sql], object] | None = None,
         **options: Any,
     ) -> AsyncIterator[Any]:
         """`on_saved` may block. It sees the database as this run left it, before the next."""

@@ -62,7 +62,7 @@ class Lease:
         finally:
             renewing.cancel()
 
-    def release(self, finished: bool, on_saved: Callable[[Sql], object] | None) -> None:
+    def release(self, finished: bool, on_saved: Callable[[Run, Sql], object] | None) -> None:
         with self._lock:
             self._is_over = True
         if (run := self._holder) is None:
@@ -78,7 +78,7 @@ class Lease:
                 if is_saved:
                     ledger.mark_told(transaction, run.thread.id, run.told)
                 if is_saved and on_saved:
-                    on_saved(transaction)
+                    on_saved(run, transaction)
                 threads.release_lease(transaction, run.thread.id, self._id)
 
     async def _renew(self, run: Run) -> None:

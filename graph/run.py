@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from langchain_core.messages import AnyMessage
 from langgraph.config import get_stream_writer
 
 from handrail.checkpoints import clock, ledger, turns
@@ -14,7 +15,7 @@ from handrail.checkpoints.people import Person
 from handrail.checkpoints.sql import Sql
 from handrail.checkpoints.threads import Thread
 from handrail.graph.services import Services
-from handrail.graph.state import Options, Turn
+from handrail.graph.state import Options, State, Turn, Update, with_added
 from handrail.tools.context import ToolContext
 
 
@@ -42,7 +43,8 @@ class Run:
     """The thread's, when its lease was taken."""
 
     turn: Turn | None = None
-    turn_as_stored: dict[str, Any] | None = None
+    last_step: tuple[State, Update] | None = None
+    """What the newest node was given, and what it wrote."""
     events: list[dict[str, Any]] = field(default_factory=list)
     told: list[Action] = field(default_factory=list)
 
@@ -51,6 +53,14 @@ class Run:
         """A run that is tried again is the same turn, so none of its writes can run twice."""
         name = f"{self.thread.id} {self.server_id or uuid.uuid4()}"
         return uuid.uuid5(uuid.NAMESPACE_OID, name).hex
+
+    @property
+    def messages(self) -> list[AnyMessage]:
+        """The thread's, as this run has left them."""
+        if self.last_step is None:
+            return []
+        state, update = self.last_step
+        return list(with_added(state["messages"], [update.get("messages", [])]))
 
     def record_question(self, db: Sql, question: str) -> None:
         prompt_version = self.services.agent.versioned_prompt.version

@@ -12,7 +12,7 @@ from typing_extensions import TypedDict
 from handrail.graph.limits import Stop
 
 
-def _append(messages: list[AnyMessage], writes: Sequence[Any]) -> Any:
+def with_added(messages: list[AnyMessage], writes: Sequence[Any]) -> Any:
     added = [item for write in writes for item in (write if isinstance(write, list) else [write])]
     ids = {item.id for item in added if isinstance(item, HumanMessage | AIMessage | ToolMessage)}
     if len(ids) == len(added) and None not in ids and ids.isdisjoint(m.id for m in messages):
@@ -21,7 +21,7 @@ def _append(messages: list[AnyMessage], writes: Sequence[Any]) -> Any:
 
 
 # Checkpoints store each message once, not the whole list each time, so a thread grows linearly.
-Messages = Annotated[list[AnyMessage], DeltaChannel(_append, snapshot_frequency=5000)]
+Messages = Annotated[list[AnyMessage], DeltaChannel(with_added, snapshot_frequency=5000)]
 
 
 class OpenCall(BaseModel):

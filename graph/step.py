@@ -28,7 +28,7 @@ class Step(Protocol):
 
 def _turn_of(state: State, run: Run) -> Turn:
     stored = state.get("turn")
-    if run.turn and stored is run.turn_as_stored:  # just as the last node left it
+    if run.turn and run.last_step and stored is run.last_step[1]["turn"]:  # as that step left it
         return run.turn
     try:
         return Turn.model_validate(stored or {})
@@ -55,7 +55,8 @@ def step(node: Node, router: Router) -> Step:
             turn.stop_reason, turn.ended, update = Stop.INTERNAL_ERROR, False, Update()
             turn.behind_ledger = False
         turn.busy_ms += round((time.monotonic() - started) * 1000)
-        run.turn, run.turn_as_stored = turn, turn.model_dump(mode="json")
-        return Command(update={**update, "turn": run.turn_as_stored}, goto=router(turn))
+        update["turn"] = turn.model_dump(mode="json")
+        run.turn, run.last_step = turn, (state, update)
+        return Command(update=update, goto=router(turn))
 
     return run_node

@@ -137,8 +137,13 @@ class OpenAICompatibleModel:
             use_responses_api=False,
             http_async_client=openai.DefaultAsyncHttpxClient(),
         )
-        # A provider has no use for this machine's system and processor.
-        chat.unsent_headers = dict.fromkeys(chat.root_async_client.platform_headers(), openai.omit)
+        # A provider has no use for the SDK's notes on itself and this machine.
+        unsent = [
+            *chat.root_async_client.platform_headers(),
+            "X-Stainless-Async",
+            "x-stainless-retry-count",
+        ]
+        chat.unsent_headers = dict.fromkeys(unsent, openai.omit)
         return chat
 
 
