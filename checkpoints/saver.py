@@ -22,7 +22,7 @@ from langgraph.checkpoint.sqlite import SqliteSaver
 
 from handrail.checkpoints.errors import StorageError
 from handrail.checkpoints.histories import RemembersHistories
-from handrail.checkpoints.sqlite import BUSY_SECONDS, use_wal
+from handrail.checkpoints.sqlite import BUSY_SECONDS, faults, use_wal
 
 T = TypeVar("T")
 
@@ -159,7 +159,9 @@ async def _open_file(path: Path) -> AsyncIterator[SqliteSaver]:
 
 @contextmanager
 def _faults(path: Path) -> Iterator[None]:
+    """Only LangGraph's SQL runs here, so any other error is the file's fault too."""
     try:
-        yield
+        with faults(path):
+            yield
     except sqlite3.DatabaseError as error:
         raise StorageError(f"Can't use {path}: {error}.") from error

@@ -49,6 +49,18 @@ async def test_a_save_that_fails_half_way_keeps_nothing_and_the_receipt_stays_ow
     assert request in (await office.ask("Hello?")).answer
 
 
+async def test_a_disk_too_full_for_the_checkpoint_is_named(open_office):
+    office = await open_office(database_url=None)
+    saved = office.graph.checkpointer.conn
+
+    saved.execute("PRAGMA max_page_count = 1").fetchall()  # no page more than it has
+    with pytest.raises(StorageError, match=r"threads\.db: the disk is full\. Free some space"):
+        await office.ask("张三" * 2000)
+
+    saved.execute("PRAGMA max_page_count = 100000").fetchall()
+    assert leases(office) == []
+
+
 async def test_a_run_cancelled_on_its_way_in_leaves_no_lease_behind(office):
     arrived, may_go_on = threading.Event(), threading.Event()
     services = office.graph.services
