@@ -105,6 +105,7 @@ def _work(inbox: SimpleQueue[Job]) -> None:
 def _do(
     call: Callable[[], Any], report: Callable[[Outcome], None], inbox: SimpleQueue[Job]
 ) -> None:
+    """Apart from `_work`, so that an idle thread holds nothing of its last job."""
     outcome = _outcome_of(call)
     _idle.append(inbox)
     report(outcome)

@@ -24,6 +24,7 @@ from handrail.tools.words import in_language
 
 async def tool_execute(state: State, turn: Turn, run: Run) -> Update:
     reads = [_read(call, turn, run) for call in turn.open_calls if call.request is None]
+    # Most replies make one call, which needs no task of its own.
     added = [await reads[0]] if len(reads) == 1 else list(await asyncio.gather(*reads))
     turn.open_calls = [call for call in turn.open_calls if call.request is not None]
     if turn.open_calls or turn.behind_ledger:
