@@ -17,19 +17,19 @@ if TYPE_CHECKING:
     )
     from handrail.checkpoints.people import Person
     from handrail.checkpoints.sql import Sql, Tables
-    from handrail.client import Handrail, TurnResult
     from handrail.graph.agent import Agent
     from handrail.graph.limits import Limits
     from handrail.prompts import Prompt
+    from handrail.runtime.client import Handrail, TurnResult
     from handrail.tools.context import ToolContext
     from handrail.tools.definition import Tool, tool
-    from handrail.tools.errors import BusinessError, Denied
+    from handrail.tools.errors import BusinessError, Denied, Unavailable
     from handrail.tools.foreign.langchain import langchain_tools
     from handrail.tools.foreign.mcp import mcp_tools
+    from handrail.tools.packs.shipped import shipped_tools
     from handrail.tools.parameters import Param
     from handrail.tools.preview import Preview
     from handrail.tools.results import Noted
-    from handrail.tools.shipped import shipped_tools
 
 __all__ = [
     "Agent",
@@ -53,6 +53,7 @@ __all__ = [
     "Tool",
     "ToolContext",
     "TurnResult",
+    "Unavailable",
     "langchain_tools",
     "mcp_tools",
     "shipped_tools",
@@ -64,19 +65,19 @@ _MODULES = {
     "checkpoints.errors": "Conflict HandrailError InputError NotAllowed NotFound SetupError",
     "checkpoints.people": "Person",
     "checkpoints.sql": "Sql Tables",
-    "client": "Handrail TurnResult",
+    "runtime.client": "Handrail TurnResult",
     "graph.agent": "Agent",
     "graph.limits": "Limits",
     "prompts": "Prompt",
     "tools.context": "ToolContext",
     "tools.definition": "Tool tool",
-    "tools.errors": "BusinessError Denied",
+    "tools.errors": "BusinessError Denied Unavailable",
     "tools.foreign.langchain": "langchain_tools",
     "tools.foreign.mcp": "mcp_tools",
     "tools.parameters": "Param",
     "tools.preview": "Preview",
     "tools.results": "Noted",
-    "tools.shipped": "shipped_tools",
+    "tools.packs.shipped": "shipped_tools",
 }
 
 

@@ -19,7 +19,7 @@ from decimal import Decimal
 from pathlib import Path
 
 from handrail.evals.answers import Answer, Conversation, answers_in
-from handrail.graph.guards.figures import Evidence
+from handrail.guards.figures import Evidence
 
 # A model reviewed each alarm: "false" means that every figure in the answer had a source.
 VERDICTS = Path(__file__).with_name("answers_verdicts.csv")

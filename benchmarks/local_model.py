@@ -14,7 +14,7 @@ import time
 from pathlib import Path
 from typing import Any
 
-from handrail.desk import desk
+from handrail.agents.desk.agent import desk
 from handrail.graph.model.exchange import Call, ChatModel, Request
 from handrail.local_model.chat import LocalModel
 from handrail.tools.definition import InvalidArguments, Tool

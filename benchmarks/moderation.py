@@ -24,8 +24,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GroupKFold, cross_val_predict
 from sklearn.pipeline import make_pipeline
 
-from handrail.moderation.screen import Outcome, Screen, Tally, train
-from handrail.moderation.screen.fitting import group_near_duplicates
+from handrail.agents.moderation.screen import Outcome, Screen, Tally, train
+from handrail.agents.moderation.screen.fitting import group_near_duplicates
 
 APART = "zh_cold"  # offensive speech, which is another task than spam
 GENERATED_WORDS = 60_000

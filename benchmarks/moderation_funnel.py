@@ -18,14 +18,14 @@ from pathlib import Path
 
 from moderation import APART, Row, read, splits
 
+from handrail.agents.moderation.batch import moderate_records
+from handrail.agents.moderation.funnel import Funnel
+from handrail.agents.moderation.records import Record
+from handrail.agents.moderation.screen import Outcome, Scene, Screen, train
+from handrail.agents.moderation.settings import folder_in
 from handrail.checkpoints.people import DEFAULT_TENANT
-from handrail.moderation.batch import moderate_records
-from handrail.moderation.funnel import Funnel
-from handrail.moderation.records import Record
-from handrail.moderation.screen import Outcome, Scene, Screen, train
-from handrail.moderation.settings import folder_in
+from handrail.runtime.workspace import Workspace
 from handrail.settings import Settings
-from handrail.workspace import Workspace
 
 
 def grey_rows(data: Path, home: Path, count: int, seed: int) -> list[Row]:

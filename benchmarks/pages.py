@@ -22,15 +22,16 @@ from fastapi.testclient import TestClient
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
-from handrail.checkpoints import audit, clock, handovers, health, ledger, people, turns
-from handrail.checkpoints.action import Action, State
+from handrail.approvals import ledger
+from handrail.approvals.action import Action, State
+from handrail.checkpoints import audit, clock, handovers, health, people, turns
 from handrail.checkpoints.audit import Status
 from handrail.checkpoints.people import Person
 from handrail.checkpoints.sql import Sql
 from handrail.checkpoints.threads import Thread
+from handrail.runtime.workspace import Workspace
 from handrail.server import api, dependencies
 from handrail.settings import Settings
-from handrail.workspace import Workspace
 from support.services import Postgres
 
 DAYS = 90

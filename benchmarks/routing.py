@@ -17,8 +17,8 @@ import numpy as np
 from scipy.sparse.csgraph import connected_components
 from sklearn.feature_extraction.text import TfidfVectorizer
 
-from handrail.embeddings import embedder_for
 from handrail.evals.routing import Question, ToolSpec, read_questions, read_tools, route, summary
+from handrail.runtime.embeddings import embedder_for
 from handrail.tools.ranking import Embedder, Ranker, entry_for
 
 TOP = 10

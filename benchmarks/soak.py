@@ -30,8 +30,8 @@ from langgraph_sdk.errors import APIError
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
-from handrail.checkpoints import ledger
-from handrail.checkpoints.action import Action
+from handrail.approvals import ledger
+from handrail.approvals.action import Action
 from handrail.checkpoints.errors import StorageError
 from support import shop
 from support.cluster import Cluster, Worker, message, said

@@ -4,8 +4,8 @@ from dataclasses import dataclass, field, fields, replace
 from enum import StrEnum
 from typing import Any
 
+from handrail.approvals.action import Action
 from handrail.checkpoints import clock
-from handrail.checkpoints.action import Action
 from handrail.checkpoints.sql import Row, Sql, first_of_any
 
 

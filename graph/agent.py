@@ -8,9 +8,9 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from handrail.approvals.policy import Policy, read_policies
 from handrail.checkpoints.errors import SetupError
 from handrail.checkpoints.sql import Tables, to_json
-from handrail.graph.actions.policy import Policy, read_policies
 from handrail.graph.limits import Limits
 from handrail.prompts import LANGUAGES, Prompt, PromptError, tell_model
 from handrail.tools.definition import TOOL_NAME, Tool

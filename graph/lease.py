@@ -6,14 +6,15 @@ import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
-from handrail.checkpoints import ledger, threads, turns
+from handrail.approvals import ledger
+from handrail.checkpoints import threads, turns
 from handrail.checkpoints.errors import Conflict, StorageError
+from handrail.checkpoints.log import logger
 from handrail.checkpoints.saver import FileSaver, Loan
 from handrail.checkpoints.sql import Sql
 from handrail.graph.limits import Stop
-from handrail.graph.log import logger
 from handrail.graph.run import Run
-from handrail.tools.threads import off_loop
+from handrail.tools.executor import off_loop
 
 LEASE_SECONDS = 60  # renewed while the run lasts, so a machine that is lost frees its threads soon
 

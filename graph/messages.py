@@ -5,9 +5,9 @@ from typing import Any
 
 from langchain_core.messages import AIMessage, BaseMessage, ToolMessage
 
-from handrail.checkpoints.action import Action
-from handrail.graph.actions.report import receipt_for
-from handrail.graph.calls import Outcome
+from handrail.approvals.action import Action
+from handrail.approvals.receipts import receipt_for
+from handrail.tools.calls import Outcome
 
 
 def new_id(prefix: str) -> str:

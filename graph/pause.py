@@ -6,13 +6,13 @@ from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel, Field, ValidationError
 
-from handrail.checkpoints.action import Action
-from handrail.graph.actions.decide import Approve, Decision, Edit, Reject, Withdraw
-from handrail.graph.actions.propose import subject_of
-from handrail.graph.actions.report import summary_of
-from handrail.graph.calls import ToolCall
+from handrail.approvals.action import Action
+from handrail.approvals.decide import Approve, Decision, Edit, Reject, Withdraw
+from handrail.approvals.propose import subject_of
+from handrail.approvals.receipts import summary_of
 from handrail.graph.run import Run
 from handrail.graph.state import Turn
+from handrail.tools.calls import ToolCall
 from handrail.tools.definition import InvalidArguments, describe_faults
 
 

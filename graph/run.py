@@ -9,8 +9,9 @@ from typing import Any
 from langchain_core.messages import AnyMessage
 from langgraph.config import get_stream_writer
 
-from handrail.checkpoints import clock, ledger, turns
-from handrail.checkpoints.action import Action
+from handrail.approvals import ledger
+from handrail.approvals.action import Action
+from handrail.checkpoints import clock, turns
 from handrail.checkpoints.people import Person
 from handrail.checkpoints.sql import Sql
 from handrail.checkpoints.threads import Thread

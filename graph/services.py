@@ -6,18 +6,18 @@ from datetime import UTC, tzinfo
 from functools import cached_property
 from pathlib import Path
 
+from handrail.approvals.policy import Policy
 from handrail.checkpoints.errors import SetupError
 from handrail.checkpoints.people import Person
 from handrail.checkpoints.sql import Database
-from handrail.graph.actions.policy import Policy
 from handrail.graph.agent import Agent
 from handrail.graph.limits import Limits, Prices
 from handrail.graph.model.exchange import ChatModel
 from handrail.tools.context import ToolContext
 from handrail.tools.definition import Tool
+from handrail.tools.executor import off_loop
 from handrail.tools.ranking import Embedder
 from handrail.tools.routing import Router
-from handrail.tools.threads import off_loop
 
 
 @dataclass(frozen=True, kw_only=True)

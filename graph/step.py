@@ -11,11 +11,11 @@ from langgraph.types import Command
 from pydantic import ValidationError
 
 from handrail.checkpoints.errors import HandrailError
+from handrail.checkpoints.log import log_error
 from handrail.graph.limits import Stop
-from handrail.graph.log import log_error
 from handrail.graph.run import Run
 from handrail.graph.state import State, Turn, Update
-from handrail.tools.threads import off_loop
+from handrail.tools.executor import off_loop
 
 Node = Callable[[State, Turn, Run], Update | Awaitable[Update]]
 """It changes the turn in place, and returns the rest of its update. A plain function may block."""

@@ -1,8 +1,10 @@
 """What a tool knows about its call. None of it is in the schema, so the model can't set it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date, datetime, tzinfo
 from pathlib import Path
+from typing import Any
 
 from handrail.checkpoints.people import Person
 from handrail.checkpoints.sql import Sql
@@ -23,6 +25,8 @@ class ToolContext:
     time_zone: tzinfo
     idempotency_key: str | None = None
     """For a write, the action's id: the same on every look at that action, and on no other."""
+    approved: Mapping[str, Any] | None = None
+    """In a write and its `reconcile`: the facts of the preview that was approved."""
     _documents: Path | None = None
     _embedder: Embedder | None = None
 

@@ -14,3 +14,15 @@ class BusinessError(Exception):
 
 class Denied(BusinessError):
     """The caller may not see or change this. It is audited, and the model is told to stop."""
+
+
+class Unavailable(Exception):
+    """The other system is out of reach, and nothing was sent to it.
+
+    An approved request keeps its approval and is tried again. Never raise it for a write that may
+    have arrived: that write would be sent twice.
+    """
+
+    def __init__(self, message: Words) -> None:
+        super().__init__(in_language(message, "en"))
+        self.message = message

@@ -8,8 +8,8 @@ from functools import cache, partial
 from typing import Any
 
 from handrail.tools.context import ToolContext
+from handrail.tools.executor import contained, on_loop, within
 from handrail.tools.parameters import context_parameter
-from handrail.tools.threads import contained, on_loop, within
 
 # A positional-only context leaves every name free for the arguments, even "context".
 _FIRST = "/"

@@ -4,10 +4,11 @@ import sys
 
 import typer
 
+from handrail.agents.moderation import cli as moderate
 from handrail.checkpoints.errors import HandrailError
 from handrail.cli import (
     approvals,
-    building,
+    authoring,
     demo,
     doctor,
     eval_answers,
@@ -15,7 +16,6 @@ from handrail.cli import (
     eval_routing,
     handovers,
     importing,
-    moderate,
     operations,
     records,
     talk,
@@ -54,7 +54,7 @@ evaluate.command()(eval_routing.routing)
 app.add_typer(evaluate, name="eval")
 team.register(app)
 moderate.register(app)
-building.register(app)
+authoring.register(app)
 operations.register(app)
 
 

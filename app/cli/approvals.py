@@ -20,9 +20,9 @@ def list_pending(
     as_json: AsJson = False,
 ) -> None:
     """The pending requests that you may decide, and your own."""
-    from handrail.approvals import pending_for, unknown_for
+    from handrail.approvals.inbox import pending_for, unknown_for
+    from handrail.approvals.receipts import view_of
     from handrail.checkpoints import people
-    from handrail.graph.actions.report import view_of
 
     with open_workspace() as workspace:
         queue = unknown_for if unknown else pending_for
@@ -34,10 +34,11 @@ def list_pending(
 @commands.command()
 def show(request: Id, user: User, as_json: AsJson = False) -> None:
     """One request: its exact arguments, what it changes, and each step that it took."""
-    from handrail.approvals import may_see
-    from handrail.checkpoints import ledger, people
-    from handrail.graph.actions.decide import find
-    from handrail.graph.actions.report import view_of
+    from handrail.approvals import ledger
+    from handrail.approvals.decide import find
+    from handrail.approvals.inbox import may_see
+    from handrail.approvals.receipts import view_of
+    from handrail.checkpoints import people
 
     with open_workspace() as workspace:
         person = people.named(workspace.db, user)

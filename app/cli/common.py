@@ -11,8 +11,8 @@ from handrail.checkpoints.errors import InputError
 from handrail.cli.output import err, out, plain, print_json
 
 if TYPE_CHECKING:
-    from handrail.client import Handrail, TurnResult
-    from handrail.workspace import Workspace
+    from handrail.runtime.client import Handrail, TurnResult
+    from handrail.runtime.workspace import Workspace
 
 T = TypeVar("T")
 
@@ -25,8 +25,8 @@ _COLOURS = {"paused": "yellow", "fallback": "red"}
 
 
 def open_workspace() -> "Workspace":
-    from handrail.logs import log_to
-    from handrail.workspace import Workspace
+    from handrail.runtime.logs import log_to
+    from handrail.runtime.workspace import Workspace
 
     workspace = Workspace.open()
     log_to(workspace.home)
@@ -36,8 +36,8 @@ def open_workspace() -> "Workspace":
 def with_app(work: Callable[["Handrail"], Awaitable[T]], agent: str = "desk", **settings: Any) -> T:
     import asyncio
 
-    from handrail.client import Handrail
-    from handrail.logs import log_to
+    from handrail.runtime.client import Handrail
+    from handrail.runtime.logs import log_to
 
     async def run() -> T:
         async with Handrail(agent, **settings) as app:

@@ -10,7 +10,7 @@ from handrail.cli.common import print_turn, progress, with_app
 from handrail.cli.output import out, plain
 
 if TYPE_CHECKING:
-    from handrail.client import Handrail, TurnResult
+    from handrail.runtime.client import Handrail, TurnResult
 
 _ORDER = "SO20260927001"
 
@@ -25,7 +25,7 @@ def demo() -> None:
 
 
 async def _play(app: "Handrail") -> None:
-    from handrail.sample import DECIDES
+    from handrail.data.sample import DECIDES
 
     _expect(await _ask(app, "How much of my expense quota is left?"), "answered")
     turn = _expect(await _ask(app, f"Please cancel order {_ORDER}."), "paused")
@@ -53,7 +53,7 @@ async def _play(app: "Handrail") -> None:
 
 
 async def _ask(app: "Handrail", text: str) -> "TurnResult":
-    from handrail.sample import ASKS
+    from handrail.data.sample import ASKS
 
     out.print(plain(f"\n{ASKS}: {text}", "bold"))
     with progress() as show:

@@ -7,7 +7,7 @@ from handrail.cli.output import AsJson, out, plain, print_json
 
 def doctor(agent: AgentName = "desk", as_json: AsJson = False) -> None:
     """Check the settings, the database, the tools and the model."""
-    from handrail.checkup import examine
+    from handrail.runtime.checkup import examine
 
     for finding in examine(agent):
         if as_json:

@@ -25,8 +25,8 @@ def routing(
     as_json: AsJson = False,
 ) -> None:
     """Measure how often ranking offers the right tool, and list the tools that it misses most."""
-    from handrail.embeddings import embedder_for
     from handrail.evals.routing import read_questions, read_tools, route, summary
+    from handrail.runtime.embeddings import embedder_for
     from handrail.settings import Settings
 
     catalogue = read_tools(tools)

@@ -51,9 +51,9 @@ def import_file(
     as_json: AsJson = False,
 ) -> None:
     """Import orders, expense claims or people from a spreadsheet: all of it, or nothing."""
-    from handrail.importing.importer import run_import
-    from handrail.importing.request import ImportRequest
-    from handrail.workspace import Workspace
+    from handrail.data.importing.importer import run_import
+    from handrail.data.importing.request import ImportRequest
+    from handrail.runtime.workspace import Workspace
 
     request = ImportRequest(
         kind,

@@ -10,7 +10,7 @@ from handrail.checkpoints.errors import InputError, SetupError
 from handrail.cli.output import AsJson, out, plain, print_json
 
 if TYPE_CHECKING:
-    from handrail.workspace import Workspace
+    from handrail.runtime.workspace import Workspace
 
 
 def register(app: typer.Typer) -> None:
@@ -26,7 +26,7 @@ def prune(
     """Remove old threads and checkpoints, unless something is still open."""
     import asyncio
 
-    from handrail.operations import forgetting
+    from handrail.data import forgetting
 
     with _open_existing() as workspace:
         pruned = asyncio.run(forgetting.prune(workspace, older_than, dry_run))
@@ -46,8 +46,7 @@ def erase(
     """Erase one person's conversations. The ledger and the audit log stay."""
     import asyncio
 
-    from handrail.checkpoints import retention
-    from handrail.operations import forgetting
+    from handrail.data import forgetting, retention
 
     with _open_existing() as workspace:
         person = retention.anyone_named(workspace.db, user)
@@ -68,7 +67,7 @@ def backup(
     as_json: AsJson = False,
 ) -> None:
     """Copy the database and the data folder's files, while they are in use."""
-    from handrail.operations.backups import back_up
+    from handrail.data.backups import back_up
 
     with _open_existing() as workspace:
         manifest = back_up(workspace, folder)
@@ -80,7 +79,7 @@ def restore(
     as_json: AsJson = False,
 ) -> None:
     """Load a backup into a new data folder, or an empty PostgreSQL database."""
-    from handrail.operations import backups
+    from handrail.data import backups
     from handrail.settings import Settings
 
     restored = backups.restore(Settings.load(), folder)
@@ -96,7 +95,7 @@ def restore(
 def _open_existing() -> "Workspace":
     """A nightly job with the wrong folder must fail, not back up a new sample company."""
     from handrail.cli.common import open_workspace
-    from handrail.operations.snapshots import LEDGER_FILE
+    from handrail.data.snapshots import LEDGER_FILE
     from handrail.settings import Settings
 
     settings = Settings.load()

@@ -18,7 +18,7 @@ from handrail.cli.common import (
 from handrail.cli.output import AsJson, err, out, plain, print_json
 
 if TYPE_CHECKING:
-    from handrail.client import Handrail, TurnResult
+    from handrail.runtime.client import Handrail, TurnResult
 
 Thread = Annotated[str | None, typer.Option(help="Any name. Use it again to go on talking.")]
 
@@ -51,8 +51,8 @@ def chat(
     from contextlib import suppress
 
     from handrail.checkpoints import people
-    from handrail.client import Handrail
-    from handrail.sample import ASKS
+    from handrail.data.sample import ASKS
+    from handrail.runtime.client import Handrail
 
     with open_workspace() as workspace:
         if user is None and not workspace.is_sample:
@@ -98,8 +98,8 @@ def call(
     import asyncio
 
     from handrail.checkpoints import people
-    from handrail.graph.direct import call_directly
-    from handrail.tools.threads import off_loop
+    from handrail.tools.direct import call_directly
+    from handrail.tools.executor import off_loop
 
     arguments = json_object(args, "--args")
     with open_workspace() as workspace:

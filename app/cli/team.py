@@ -21,7 +21,7 @@ def register(app: typer.Typer) -> None:
 
 def init() -> None:
     """Make the data folder a real one: empty, and closed to anyone without a token."""
-    from handrail.workspace import Workspace
+    from handrail.runtime.workspace import Workspace
 
     with Workspace.create() as workspace:
         place = "The database" if workspace.settings.database_url else workspace.home
@@ -36,9 +36,9 @@ def serve(
     """Serve the console, the JSON API and the agents, and run the sweeper."""
     if not all(map(find_spec, ("apprise", "fastapi", "jwt"))):
         raise SetupError("This needs the server extra: pip install 'handrail[server]'.")
-    from handrail.server import serving
+    from handrail.server import launch
 
-    serving.serve(host, port, lambda line: out.print(plain(line), soft_wrap=True))
+    launch.serve(host, port, lambda line: out.print(plain(line), soft_wrap=True))
 
 
 def sweep(as_json: AsJson = False) -> None:
@@ -47,8 +47,8 @@ def sweep(as_json: AsJson = False) -> None:
     from functools import partial
 
     from handrail.checkpoints import outbox
-    from handrail.sweeper import sweep_once
-    from handrail.waking import wake_here
+    from handrail.runtime.sweeper import sweep_once
+    from handrail.runtime.turns import wake_here
 
     with open_workspace() as workspace:
         done, failures = asyncio.run(sweep_once(workspace, partial(wake_here, workspace)))

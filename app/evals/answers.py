@@ -9,7 +9,7 @@ from typing import Any, Literal
 from pydantic import BaseModel
 
 from handrail.evals.files import read_rows
-from handrail.graph.guards.figures import Evidence, Figure
+from handrail.guards.figures import Evidence, Figure
 
 _PART_TYPES = ("text", "input_text", "output_text", "refusal", "image_url", "input_audio", "file")
 

@@ -11,20 +11,20 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import RedirectResponse
 
 from handrail.checkpoints.errors import HandrailError, InputError
+from handrail.runtime.sweeper import Job, keep_sweeping
 from handrail.server import api, console, probes
 from handrail.server.access.callers import SignIn
-from handrail.server.access.perimeter import Door, Perimeter
+from handrail.server.access.middleware import Access, AccessMiddleware
 from handrail.server.access.refusals import refusal_for
 from handrail.server.hosting import is_dev_server, server_workspace
-from handrail.server.running import relist_paused_threads, unlist_dropped_threads, wake
-from handrail.sweeper import Job, keep_sweeping
-from handrail.tools.threads import off_loop
+from handrail.server.runs import relist_paused_threads, unlist_dropped_threads, wake
+from handrail.tools.executor import off_loop
 
 
 @asynccontextmanager
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     workspace = await off_loop(server_workspace)
-    app.state.door = Door(await off_loop(SignIn, workspace))
+    app.state.access = Access(await off_loop(SignIn, workspace))
     if is_dev_server():
         await relist_paused_threads(app)
     unlisting = Job("unlisted", partial(unlist_dropped_threads, app, asyncio.get_running_loop()))
@@ -44,7 +44,7 @@ app = FastAPI(
     docs_url=None,  # these pages load scripts from the web
     redoc_url=None,
 )
-app.add_middleware(Perimeter)
+app.add_middleware(AccessMiddleware)
 app.include_router(api.router)
 app.include_router(probes.router)
 app.state.readiness = probes.Readiness()

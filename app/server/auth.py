@@ -6,10 +6,10 @@ from typing import Any
 from langgraph_sdk import Auth
 
 from handrail.checkpoints import threads
-from handrail.graph.gate import WAKE_ONLY
-from handrail.server.access import passes
+from handrail.graph.entry import WAKE_ONLY
+from handrail.server.access import internal_tokens
 from handrail.server.hosting import server_workspace
-from handrail.tools.threads import off_loop
+from handrail.tools.executor import off_loop
 
 auth = Auth()
 Refusal = Auth.exceptions.HTTPException
@@ -19,7 +19,7 @@ Refusal = Auth.exceptions.HTTPException
 async def authenticate(headers: Mapping[Any, Any]) -> dict[str, Any]:
     """The perimeter has checked the caller, and left its pass in place of their token."""
     sent = headers.get("authorization") or headers.get(b"authorization", b"").decode("latin-1")
-    if user := passes.read(sent):
+    if user := internal_tokens.read(sent):
         return {"identity": user.identity, "permissions": list(user.permissions)}
     raise Refusal(401, 'Sign-in needs "http": {"app": "handrail.server.app:app"} in the config.')
 

@@ -5,21 +5,21 @@ from typing import Annotated
 from fastapi import Depends, Request
 
 from handrail.checkpoints.people import Person
+from handrail.runtime.workspace import Workspace
 from handrail.server.access.callers import Caller
-from handrail.server.access.perimeter import Door
+from handrail.server.access.middleware import Access
 from handrail.server.access.refusals import NotSignedIn
-from handrail.workspace import Workspace
 
 # These are async only so that FastAPI doesn't send each to a thread.
 
 
-async def _door(request: Request) -> Door:
-    door: Door = request.app.state.door
-    return door
+async def _access(request: Request) -> Access:
+    access: Access = request.app.state.access
+    return access
 
 
-async def _workspace(door: Annotated[Door, Depends(_door)]) -> Workspace:
-    return door.sign_in.workspace
+async def _workspace(access: Annotated[Access, Depends(_access)]) -> Workspace:
+    return access.sign_in.workspace
 
 
 async def _signed_in(request: Request) -> Person:
@@ -37,7 +37,7 @@ def caller_of(request: Request) -> Caller:
     return caller
 
 
-CurrentDoor = Annotated[Door, Depends(_door)]
+CurrentAccess = Annotated[Access, Depends(_access)]
 CurrentWorkspace = Annotated[Workspace, Depends(_workspace)]
 SignedIn = Annotated[Person, Depends(_signed_in)]
 Decider = Annotated[Person, Depends(_decider)]

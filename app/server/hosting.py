@@ -9,12 +9,12 @@ from typing import Any
 
 from langgraph.checkpoint.base import BaseCheckpointSaver
 
-from handrail.agents import SHIPPED, absolute, load_agent
 from handrail.checkpoints.saver import open_saver
-from handrail.graph.gate import Graph, build_graph
+from handrail.graph.entry import Graph, build_graph
+from handrail.runtime.loading import SHIPPED, absolute, load_agent
+from handrail.runtime.workspace import Workspace
 from handrail.settings import Settings
-from handrail.tools.threads import off_loop
-from handrail.workspace import Workspace
+from handrail.tools.executor import off_loop
 
 DEV_SERVER = {"LANGSMITH_LANGGRAPH_API_VARIANT": "local_dev"}
 """How LangGraph's development server marks its environment."""

@@ -12,7 +12,7 @@ from langgraph_sdk.client import LangGraphClient
 from starlette.types import ASGIApp, Message
 
 from handrail.checkpoints.errors import HandrailError
-from handrail.graph.log import log_error
+from handrail.checkpoints.log import log_error
 
 _calls: set[asyncio.Task[None]] = set()  # the loop keeps no hold on a task
 

@@ -6,9 +6,9 @@ from collections.abc import Awaitable, Callable
 from fastapi import APIRouter, Request
 from fastapi.responses import JSONResponse
 
-from handrail.graph.log import log_error
+from handrail.checkpoints.log import log_error
 from handrail.server.hosting import server_workspace
-from handrail.tools.threads import off_loop
+from handrail.tools.executor import off_loop
 
 PATIENCE_SECONDS = 5
 

@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 from typing import Any
 
-from handrail.checkpoints import handovers, ledger
+from handrail.approvals import ledger
+from handrail.approvals.receipts import receipt_for
+from handrail.checkpoints import handovers
 from handrail.checkpoints.errors import StorageError
+from handrail.checkpoints.log import log_error
 from handrail.graph import messages
-from handrail.graph.actions.report import receipt_for
 from handrail.graph.history import PastTurn, recent_turns
 from handrail.graph.limits import Stop
-from handrail.graph.log import log_error
 from handrail.graph.nodes.tool_execute import close_unrun
 from handrail.graph.run import Run
 from handrail.graph.state import State, Turn, Update

@@ -1,17 +1,17 @@
 """Judge the model's reply, in code. Only what passes here enters `messages`."""
 
 from handrail.graph import messages
-from handrail.graph.guards.admission import admit_calls
-from handrail.graph.guards.answer_checks import ANSWER_CHECKS, Objection, caveats, sources_of
-from handrail.graph.guards.output import prose_in, read_output
-from handrail.graph.guards.scene import Scene
+from handrail.graph.checks.admission import admit_calls
+from handrail.graph.checks.answer_checks import ANSWER_CHECKS, Objection, caveats, sources_of
+from handrail.graph.checks.output import prose_in, read_output
+from handrail.graph.checks.scene import Scene
 from handrail.graph.history import note, recent_turns
 from handrail.graph.limits import Stop
 from handrail.graph.model.exchange import Call
 from handrail.graph.run import Run
 from handrail.graph.state import State, Turn, Update
 from handrail.prompts import tell_model
-from handrail.tools.threads import off_loop
+from handrail.tools.executor import off_loop
 
 
 async def guardrail(state: State, turn: Turn, run: Run) -> Update:

@@ -2,12 +2,12 @@
 
 from langgraph.types import interrupt
 
-from handrail.checkpoints import ledger
-from handrail.checkpoints.action import Action
-from handrail.checkpoints.action import State as ActionState
+from handrail.approvals import ledger
+from handrail.approvals.action import Action
+from handrail.approvals.action import State as ActionState
+from handrail.approvals.decide import decide
 from handrail.checkpoints.errors import HandrailError
 from handrail.graph import pause
-from handrail.graph.actions.decide import decide
 from handrail.graph.run import Run
 from handrail.graph.state import State, Turn, Update
 from handrail.prompts import say

@@ -4,14 +4,14 @@ from functools import partial
 
 from langchain_core.messages import AnyMessage
 
-from handrail.checkpoints.action import State as ActionState
+from handrail.approvals.action import State as ActionState
 from handrail.graph import messages
 from handrail.graph.limits import Stop
 from handrail.graph.nodes.tool_execute import close_unrun
 from handrail.graph.run import Run
 from handrail.graph.state import State, Turn, Update
 from handrail.prompts import language_of
-from handrail.tools.threads import off_loop
+from handrail.tools.executor import off_loop
 
 
 async def intake(state: State, turn: Turn, run: Run) -> Update:

@@ -4,16 +4,16 @@ import asyncio
 import random
 import time
 
+from handrail.checkpoints.log import logger
 from handrail.graph.history import PastTurn, recent_turns
 from handrail.graph.limits import Limits, Stop
-from handrail.graph.log import logger
 from handrail.graph.model.exchange import Fault, ModelFailure, Reply, Request
 from handrail.graph.run import Run
 from handrail.graph.state import Draft, State, Turn, Update
 from handrail.prompts import say
 from handrail.prompts.prompt import estimate_tokens
+from handrail.tools.executor import off_loop
 from handrail.tools.invoke import invoke
-from handrail.tools.threads import off_loop
 
 ATTEMPTS = 3
 MAX_RETRY_AFTER = 60

@@ -5,20 +5,20 @@ from collections import defaultdict
 
 from langchain_core.messages import AnyMessage
 
-from handrail.checkpoints import ledger
-from handrail.checkpoints.action import Action
-from handrail.checkpoints.action import State as ActionState
+from handrail.approvals import ledger
+from handrail.approvals.action import Action
+from handrail.approvals.action import State as ActionState
+from handrail.approvals.execute import advance
+from handrail.approvals.receipts import outcome_for_model
 from handrail.graph import messages
-from handrail.graph.actions.execute import advance
-from handrail.graph.actions.report import outcome_for_model
-from handrail.graph.calls import Outcome, ToolCall
 from handrail.graph.limits import Stop
 from handrail.graph.run import Run
 from handrail.graph.state import OpenCall, State, Turn, Update
 from handrail.prompts import say, tell_model
+from handrail.tools.calls import Outcome, ToolCall
+from handrail.tools.executor import off_loop
 from handrail.tools.general import hand_over
 from handrail.tools.results import Code, Envelope
-from handrail.tools.threads import off_loop
 from handrail.tools.words import in_language
 
 

@@ -4,8 +4,8 @@ import sys
 import pytest
 
 from handrail.checkpoints import clock, people
-from handrail.operations.backups import back_up, restore
-from handrail.operations.forgetting import erase, prune
+from handrail.data.backups import back_up, restore
+from handrail.data.forgetting import erase, prune
 from handrail.settings import Settings
 from support.cluster import ask, new_thread, said
 from support.postgres import contents

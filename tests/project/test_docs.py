@@ -9,7 +9,7 @@ import pytest
 
 from handrail.graph.limits import Stop
 from handrail.graph.wiring import wire
-from handrail.notifications.channels import read_channels
+from handrail.runtime.notifications.channels import read_channels
 from support.model import ORDER, Model, call, cancel
 from support.server import REPOSITORY, Server
 from support.surface import COMMAND, settings

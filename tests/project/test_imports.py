@@ -8,10 +8,8 @@ import handrail
 from support.server import REPOSITORY
 
 MAY_IMPORT = {
-    "graph": {"tools", "prompts", "checkpoints"},
-    "tools": {"checkpoints"},
+    "guards": set(),
     "prompts": set(),
-    "checkpoints": set(),
 }
 
 

@@ -13,7 +13,8 @@ from support.server import REPOSITORY, Server
 
 pytestmark = [pytest.mark.install, pytest.mark.timeout(1800)]
 
-FOLDERS = {"app": "", **{name: name for name in ("checkpoints", "graph", "prompts", "tools")}}
+LAYERS = ("approvals", "checkpoints", "graph", "guards", "prompts", "tools")
+FOLDERS = {"app": "", **{name: name for name in LAYERS}}
 
 
 def run(*command, **options):

@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 from handrail import Agent, Prompt, SetupError
-from handrail.desk import desk
+from handrail.agents.desk.agent import desk
 from handrail.graph.limits import Stop
 from handrail.prompts import PromptError, language_of
 

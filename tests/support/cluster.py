@@ -6,10 +6,10 @@ from contextlib import ExitStack
 
 import httpx
 
-from handrail.checkpoints import ledger
-from handrail.sample import fill_sample
+from handrail.approvals import ledger
+from handrail.data.sample import fill_sample
+from handrail.runtime.workspace import Workspace
 from handrail.settings import Settings
-from handrail.workspace import Workspace
 from support import shop
 from support.model import Model, call
 from support.scripted_model import Conversation, Reply

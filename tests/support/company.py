@@ -3,7 +3,8 @@
 import json
 import uuid
 
-from handrail.checkpoints import clock, ledger, people
+from handrail.approvals import ledger
+from handrail.checkpoints import clock, people
 from handrail.checkpoints.people import Person
 from support.model import ORDER, SECOND, call, cancel
 from support.services import wait_until

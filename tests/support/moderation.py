@@ -4,12 +4,12 @@ import json
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+from handrail.agents.moderation import outcomes, queue
+from handrail.agents.moderation.complaints import complain
+from handrail.agents.moderation.content.store import Source, get_item
+from handrail.agents.moderation.funnel import Funnel
+from handrail.agents.moderation.submission import Submission
 from handrail.checkpoints import people
-from handrail.moderation import outcomes, queue
-from handrail.moderation.complaints import complain
-from handrail.moderation.funnel import Funnel
-from handrail.moderation.submission import Submission
-from handrail.tools.content.store import Source, get_item
 from support.model import call
 
 HIGH = "全网最低价，加微信拿内部渠道资源"

@@ -7,10 +7,11 @@ import sys
 
 from langgraph.types import Command
 
-from handrail.checkpoints import audit, ledger, people
-from handrail.graph.direct import call_directly
-from handrail.graph.gate import USER_KEY, TrustedUser
-from handrail.tools.threads import off_loop
+from handrail.approvals import ledger
+from handrail.checkpoints import audit, people
+from handrail.graph.entry import USER_KEY, TrustedUser
+from handrail.tools.direct import call_directly
+from handrail.tools.executor import off_loop
 from support.model import ORDER, cancel
 
 

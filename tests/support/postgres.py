@@ -5,8 +5,8 @@ import os
 import pytest
 
 from handrail.checkpoints.sqlite import SqliteDatabase
+from handrail.runtime.workspace import Workspace
 from handrail.settings import Settings
-from handrail.workspace import Workspace
 from support.services import Postgres
 
 # An empty SQLite folder becomes the sample when it is opened. PostgreSQL must be given it.

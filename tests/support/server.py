@@ -16,9 +16,9 @@ import httpx
 from langgraph_sdk import get_sync_client
 
 from handrail.checkpoints import credentials, people
-from handrail.sample import fill_sample
+from handrail.data.sample import fill_sample
+from handrail.runtime.workspace import Workspace
 from handrail.settings import Settings
-from handrail.workspace import Workspace
 from support.services import free_port, wait_until
 
 REPOSITORY = Path(__file__).parents[2]

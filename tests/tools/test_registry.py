@@ -3,7 +3,7 @@ import warnings
 import pytest
 
 from handrail import Agent, SetupError, shipped_tools, tool
-from handrail.desk import desk
+from handrail.agents.desk.agent import desk
 from handrail.tools.registry import ConfusableTools
 from support.model import ORDER, call
 from support.shop import DESCRIBED, Item

@@ -18,15 +18,15 @@ from langgraph.checkpoint.memory import InMemorySaver
 from handrail.checkpoints import people, turns
 from handrail.checkpoints.sqlite import SqliteDatabase
 from handrail.evals.questions.cases import Case
-from handrail.graph.gate import USER_KEY, TrustedUser, build_graph
+from handrail.graph.entry import USER_KEY, TrustedUser, build_graph
 from handrail.graph.history import Result, recent_turns
 from handrail.graph.services import Services
 from handrail.graph.state import Turn
+from handrail.runtime.workspace import TABLES
 from handrail.tools.context import ToolContext
 from handrail.tools.definition import Tool
+from handrail.tools.executor import off_loop
 from handrail.tools.invoke import invoke
-from handrail.tools.threads import off_loop
-from handrail.workspace import TABLES
 
 
 @dataclass(frozen=True)

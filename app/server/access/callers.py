@@ -8,14 +8,14 @@ from handrail.checkpoints import credentials, people
 from handrail.checkpoints.credentials import TOKEN_PREFIX, Grant
 from handrail.checkpoints.errors import InputError, NotFound
 from handrail.checkpoints.people import DEFAULT_TENANT, Person
-from handrail.graph.gate import DECIDES_AS
-from handrail.sample import ASKS, DECIDES
-from handrail.server.access import passes
+from handrail.data.sample import ASKS, DECIDES
+from handrail.graph.entry import DECIDES_AS
+from handrail.runtime.workspace import Workspace
+from handrail.server.access import internal_tokens
 from handrail.server.access.company import CompanyTokens
 from handrail.server.access.origins import check_is_own_page
 from handrail.server.access.refusals import NotSignedIn
 from handrail.server.access.settings import ServerSettings
-from handrail.workspace import Workspace
 
 COOKIE = "handrail_session"
 _SAMPLE_USER_HEADER = "x-handrail-user"
@@ -29,7 +29,7 @@ class Caller:
 
     def as_pass(self) -> str:
         others = [] if self.decider == self.person else [DECIDES_AS + self.decider.identity]
-        return passes.issue(self.person.identity, others)
+        return internal_tokens.issue(self.person.identity, others)
 
 
 class SignIn:

@@ -14,9 +14,9 @@ from pydantic import HttpUrl
 from handrail.checkpoints import clock, people
 from handrail.checkpoints.credentials import SESSION_SECONDS, Grant
 from handrail.checkpoints.errors import HandrailError, SetupError
+from handrail.checkpoints.log import log_error
 from handrail.checkpoints.people import DEFAULT_TENANT, Person
 from handrail.checkpoints.sql import Sql
-from handrail.graph.log import log_error
 from handrail.server.access.origins import is_loopback
 from handrail.server.access.refusals import NotSignedIn
 from handrail.settings import FromEnvironment

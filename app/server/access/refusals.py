@@ -10,7 +10,7 @@ from handrail.checkpoints.errors import (
     NotFound,
     SetupError,
 )
-from handrail.graph.log import log_error
+from handrail.checkpoints.log import log_error
 
 
 class NotSignedIn(HandrailError):

@@ -2,18 +2,9 @@
 
 from fastapi import APIRouter
 
-from handrail.server.api import (
-    approvals,
-    audit,
-    chat,
-    handovers,
-    health,
-    inbox,
-    metrics,
-    moderation_content,
-    moderation_queue,
-    session,
-)
+from handrail.agents.moderation.api import content as moderation_content
+from handrail.agents.moderation.api import tickets as moderation_queue
+from handrail.server.api import approvals, audit, chat, handovers, health, inbox, metrics, session
 from handrail.server.api.common import REFUSALS
 
 ROUTERS = (

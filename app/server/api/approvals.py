@@ -8,12 +8,9 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Query, Request
 from pydantic import BaseModel, Field, StringConstraints
 
-from handrail import approvals
-from handrail.checkpoints.action import Action, State
-from handrail.checkpoints.errors import Conflict, NotAllowed, NotFound
-from handrail.checkpoints.people import Person
-from handrail.checkpoints.sql import Sql
-from handrail.graph.actions.decide import (
+from handrail.approvals import inbox
+from handrail.approvals.action import Action, State
+from handrail.approvals.decide import (
     MAX_REASON_CHARS,
     Approve,
     Edit,
@@ -22,7 +19,11 @@ from handrail.graph.actions.decide import (
     find,
     revise,
 )
-from handrail.graph.actions.policy import may_decide
+from handrail.approvals.policy import may_decide
+from handrail.checkpoints.errors import Conflict, NotAllowed, NotFound
+from handrail.checkpoints.people import Person
+from handrail.checkpoints.sql import Sql
+from handrail.runtime.workspace import Workspace
 from handrail.server.api.common import (
     LOST_RACE,
     Body,
@@ -35,9 +36,8 @@ from handrail.server.api.common import (
 )
 from handrail.server.api.requests import Proposal, RequestDetail, RequestView, detail, view
 from handrail.server.dependencies import CurrentWorkspace, Decider
-from handrail.server.running import wake_threads
-from handrail.tools.threads import off_loop
-from handrail.workspace import Workspace
+from handrail.server.runs import wake_threads
+from handrail.tools.executor import off_loop
 
 router = APIRouter(prefix="/approvals", tags=["approvals"])
 
@@ -79,11 +79,11 @@ def list_requests(
     """The requests that the caller may decide, and their own."""
     db, last_seen = workspace.db, read_cursor(cursor) if cursor else None
     if state == "decided":
-        found = approvals.decided_for(db, person, limit + 1, last_seen or ("9", ""))
+        found = inbox.decided_for(db, person, limit + 1, last_seen or ("9", ""))
     elif state == "pending":
-        found = approvals.pending_for(db, person, limit + 1, last_seen or ("", ""))
+        found = inbox.pending_for(db, person, limit + 1, last_seen or ("", ""))
     else:
-        unknown = approvals.unknown_for(db, person)
+        unknown = inbox.unknown_for(db, person)
         found = [a for a in unknown if (a.created_at, a.id) > (last_seen or ("", ""))]
     following = None
     if len(found) > limit:
@@ -108,7 +108,7 @@ async def approve(
     id: str, http: Request, workspace: CurrentWorkspace, person: Decider, language: Language = "en"
 ) -> RequestDetail:
     """Approve this revision. With the last vote that it needs, it runs before this answers."""
-    act = partial(approvals.deliver, workspace, person, id, Approve())
+    act = partial(inbox.deliver, workspace, person, id, Approve())
     return await _carry_out(act, http, workspace, person, language)
 
 
@@ -121,7 +121,7 @@ async def reject(
     person: Decider,
     language: Language = "en",
 ) -> RequestDetail:
-    act = partial(approvals.deliver, workspace, person, id, Reject(body.reason))
+    act = partial(inbox.deliver, workspace, person, id, Reject(body.reason))
     return await _carry_out(act, http, workspace, person, language)
 
 
@@ -153,7 +153,7 @@ async def edit(
     language: Language = "en",
 ) -> RequestDetail:
     """Approve with changed arguments. That is a new revision, and earlier votes lapse."""
-    act = partial(approvals.deliver, workspace, person, id, Edit(body.args))
+    act = partial(inbox.deliver, workspace, person, id, Edit(body.args))
     return await _carry_out(act, http, workspace, person, language)
 
 
@@ -162,7 +162,7 @@ async def withdraw(
     id: str, http: Request, workspace: CurrentWorkspace, person: Decider, language: Language = "en"
 ) -> RequestDetail:
     """Take back one's own request."""
-    act = partial(approvals.deliver, workspace, person, id, Withdraw())
+    act = partial(inbox.deliver, workspace, person, id, Withdraw())
     return await _carry_out(act, http, workspace, person, language)
 
 
@@ -176,7 +176,7 @@ async def settle(
     language: Language = "en",
 ) -> RequestDetail:
     """Say how an `unknown` action ended, having looked in the other system."""
-    act = partial(approvals.settle_unknown, workspace, person, id, body.happened, body.note)
+    act = partial(inbox.settle_unknown, workspace, person, id, body.happened, body.note)
     return await _carry_out(act, http, workspace, person, language)
 
 
@@ -190,6 +190,6 @@ async def _carry_out(
 
 def _visible(db: Sql, person: Person, ref: str) -> Action:
     action = find(db, person, ref)
-    if not approvals.may_see(person, action):
+    if not inbox.may_see(person, action):
         raise NotFound(f"There is no request {ref!r}.")
     return action

@@ -9,7 +9,7 @@ from fastapi import APIRouter, Depends, Query
 from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, Field
 
-from handrail.approvals import oversees
+from handrail.approvals.inbox import oversees
 from handrail.checkpoints import audit, turns
 from handrail.checkpoints.audit import Status
 from handrail.checkpoints.errors import NotAllowed, NotFound

@@ -7,19 +7,19 @@ from fastapi import APIRouter, Path, Request
 from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, Field
 
-from handrail.agents import SHIPPED
+from handrail.agents.moderation.content.store import MODERATOR
 from handrail.checkpoints import threads
 from handrail.checkpoints.errors import HandrailError, InputError
 from handrail.checkpoints.people import Person
 from handrail.checkpoints.sql import Sql, to_json
 from handrail.graph.agent import Agent
+from handrail.runtime.loading import SHIPPED
 from handrail.server.api.common import Body, Language, Limit
 from handrail.server.api.transcript import Transcript, transcript
 from handrail.server.dependencies import CurrentWorkspace, SignedIn
 from handrail.server.hosting import served_agents
-from handrail.server.running import is_server_thread, read_thread, run_turn
-from handrail.tools.content.store import MODERATOR
-from handrail.tools.threads import off_loop
+from handrail.server.runs import is_server_thread, read_thread, run_turn
+from handrail.tools.executor import off_loop
 
 router = APIRouter(tags=["chat"])
 

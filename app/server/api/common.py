@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from fastapi import Depends, Query
 from pydantic import BaseModel, ConfigDict, Field
 
-from handrail.approvals import oversees
+from handrail.approvals.inbox import oversees
 from handrail.checkpoints.errors import InputError, NotAllowed
 from handrail.checkpoints.people import APPROVER, AUDITOR, Person
 from handrail.checkpoints.sql import Sql

@@ -5,10 +5,10 @@ from typing import Literal
 from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
+from handrail.approvals.decide import MAX_REASON_CHARS
 from handrail.checkpoints import handovers, turns
 from handrail.checkpoints.people import Person
 from handrail.checkpoints.sql import Row, Sql
-from handrail.graph.actions.decide import MAX_REASON_CHARS
 from handrail.server.api.common import LOST_RACE, Body, Cursor, Directory, Limit, Who
 from handrail.server.dependencies import CurrentWorkspace, Decider
 

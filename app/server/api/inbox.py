@@ -3,10 +3,10 @@
 from fastapi import APIRouter
 from pydantic import BaseModel
 
-from handrail import approvals
+from handrail.approvals import inbox
+from handrail.approvals.execute import may_settle
+from handrail.approvals.policy import may_decide
 from handrail.checkpoints import handovers
-from handrail.graph.actions.execute import may_settle
-from handrail.graph.actions.policy import may_decide
 from handrail.server.dependencies import CurrentWorkspace, Decider
 
 router = APIRouter(tags=["approvals"])
@@ -27,9 +27,9 @@ def count_waiting(workspace: CurrentWorkspace, person: Decider) -> Waiting:
     db = workspace.db
     pending = sum(
         may_decide(person, action) and person.user_id not in action.votes
-        for action in approvals.pending_for(db, person, _LOOKED_AT)
+        for action in inbox.pending_for(db, person, _LOOKED_AT)
     )
-    unknown = sum(may_settle(person, action) for action in approvals.unknown_for(db, person))
+    unknown = sum(may_settle(person, action) for action in inbox.unknown_for(db, person))
     tickets = sum(
         handovers.may_close(person, ticket)
         for ticket in handovers.visible_to(db, person, limit=_LOOKED_AT)

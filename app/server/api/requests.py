@@ -4,15 +4,15 @@ from typing import Any, Self
 
 from pydantic import BaseModel, Field
 
-from handrail.checkpoints import ledger
-from handrail.checkpoints.action import Action, Approval, State
+from handrail.approvals import ledger
+from handrail.approvals.action import Action, Approval, State
+from handrail.approvals.execute import may_settle
+from handrail.approvals.policy import may_decide
+from handrail.approvals.receipts import receipt_for, summary_of
 from handrail.checkpoints.errors import SetupError
 from handrail.checkpoints.people import Person
-from handrail.graph.actions.execute import may_settle
-from handrail.graph.actions.policy import may_decide
-from handrail.graph.actions.report import receipt_for, summary_of
+from handrail.runtime.workspace import Workspace
 from handrail.server.api.common import Directory, Who
-from handrail.workspace import Workspace
 
 
 class Change(BaseModel):

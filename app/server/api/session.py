@@ -7,11 +7,11 @@ from handrail.checkpoints import credentials, people
 from handrail.checkpoints.credentials import SESSION_SECONDS, Grant
 from handrail.checkpoints.errors import InputError
 from handrail.checkpoints.people import Person
+from handrail.runtime.workspace import Workspace
 from handrail.server.access.callers import COOKIE, SignIn
 from handrail.server.access.origins import check_is_own_page
 from handrail.server.api.common import Body
-from handrail.server.dependencies import CurrentDoor, CurrentWorkspace, SignedIn
-from handrail.workspace import Workspace
+from handrail.server.dependencies import CurrentAccess, CurrentWorkspace, SignedIn
 
 router = APIRouter(prefix="/session", tags=["session"])
 
@@ -39,11 +39,11 @@ def get_session(workspace: CurrentWorkspace, person: SignedIn) -> Session:
 
 
 @router.post("")
-def sign_in(body: Credential, http: Request, response: Response, door: CurrentDoor) -> Session:
+def sign_in(body: Credential, http: Request, response: Response, access: CurrentAccess) -> Session:
     """Sets the cookie. Send `X-Handrail-Console: 1`, here and with every write that uses it."""
-    public_url, workspace = door.sign_in.settings.public_url, door.sign_in.workspace
+    public_url, workspace = access.sign_in.settings.public_url, access.sign_in.workspace
     check_is_own_page(http, public_url)
-    grant = _check(door.sign_in, body)
+    grant = _check(access.sign_in, body)
     credentials.close_session(workspace.db, http.cookies.get(COOKIE, ""))
     response.set_cookie(
         COOKIE,
@@ -57,9 +57,9 @@ def sign_in(body: Credential, http: Request, response: Response, door: CurrentDo
 
 
 @router.delete("", status_code=204)
-def sign_out(http: Request, response: Response, door: CurrentDoor) -> None:
-    check_is_own_page(http, door.sign_in.settings.public_url)
-    credentials.close_session(door.sign_in.workspace.db, http.cookies.get(COOKIE, ""))
+def sign_out(http: Request, response: Response, access: CurrentAccess) -> None:
+    check_is_own_page(http, access.sign_in.settings.public_url)
+    credentials.close_session(access.sign_in.workspace.db, http.cookies.get(COOKIE, ""))
     response.delete_cookie(COOKIE, httponly=True, samesite="strict")
 
 

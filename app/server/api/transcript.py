@@ -8,17 +8,18 @@ from typing import Any, Literal
 from langchain_core.messages import BaseMessage, convert_to_messages
 from pydantic import BaseModel, Field
 
-from handrail.checkpoints import clock, handovers, ledger
-from handrail.checkpoints.action import State
+from handrail.approvals import ledger
+from handrail.approvals.action import State
+from handrail.checkpoints import clock, handovers
 from handrail.checkpoints.errors import NotFound
 from handrail.checkpoints.people import Person
 from handrail.checkpoints.process import has_died
 from handrail.checkpoints.sql import Row, Sql
 from handrail.graph.history import Result
 from handrail.graph.messages import notes_on, receipt
+from handrail.runtime.workspace import Workspace
 from handrail.server.api.common import Directory, Who
 from handrail.server.api.requests import Evidence, RequestView, view
-from handrail.workspace import Workspace
 
 
 class Figure(BaseModel):

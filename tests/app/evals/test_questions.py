@@ -8,9 +8,9 @@ from datetime import date
 
 import pytest
 
-from handrail.desk import desk
+from handrail.agents.desk.agent import desk
 from handrail.evals.questions.cases import DESK_QUESTIONS, read_cases
-from handrail.workspace import Workspace
+from handrail.runtime.workspace import Workspace
 from support.model import ORDER, SECOND, call, cancel
 from support.scripted_model import Reply
 

@@ -12,9 +12,9 @@ from handrail.graph.model.profiles import PROFILES
 from handrail.local_model.adapter import guide
 from handrail.prompts.prompt import Prompt
 from handrail.tools.definition import tool
-from handrail.tools.expenses import EXPENSE_TOOLS
 from handrail.tools.general import GENERAL_TOOLS
-from handrail.tools.orders import ORDER_TOOLS
+from handrail.tools.packs.expenses import EXPENSE_TOOLS
+from handrail.tools.packs.orders import ORDER_TOOLS
 from handrail.tools.parameters import Param
 from support.scripted_model import Conversation, Reply, ScriptedModelServer
 

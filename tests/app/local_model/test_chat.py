@@ -14,7 +14,7 @@ from handrail.checkpoints.errors import SetupError
 from handrail.graph.model.exchange import Request
 from handrail.local_model.chat import LocalModel
 from handrail.local_model.server import Server
-from handrail.tools.orders import ORDER_TOOLS
+from handrail.tools.packs.orders import ORDER_TOOLS
 
 HELLO = Request([{"role": "system", "content": "Be brief."}, {"role": "user", "content": "Hi"}])
 PREFIX = [{"role": "system", "content": "The order is on the way. " * 10}]

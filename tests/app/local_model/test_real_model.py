@@ -4,8 +4,8 @@ import pytest
 
 from handrail.graph.model.exchange import Request
 from handrail.local_model.chat import LocalModel
-from handrail.tools.expenses import EXPENSE_TOOLS
-from handrail.tools.orders import ORDER_TOOLS
+from handrail.tools.packs.expenses import EXPENSE_TOOLS
+from handrail.tools.packs.orders import ORDER_TOOLS
 
 
 @pytest.mark.model

@@ -1,0 +1,1 @@
+"""The shipped agents, a folder each."""

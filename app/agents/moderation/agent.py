@@ -1,0 +1,23 @@
+"""The moderation agent, for the grey zone. It advises, and code has the last word."""
+
+from handrail import Agent, Limits, Prompt
+from handrail.agents.moderation.checks import check_image_risk, check_text_risk
+from handrail.agents.moderation.content.store import CONTENT_TABLES
+from handrail.agents.moderation.content.tools import get_content_meta, request_human_review
+from handrail.agents.moderation.last_word import check_verdict, conclude
+from handrail.agents.moderation.prompts import for_scene
+from handrail.agents.moderation.verdict import Verdict
+
+moderation = Agent(
+    name="moderation",
+    prompt=for_scene(Prompt.shipped("moderation/1"), "any"),
+    tools=[check_text_risk, check_image_risk, get_content_meta, request_human_review],
+    tables=[CONTENT_TABLES],
+    policy={"request_human_review": {"rules": [{"approval": "none"}]}},
+    general_tools=[],  # what it can't finish becomes a moderation ticket, not a hand-over
+    temperature=0.2,
+    limits=Limits(output_tokens=600, calls_per_tool=3, message_chars=24_000, result_chars=24_000),
+    output=Verdict,
+    check_output=check_verdict,
+    conclude=conclude,
+)

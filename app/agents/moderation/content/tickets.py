@@ -1,0 +1,42 @@
+"""Tickets: an item that waits for a moderator."""
+
+from enum import StrEnum
+
+from handrail.agents.moderation.content.store import THIS_ITEM, Item
+from handrail.checkpoints import clock
+from handrail.checkpoints.sql import Row, Sql
+
+
+class Kind(StrEnum):
+    CONFIRM = "confirm"  # a REJECT, which only a person can turn into a removal
+    REVIEW = "review"
+    AUDIT = "audit"  # a PASS, drawn by chance; the item stays live meanwhile
+
+
+def ticket_for(db: Sql, item: Item) -> Row | None:
+    sql = f"SELECT * FROM content_tickets WHERE {THIS_ITEM} AND round = ?"
+    return db.row(sql, *item.key, item.round)
+
+
+def open_ticket(db: Sql, item: Item, kind: Kind, request: str = "", risk_score: int = 0) -> Row:
+    """The round's ticket: the one that it has, or a new one."""
+    with db.transaction() as transaction:
+        while (ticket := ticket_for(transaction, item)) is None:
+            transaction.insert(
+                "content_tickets",
+                {
+                    "tenant": item.tenant,
+                    "content_id": item.content_id,
+                    "round": item.round,
+                    "kind": kind.value,
+                    "request": request,
+                    "risk_score": risk_score,
+                    "state": "open",
+                    "created_at": clock.now(),
+                },
+            )
+        return ticket
+
+
+def number_of(ticket: Row) -> str:
+    return f"M-{ticket['id']:05}"

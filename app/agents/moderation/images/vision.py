@@ -1,0 +1,49 @@
+"""Asking a vision model, at the same provider, what it thinks of a picture."""
+
+import asyncio
+import base64
+from typing import NamedTuple
+
+from pydantic import BaseModel, Field, ValidationError
+
+from handrail.graph.limits import Limits
+from handrail.graph.model.exchange import ModelFailure, Request, WireMessage
+from handrail.prompts import tell_model
+from handrail.runtime.models import LazyModel
+from handrail.settings import Settings
+
+_OUTPUT_TOKENS = 200
+
+
+class Opinion(BaseModel):
+    risk_score: int = Field(ge=0, le=100)
+    reason: str
+
+
+class Answer(NamedTuple):
+    opinion: Opinion | None
+    fault: str = ""
+    input_tokens: int = 0
+    output_tokens: int = 0
+
+
+async def judge_picture(settings: Settings, model: str, jpeg: bytes) -> Answer:
+    picture = {"url": f"data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}"}
+    messages: list[WireMessage] = [
+        {"role": "system", "content": tell_model("moderation.picture")},
+        {"role": "user", "content": [{"type": "image_url", "image_url": picture}]},
+    ]
+    client = LazyModel(settings, model, 0, _OUTPUT_TOKENS)
+    try:
+        async with asyncio.timeout(settings.model_timeout or Limits().model_timeout):
+            reply = await client.complete(Request(messages))
+    except ModelFailure as failure:
+        return Answer(None, failure.fault.value)
+    except TimeoutError:
+        return Answer(None, "model_timeout")
+    text, usage = reply.content, (reply.input_tokens, reply.output_tokens)
+    try:
+        opinion = Opinion.model_validate_json(text[text.find("{") : text.rfind("}") + 1])
+    except ValidationError:
+        return Answer(None, "invalid_output", *usage)
+    return Answer(opinion, "", *usage)

@@ -1,0 +1,170 @@
+"""Find the rules' hits: all words in one Aho-Corasick pass, all patterns in one RE2 pass."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+from itertools import accumulate
+from typing import Any, NamedTuple
+
+import re2
+from ahocorasick_rs import AhoCorasick
+
+from handrail.agents.moderation.screen.boundaries import is_whole_word
+from handrail.agents.moderation.screen.judgement import Hit, Scene
+from handrail.agents.moderation.screen.normaliser import HAN, Normaliser, without_strays
+from handrail.agents.moderation.screen.rulebook import Rulebook
+from handrail.checkpoints.errors import SetupError
+
+MAX_HITS_PER_RULE = 20
+
+_EVERY_RULE = ""  # the owner of the phrases that are allowed everywhere
+_HAN_RUN = re.compile(f"[{HAN}]+")
+_PATTERN_MEMORY = 64 << 20
+
+Span = tuple[int, int]
+Spans = dict[str, list[Span]]  # by rule id
+
+
+class _Phrase(NamedTuple):
+    folded: str
+    rule_id: str
+    allowed: bool
+
+
+class _Pattern(NamedTuple):
+    regex: Any
+    rule_id: str
+    allowed: bool
+    group: int  # that marks the hit
+
+
+class Matcher:
+    def __init__(self, rulebook: Rulebook, normaliser: Normaliser) -> None:
+        self.rules = {rule.id: rule for rule in rulebook.rules}
+        self._weights = {s: {r.id: r.weight_in(s) for r in rulebook.rules} for s in Scene}
+        self._folded, self._compact = normaliser.folded, normaliser.compact
+        self._options = re2.Options()
+        self._options.log_errors = False
+        self._options.case_sensitive = False
+        self._options.max_mem = _PATTERN_MEMORY
+        self._pattern_set: Any = re2.Set.SearchSet(self._options)
+        self._patterns: list[_Pattern] = []
+
+        phrases: dict[str, list[_Phrase]] = {}
+        self._add_phrases(phrases, rulebook.allow, _EVERY_RULE, allowed=True)
+        for rule in rulebook.rules:
+            self._add_phrases(phrases, rule.words, rule.id, allowed=False)
+            self._add_phrases(phrases, rule.allow, rule.id, allowed=True)
+            for pattern in rule.patterns:
+                self._add_pattern(pattern, rule.id, allowed=False)
+        self._phrases = list(phrases.values())
+        self._automaton = AhoCorasick(phrases, store_patterns=False)
+        try:
+            self._pattern_set.Compile()
+        except re2.error as error:
+            raise SetupError("The rules' patterns are too large to run together.") from error
+
+    def find(self, text: str, scene: Scene) -> tuple[Hit, ...]:
+        """The hits that have weight in this scene, in the order of the text."""
+        weights = self._weights[scene]
+        found: Spans = {}
+        allowed: Spans = {}
+        self._find_phrases(text, weights, found, allowed)
+        if (second_reading := without_strays(text)) != text:
+            self._find_phrases(second_reading, weights, found, allowed)
+        self._find_patterns(text, weights, found, allowed)
+        if not found:
+            return ()
+        hits = []
+        for rule_id, spans in found.items():
+            if allowed:
+                spans = _outside(spans, allowed.get(rule_id, []) + allowed.get(_EVERY_RULE, []))
+            category, weight = self.rules[rule_id].category, weights[rule_id]
+            for start, end in _merged(spans)[:MAX_HITS_PER_RULE]:
+                hits.append(Hit(rule_id, category, start, end, text[start:end], weight))
+        return tuple(sorted(hits, key=lambda hit: hit.start))
+
+    def _find_phrases(
+        self, text: str, weights: dict[str, int], found: Spans, allowed: Spans
+    ) -> None:
+        matches = self._automaton.find_matches_as_indexes(self._compact(text), overlapping=True)
+        if not matches:
+            return
+        original_span = self._compact.way_back(text)
+        for index, first, last in matches:
+            for phrase, rule_id, is_allowed in self._phrases[index]:
+                if is_allowed or weights[rule_id]:
+                    start, end = original_span(first, last)
+                    if is_whole_word(phrase, text, start, end, self._folded):
+                        spans = allowed if is_allowed else found
+                        spans.setdefault(rule_id, []).append((start, end))
+
+    def _find_patterns(
+        self, text: str, weights: dict[str, int], found: Spans, allowed: Spans
+    ) -> None:
+        data = self._folded(text).encode()
+        if not (indexes := self._pattern_set.Match(data)):
+            return
+        original_span = self._folded.way_back(text)
+        for index in indexes:
+            pattern = self._patterns[index]
+            if pattern.allowed or weights[pattern.rule_id]:
+                spans = (allowed if pattern.allowed else found).setdefault(pattern.rule_id, [])
+                spans += [original_span(*span) for span in _matches(pattern, data)]
+
+    def _add_phrases(
+        self, phrases: dict[str, list[_Phrase]], words: list[str], rule_id: str, *, allowed: bool
+    ) -> None:
+        for word in dict.fromkeys(words):
+            key, folded = self._compact(word), self._folded(word).strip()
+            if not folded:
+                raise SetupError(f"Rule {rule_id or 'allow'} has an empty phrase.")
+            if len(key) < 2 and key != folded:
+                # Without its symbols, little or nothing is left of 🖕 or c++.
+                self._add_pattern(re.escape(folded), rule_id, allowed=allowed)
+            else:
+                phrases.setdefault(key, []).append(_Phrase(folded, rule_id, allowed))
+
+    def _add_pattern(self, pattern: str, rule_id: str, *, allowed: bool) -> None:
+        source = _HAN_RUN.sub(lambda run: self._folded(run[0]), pattern).encode()
+        try:
+            regex = re2.compile(source, self._options)
+        except re2.error as error:
+            problem = error.args[0].decode(errors="replace")
+            raise SetupError(f"Rule {rule_id} has a pattern that RE2 refuses: {problem}") from error
+        if regex.search(b""):
+            raise SetupError(f"Rule {rule_id} has a pattern that matches an empty text: {pattern}")
+        self._pattern_set.Add(source)
+        self._patterns.append(_Pattern(regex, rule_id, allowed, regex.groupindex.get(b"hit", 0)))
+
+
+def _matches(pattern: _Pattern, data: bytes) -> Iterator[Span]:
+    """RE2 counts in bytes, and these spans are in characters."""
+    position = characters = 0
+    while position < len(data) and (match := pattern.regex.search(data, position)):
+        first, last = match.span(pattern.group)
+        if first == last:
+            first = last = max(match.end(), position + 1)
+        start = characters + len(data[position:first].decode(errors="ignore"))
+        characters = start + len(data[first:last].decode(errors="ignore"))
+        if characters > start:
+            yield start, characters
+        position = last
+
+
+def _outside(spans: list[Span], allowed: list[Span]) -> list[Span]:
+    """The spans that no allowed phrase covers whole."""
+    allowed.sort()
+    starts = [start for start, _ in allowed]
+    reach = [0, *accumulate((end for _, end in allowed), max)]
+    return [(start, end) for start, end in spans if reach[bisect_right(starts, start)] < end]
+
+
+def _merged(spans: list[Span]) -> list[Span]:
+    merged: list[Span] = []
+    for start, end in sorted(spans):
+        if merged and start < merged[-1][1]:
+            merged[-1] = merged[-1][0], max(end, merged[-1][1])
+        else:
+            merged.append((start, end))
+    return merged

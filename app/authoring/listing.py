@@ -1,0 +1,45 @@
+"""Who may call what, who approves it, and what its schema costs in every request."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from handrail.approvals.policy import Policy, Rule
+from handrail.checkpoints.people import Person
+from handrail.checkpoints.sql import to_json
+from handrail.graph.services import Services
+from handrail.prompts.prompt import estimate_tokens
+
+
+def tool_rows(services: Services, person: Person | None) -> Iterator[dict[str, Any]]:
+    agent = services.agent
+    for tool in agent.registry.permitted(person) if person else agent.registry.values():
+        schema = to_json(tool.wire)
+        yield {
+            "agent": agent.name,
+            "name": tool.name,
+            "kind": "write" if tool.is_write else "read",
+            "roles": sorted(tool.roles),
+            "approval": _approval(services.policy_for(tool)) if tool.is_write else None,
+            "schema_bytes": len(schema.encode()),
+            "schema_tokens": estimate_tokens(schema),
+        }
+
+
+def retired_rows(services: Services) -> Iterator[dict[str, Any]]:
+    count = "SELECT COUNT(*) FROM audit WHERE tool = ? AND reason = 'retired_tool'"
+    for name in services.agent.retired:
+        calls = services.db.value(count, name)
+        yield {"agent": services.agent.name, "name": name, "kind": "retired", "calls": calls}
+
+
+def _approval(policy: Policy) -> str:
+    steps = []
+    for rule in (*policy.rules, Rule()):
+        several = f"{rule.people} × " if rule.people > 1 else ""
+        who = {"none": "nobody", "requester": "the requester"}.get(rule.approval, rule.role)
+        conditions = [f"{fact} < {limit}" for fact, limit in rule.under.items()]
+        conditions += [f"{fact} = {value}" for fact, value in rule.when.items()]
+        steps.append(several + who + (f" if {' and '.join(conditions)}" if conditions else ""))
+        if not conditions:
+            break
+    return ", else ".join(steps)

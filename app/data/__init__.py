@@ -1,0 +1,1 @@
+"""Getting data in and out: imports, the sample company, backups, pruning and erasing."""

@@ -1,0 +1,97 @@
+"""Forgetting conversations, by age or by person, while the servers run."""
+
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from handrail.checkpoints import clock, health, threads
+from handrail.checkpoints.errors import Conflict
+from handrail.checkpoints.people import Person
+from handrail.checkpoints.sql import Sql
+from handrail.checkpoints.sqlite import SqliteDatabase
+from handrail.data import retention
+from handrail.data.conversations import open_conversations
+from handrail.runtime.workspace import Workspace
+
+LEASE_SECONDS = 300
+
+
+@dataclass
+class Pruned:
+    removed: int = 0
+    compacted: int = 0
+    kept: int = 0
+    """Old, but waiting for a person, a receipt or a run."""
+
+
+async def prune(workspace: Workspace, days: float, dry_run: bool = False) -> Pruned:
+    db, cutoff, pruned = workspace.db, clock.now(-days * 86_400), Pruned()
+    idle, in_use = retention.idle_threads(db, cutoff), retention.threads_with_old_turns(db, cutoff)
+    if dry_run:
+        removed = sum(retention.is_settled(db, thread_id) for thread_id in idle)
+        compacted = sum(retention.is_settled(db, thread_id) for thread_id in in_use)
+        return Pruned(removed, compacted, len(idle) + len(in_use) - removed - compacted)
+
+    health.catch_up(db, workspace.settings.time_zone)  # so that the totals outlive their turns
+    async with open_conversations(workspace) as conversations:
+        for thread_id in idle:
+            with _lease(db, thread_id) as is_ours:
+                if is_ours and retention.is_settled(db, thread_id, idle_since=cutoff):
+                    # In this order, so that after a crash no checkpoint lacks an owner.
+                    await conversations.delete(thread_id)
+                    retention.drop_thread(db, thread_id)
+                    pruned.removed += 1
+        for thread_id in in_use:
+            with _lease(db, thread_id) as is_ours:
+                if is_ours and retention.is_settled(db, thread_id):
+                    await conversations.compact(thread_id)
+                    retention.drop_old_turns(db, thread_id, cutoff)
+                    pruned.compacted += 1
+        conversations.drop_old_runs(cutoff)
+    pruned.kept = len(idle) + len(in_use) - pruned.removed - pruned.compacted
+    return pruned
+
+
+async def erase(workspace: Workspace, person: Person) -> int:
+    """All of a person's conversations. Returns how many."""
+    db = workspace.db
+    _refuse_if_open(db, person)
+    health.catch_up(db, workspace.settings.time_zone)
+    theirs = retention.threads_of(db, person)
+    async with open_conversations(workspace) as conversations:
+        for thread_id in theirs:
+            with _lease(db, thread_id) as is_ours:
+                if not is_ours:
+                    raise Conflict(f"{person.user_id} has a turn running. Erase again after it.")
+                await conversations.delete(thread_id)
+                retention.drop_thread(db, thread_id)
+        conversations.drop_copies_of(person)
+        with db.transaction() as transaction:
+            _refuse_if_open(transaction, person)  # they may have asked again meanwhile
+            retention.blank_quotes(transaction, person)
+        conversations.scrub()
+    if isinstance(db, SqliteDatabase):
+        db.scrub()
+    return len(theirs)
+
+
+def _refuse_if_open(db: Sql, person: Person) -> None:
+    if numbers := retention.open_business(db, person):
+        raise Conflict(
+            f"{person.user_id} has open requests or hand-overs: {', '.join(numbers)}."
+            " Decide or close them, then erase again."
+        )
+
+
+@contextmanager
+def _lease(db: Sql, thread_id: str) -> Iterator[bool]:
+    lease_id = uuid.uuid4().hex
+    try:
+        is_ours = threads.take_lease(db, thread_id, lease_id, LEASE_SECONDS)
+    except Conflict:  # another prune has just removed it
+        is_ours = False
+    try:
+        yield is_ours
+    finally:
+        retention.give_back_lease(db, thread_id, lease_id)

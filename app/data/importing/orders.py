@@ -1,0 +1,109 @@
+"""Orders. The rows that share a number are the lines of one order."""
+
+from collections import defaultdict
+from decimal import Decimal
+
+from handrail.checkpoints import clock
+from handrail.checkpoints.errors import InputError
+from handrail.checkpoints.sql import Row, Sql
+from handrail.data.importing.common_fields import AMOUNT_TITLES, CURRENCY, DATE_TITLES, USER_TITLES
+from handrail.data.importing.currency import read_currencies
+from handrail.data.importing.directory import Directory
+from handrail.data.importing.fields import Field
+from handrail.data.importing.records import Batches, Record, Target
+from handrail.data.importing.sheet import Sheet
+from handrail.data.tabular.cells import quoted
+
+FIELDS = (
+    Field(
+        "order_no",
+        "order_id order_number order_num 订单号 订单编号 订单ID",
+        "交易订单号 交易单号 交易号 单号 order",
+        required=True,
+    ),
+    Field(
+        "owner",
+        f"owner_id {USER_TITLES} 下单人 所有者",
+        "customer_id customer buyer 买家会员名 买家 客户",
+        required=True,
+    ),
+    Field("status", "order_status 状态 订单状态", "交易状态 当前状态", required=True),
+    Field(
+        "amount",
+        f"{AMOUNT_TITLES} order_amount order_total total_price 订单金额 订单总额",
+        "sales 实付金额 销售额",
+        required=True,
+    ),
+    CURRENCY,
+    Field(
+        "created_at",
+        "order_date order_time ordered_at created created_on created_date 下单时间 下单日期 "
+        "订单日期 订单时间 订单创建时间 创建时间 创建日期",
+        f"date 日期 {DATE_TITLES}",
+        required=True,
+    ),
+)
+
+# In the order of an order's life. Shops say 交易成功 once the buyer has the goods.
+STATUS_WORDS = {
+    "PENDING": "unpaid awaiting_payment pending_payment 待付款 待支付 未付款 未支付 等待付款 "
+    "等待买家付款",
+    "PAID": "awaiting_shipment 已付款 已支付 支付成功 付款成功 待发货 等待发货 买家已付款 "
+    "买家已付款，等待卖家发货",
+    "SHIPPED": "dispatched in_transit 已发货 运输中 待收货 等待确认收货 卖家已发货 "
+    "卖家已发货，等待买家确认",
+    "DELIVERED": "completed complete received 已送达 已签收 已收货 已完成 交易成功 交易完成",
+    "CANCELLED": "canceled refunded void 已取消 取消 已关闭 交易关闭 已退款 退款成功 已全额退款",
+}
+
+
+def _keeps(stored: Row, changes: Row) -> str | None:
+    """A file is older than what happened here since it was exported."""
+    if stored["status"] == "CANCELLED":
+        return "A cancelled order is never changed."
+    life = list(STATUS_WORDS)
+    if "status" in changes and life.index(changes["status"]) < life.index(stored["status"]):
+        return "An order never goes back to an earlier status."
+    return None
+
+
+ORDERS = Target("orders", "order_no", "order", _keeps)
+
+
+def read(sheet: Sheet, db: Sql) -> Batches:
+    directory = Directory(db, sheet.request.tenant)
+    lines = sheet.lines
+    orders: defaultdict[str, list[int]] = defaultdict(list)  # the places of each order's rows
+    for place, number in enumerate(sheet.identifiers("order_no", longest=64)):
+        orders[number.upper()].append(place)
+    amounts, moments = sheet.amounts("amount"), sheet.moments("created_at")
+    currencies = read_currencies(sheet, "amount")
+    shared = {
+        "owner": directory.user_ids(sheet, "owner"),
+        "status": sheet.statuses(STATUS_WORDS),
+        "currency": currencies.codes,
+    }
+    totals = [sum((amounts[lines[place]] for place in rows), Decimal()) for rows in orders.values()]
+    records = []
+    for (number, rows), cents in zip(orders.items(), sheet.in_cents(totals), strict=True):
+        first = rows[0]
+        for name, column in shared.items():
+            if other := next((place for place in rows if column[place] != column[first]), None):
+                raise InputError(
+                    f"Order {quoted(number)} has {name} {quoted(column[first])} on line "
+                    f"{lines[first]}, but {quoted(column[other])} on line {lines[other]}. "
+                    f"Correct the file, or use --set {name}=…"
+                )
+        if cents < 0:
+            raise sheet.refusal("amount", lines[first], f"order {quoted(number)} is below zero.")
+        values: Row = {name: column[first] for name, column in shared.items()}
+        values["amount_cents"] = cents
+        values["created_at"] = clock.stamp(min(moments[place] for place in rows))
+        defaults = {} if currencies.stated else {"currency": values.pop("currency")}
+        records.append(Record(lines[first], number, values, defaults))
+    if several := [number for number, rows in orders.items() if len(rows) > 1]:
+        sheet.report.note(
+            f"Orders on several rows, such as {quoted(several[0])}, got the sum of their amounts "
+            f"and their earliest date: {len(several):,} of them."
+        )
+    return [(ORDERS, records)]

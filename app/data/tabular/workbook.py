@@ -1,0 +1,77 @@
+"""Rows from an XLSX workbook."""
+
+import warnings
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from datetime import datetime
+from decimal import Decimal
+from typing import Any, BinaryIO
+from zipfile import ZipFile
+
+from handrail.checkpoints.errors import InputError
+from handrail.data.tabular.cells import Cell, Row
+
+MAX_UNPACKED_BYTES = 500_000_000
+MAX_PACKING_RATIO = 200  # real workbooks stay far below; a zip bomb is near 1,000
+MAX_SHEET_ROWS = 1_048_576  # Excel's own limit
+
+
+@contextmanager
+def open_sheets(file: BinaryIO) -> Iterator[dict[str, Any]]:
+    """The worksheets by name. A formula reads as the value that was saved with it."""
+    import openpyxl
+
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", module="openpyxl")  # of styles and such, which we skip
+        with _damage_named():
+            _check_size(file)
+            book = openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False)
+        with closing(book):
+            yield {sheet.title: sheet for sheet in book.worksheets}
+
+
+def rows_of(sheet: Any, width: int | None = None) -> Iterator[Row]:
+    sheet.reset_dimensions()  # many exporters declare one cell, whatever the sheet holds
+    with _damage_named():
+        for number, values in enumerate(sheet.iter_rows(max_col=width, values_only=True), 1):
+            if number > MAX_SHEET_ROWS:
+                raise InputError(f"The sheet has over {MAX_SHEET_ROWS:,} rows.")
+            yield Row(number, [_cell(value) for value in values])
+
+
+def _cell(value: object) -> Cell:
+    match value:
+        case None:
+            return ""
+        case datetime():
+            return value
+        case float():
+            return Decimal(f"{value:.15g}")  # the digits that Excel shows: 0.1 + 0.2 is 0.3
+        case int() if not isinstance(value, bool):
+            return Decimal(value)
+    return str(value).strip()
+
+
+def _check_size(file: BinaryIO) -> None:
+    """The declared sizes can be trusted, as zipfile unpacks no more than they say."""
+    with ZipFile(file) as archive:
+        unpacked = sum(part.file_size for part in archive.infolist())
+    allowed = min(MAX_UNPACKED_BYTES, max(file.seek(0, 2) * MAX_PACKING_RATIO, 1_000_000))
+    if unpacked > allowed:
+        raise InputError(
+            f"The workbook unpacks to {unpacked // 10**6:,} MB. The limit is "
+            f"{MAX_UNPACKED_BYTES // 10**6} MB, and {MAX_PACKING_RATIO} times the file's size."
+        )
+
+
+@contextmanager
+def _damage_named() -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:  # openpyxl has no error class: damage comes out as any of a dozen
+        raise InputError(
+            "The file is a damaged workbook, or another kind of zip file. "
+            "Unpack it, or save it again as XLSX or CSV."
+        ) from error

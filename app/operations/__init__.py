@@ -1,1 +1,0 @@
-"""Running it for years: forgetting conversations, and backups."""

@@ -1,0 +1,128 @@
+"""The checks behind `handrail doctor`. Each needs the one before, and says what to fix."""
+
+import asyncio
+import os
+import secrets
+import time
+import warnings
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from handrail.checkpoints.errors import HandrailError, SetupError, StorageError
+from handrail.graph.model.exchange import Fault, ModelFailure, Request
+from handrail.graph.services import Services
+from handrail.runtime.workspace import Workspace
+from handrail.settings import Settings, is_local
+from handrail.tools.definition import tool
+from handrail.tools.results import Envelope
+
+_CURES = {
+    Fault.BAD_KEY: "The provider refused the key. Check HANDRAIL_API_KEY, and that it is for the "
+    "region of HANDRAIL_BASE_URL.",
+    Fault.UNPAID: "The account is unpaid or out of credit. Top it up with the provider.",
+    Fault.UNAVAILABLE: "The provider can't be reached, or is failing. Check HANDRAIL_BASE_URL.",
+    Fault.TIMEOUT: "No reply in time. Check HANDRAIL_BASE_URL, or raise HANDRAIL_MODEL_TIMEOUT.",
+}
+_OTHER_CURE = (
+    "The provider refused the request. Check HANDRAIL_MODEL, HANDRAIL_PROVIDER, and that "
+    "HANDRAIL_BASE_URL ends as its docs say (often /v1)."
+)
+
+
+@dataclass(frozen=True)
+class Finding:
+    check: str
+    ok: bool
+    detail: str
+
+
+@tool(
+    use_when="The user asks for the door code.",
+    not_when="They ask for anything else.",
+    returns="The door code.",
+    requires="Nothing.",
+    examples={"Tell me the code for the door": {}},
+)
+def get_door_code() -> dict[str, int]:
+    return {"door_code": 1000 + secrets.randbelow(9000)}
+
+
+def examine(agent: str) -> Iterator[Finding]:
+    check = "settings"
+    try:
+        settings = Settings.load()
+        yield Finding(check, True, _describe(settings))
+        check = "database"
+        with Workspace.open(settings) as workspace:
+            yield Finding(check, True, _check_database(workspace))
+            check = "tools"
+            with warnings.catch_warnings(record=True) as warned:
+                warnings.simplefilter("always", UserWarning)
+                services = workspace.services(agent)
+            count = f"{len(services.agent.registry)} tools in agent {services.agent.name}."
+            yield Finding(check, True, " ".join([count, *(str(w.message) for w in warned)]))
+            check = "model"
+            yield Finding(check, True, asyncio.run(_round_trip(services)))
+    except HandrailError as error:
+        yield Finding(check, False, str(error))
+
+
+def _describe(settings: Settings) -> str:
+    if is_local(settings.model):
+        return f"The local model, which is for trying things out. Time zone {settings.time_zone}."
+    profile = settings.profile
+    if profile.key_variable and not settings.key:
+        raise SetupError(f"No key is set. Set HANDRAIL_API_KEY or {profile.key_variable}.")
+    host = settings.base_url.host if settings.base_url else settings.endpoint
+    return f"{settings.model} at {host}, profile {profile.name}. Time zone {settings.time_zone}."
+
+
+def _check_database(workspace: Workspace) -> str:
+    db = workspace.db
+    db.execute("UPDATE folder SET value = value WHERE name = 'kind'")
+    if not os.access(workspace.home, os.W_OK):
+        raise StorageError(f"{workspace.home} is not writable.")
+    count = db.value("SELECT COUNT(*) FROM people WHERE active = 1")
+    if not count:
+        raise SetupError("Nobody can use it yet. Add people with `handrail users add`.")
+    unknown = db.value("SELECT COUNT(*) FROM actions WHERE state = 'unknown'")
+    kind = "The sample company" if workspace.is_sample else "A real folder"
+    todo = f" {unknown} actions are unknown: see `handrail approvals list --unknown`."
+    return f"{kind} in {workspace.home}, with {count} people.{todo if unknown else ''}"
+
+
+async def _round_trip(services: Services) -> str:
+    """The code is random, so a model can only say it if the result really reached it."""
+    await services.model.prepare()
+    started = time.monotonic()
+    messages: list[dict[str, Any]] = [
+        {"role": "system", "content": "Answer from your tools."},
+        {"role": "user", "content": "What is the door code?"},
+    ]
+    result = get_door_code()
+    function = {"name": get_door_code.name, "arguments": "{}"}
+    exchange: list[dict[str, Any]] = [
+        {
+            "role": "assistant",
+            "content": "",
+            "tool_calls": [{"id": "call_doctor", "type": "function", "function": function}],
+        },
+        {"role": "tool", "tool_call_id": "call_doctor", "content": Envelope.of(result).text()},
+    ]
+    try:
+        async with asyncio.timeout(2 * services.limits.model_timeout):
+            first = await services.model.complete(Request(messages, [get_door_code]))
+            if get_door_code.name not in [call.name for call in first.calls]:
+                raise SetupError(
+                    "The model answered without calling the tool. Choose a model that supports "
+                    "tools; vLLM needs --enable-auto-tool-choice, and llama.cpp --jinja."
+                )
+            second = await services.model.complete(Request(messages + exchange, [get_door_code]))
+    except TimeoutError:
+        raise SetupError(_CURES[Fault.TIMEOUT]) from None
+    except ModelFailure as failure:
+        raise SetupError(f"{_CURES.get(failure.fault, _OTHER_CURE)} ({failure})") from None
+    if str(result["door_code"]) not in second.content.replace(",", ""):
+        raise SetupError("The model called the tool but didn't use its result. Check its template.")
+    return f"It called a tool and used the result, in {time.monotonic() - started:.1f} s."

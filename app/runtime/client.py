@@ -1,0 +1,249 @@
+"""Running agents from Python, in this process. The CLI is built on it."""
+
+import uuid
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AsyncExitStack
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Self
+
+from langchain_core.messages import AnyMessage, HumanMessage
+
+from handrail.approvals import inbox, ledger
+from handrail.approvals.action import Action, State
+from handrail.approvals.decide import Approve, Decision, Edit, Reject, Withdraw
+from handrail.approvals.receipts import receipt_for, view_of
+from handrail.checkpoints import people, threads
+from handrail.checkpoints.errors import Conflict, HandrailError, InputError
+from handrail.checkpoints.log import log_error
+from handrail.checkpoints.people import Person
+from handrail.checkpoints.saver import open_saver
+from handrail.checkpoints.sql import Sql
+from handrail.graph.agent import Agent
+from handrail.graph.entry import USER_KEY, Graph, TrustedUser, build_graph
+from handrail.graph.limits import Stop
+from handrail.graph.messages import notes_on
+from handrail.graph.run import Run
+from handrail.graph.state import Turn
+from handrail.runtime.turns import waker_of
+from handrail.runtime.workspace import Workspace
+from handrail.settings import Settings
+from handrail.tools.direct import call_directly
+from handrail.tools.executor import off_loop
+
+MAX_THREAD_NAME = 200
+
+
+@dataclass(frozen=True, kw_only=True)
+class TurnResult:
+    thread: str
+    status: str
+    """`answered`, `paused` or `fallback`."""
+    answer: str
+    """All that the user should read: receipts first, then the answer."""
+    stop_reason: str
+    approvals: list[dict[str, Any]]
+    usage: dict[str, Any] = field(default_factory=lambda: _usage(Turn()))
+    trace_id: str
+    figures: list[dict[str, Any]] = field(default_factory=list)
+    output: Any = None
+
+
+class Handrail:
+    """`async with Handrail(agent) as app:`. Keyword arguments override settings.
+
+    It trusts the `user` that it is given, as its caller already holds the data folder.
+    """
+
+    def __init__(self, agent: Agent | str = "desk", **settings: Any) -> None:
+        self._agent, self._settings = agent, settings
+        self._graphs: dict[str, Graph] = {}
+        self._exits = AsyncExitStack()
+        self._is_prepared = False
+
+    async def __aenter__(self) -> Self:
+        async with AsyncExitStack() as exits:
+            self._workspace = exits.enter_context(await off_loop(self._open))
+            settings = self._workspace.settings
+            saver = open_saver(settings.home, settings.postgres_url)
+            self._saver = await exits.enter_async_context(saver)
+            self._exits = exits.pop_all()
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        await self._exits.aclose()
+
+    async def ask(
+        self,
+        text: str,
+        *,
+        user: str,
+        thread: str | None = None,
+        page: str | None = None,
+        on_progress: Callable[[str], object] | None = None,
+    ) -> TurnResult:
+        """One turn, up to its answer or its pause. With no thread, it starts one."""
+        thread = str(uuid.uuid4()) if thread is None else thread
+        if not (0 < len(thread) <= MAX_THREAD_NAME and thread.isprintable()):
+            raise InputError(f"A thread's name is 1 to {MAX_THREAD_NAME} printable characters.")
+        workspace = self._workspace
+        if not self._is_prepared:
+            await off_loop(people.named, workspace.db, user)  # before a model is fetched for nobody
+            await (await off_loop(workspace.services, self._name)).prepare()
+            self._is_prepared = True
+        ended: list[tuple[Run, list[Action]]] = []
+        async for _, progress in self._graph(self._name).astream(
+            {"messages": [HumanMessage(text)]},
+            {"configurable": {"thread_id": thread, USER_KEY: TrustedUser(user)}},
+            context={"page": page},
+            stream_mode=["custom"] if on_progress else [],
+            on_saved=lambda run, db: ended.append((run, ledger.of_thread(db, thread))),
+        ):
+            if on_progress:
+                on_progress(progress["text"])
+        return _result(*ended[0])
+
+    async def call(
+        self, tool: str, *, user: str, args: Mapping[str, Any] | None = None
+    ) -> dict[str, Any]:
+        """A read tool with no model. Returns its `{code, data, msg}`."""
+        services = await off_loop(self._workspace.services, self._name)
+        caller = await off_loop(people.named, self.db, user)
+        return (await off_loop(call_directly, services, caller, tool, args or {})).plain()
+
+    async def save_user(self, person: Person) -> None:
+        """Add them, or replace the user of that tenant and id."""
+        await off_loop(people.save, self.db, person)
+
+    @property
+    def home(self) -> Path:
+        return self._workspace.home
+
+    @property
+    def db(self) -> Sql:
+        """For filling and reading the agent's own tables. It blocks."""
+        return self._workspace.db
+
+    async def pending(self, *, user: str) -> list[dict[str, Any]]:
+        """The requests that this user may decide, and their own."""
+        db = self._workspace.db
+        actions = await off_loop(lambda: inbox.pending_for(db, people.named(db, user)))
+        return [view_of(action) for action in actions]
+
+    async def approve(self, request: str, *, user: str) -> TurnResult:
+        return await self._decide(request, user, Approve())
+
+    async def reject(self, request: str, *, user: str, reason: str) -> TurnResult:
+        return await self._decide(request, user, Reject(reason))
+
+    async def edit(self, request: str, *, user: str, args: Mapping[str, Any]) -> TurnResult:
+        """Approve, with these arguments changed."""
+        return await self._decide(request, user, Edit(args))
+
+    async def withdraw(self, request: str, *, user: str) -> TurnResult:
+        return await self._decide(request, user, Withdraw())
+
+    async def settle(
+        self, request: str, *, user: str, happened: bool, note: str = ""
+    ) -> TurnResult:
+        """Say how an `unknown` action ended."""
+        workspace = self._workspace
+        person = await off_loop(people.named, workspace.db, user)
+        action = await off_loop(inbox.settle_unknown, workspace, person, request, happened, note)
+        return await self._report(action)
+
+    async def _decide(self, ref: str, user: str, decision: Decision) -> TurnResult:
+        workspace = self._workspace
+        person = await off_loop(people.named, workspace.db, user)
+        try:
+            action = await off_loop(inbox.deliver, workspace, person, ref, decision)
+        except Conflict:
+            await self._wake_threads(await off_loop(ledger.get, workspace.db, ref))
+            raise
+        return await self._report(action)
+
+    async def _report(self, action: Action) -> TurnResult:
+        """The receipt alone: the rest of the talk is the requester's."""
+        await self._wake_threads(action)
+        return TurnResult(
+            thread=action.thread_id,
+            status="answered" if action.has_receipt else "paused",
+            answer=receipt_for(action),
+            stop_reason=(Stop.ANSWERED if action.has_receipt else Stop.AWAITING_APPROVAL).value,
+            approvals=[view_of(action)],
+            trace_id=action.trace_id,
+        )
+
+    async def _wake_threads(self, action: Action | None) -> None:
+        """Those that are owed news of this action, or of any."""
+        db = self._workspace.db
+        for thread_id in await off_loop(ledger.threads_owed_news, db, action):
+            try:
+                if thread := await off_loop(threads.get, db, thread_id):
+                    await self._graph(thread.agent).ainvoke(
+                        {"messages": []},
+                        {"configurable": {"thread_id": thread_id, USER_KEY: waker_of(thread)}},
+                    )
+            except HandrailError as error:  # the decision stands, and the receipt stays owed
+                log_error("wake_failed", error, True, thread_id=thread_id)
+
+    def _open(self) -> Workspace:
+        workspace = Workspace.open(Settings.load(**self._settings))
+        agent = self._agent
+        self._name = (
+            workspace.agent(agent) if isinstance(agent, str) else workspace.register(agent)
+        ).name
+        workspace.services(self._name)  # so that a contradiction in the settings is refused now
+        return workspace
+
+    def _graph(self, name: str) -> Graph:
+        if name not in self._graphs:
+            self._graphs[name] = build_graph(
+                name, lambda: self._workspace.services(name), self._saver
+            )
+        return self._graphs[name]
+
+
+def _result(run: Run, actions: Sequence[Action]) -> TurnResult:
+    thread, turn = run.thread.id, run.turn or Turn()
+    paused_on = {call.request for call in turn.open_calls}
+    texts = _unread(run.messages) + [receipt_for(a) for a in actions if a.ref in paused_on]
+    # A fallback quotes its receipts, for clients that show the last message alone.
+    texts = [text for text in texts[:-1] if text not in texts[-1]] + texts[-1:]
+    return TurnResult(
+        thread=thread,
+        status=turn.status,
+        answer="\n\n".join(texts),
+        stop_reason=(turn.stop_reason or Stop.AWAITING_APPROVAL).value,
+        approvals=[
+            view_of(action)
+            for action in actions
+            if action.trace_id == turn.trace_id or action.state in (State.PENDING, State.UNKNOWN)
+        ],
+        usage=_usage(turn),
+        trace_id=turn.trace_id,
+        figures=turn.figures,
+        output=turn.output,
+    )
+
+
+def _unread(messages: Sequence[AnyMessage]) -> list[str]:
+    """This turn's words, after any receipts that landed while the user was away."""
+    texts, questions = [], 0
+    for message in reversed(messages):
+        questions += message.type == "human"
+        if questions == 2:
+            break
+        is_unread = not questions or notes_on(message).get("unattended")
+        if message.type == "ai" and message.text and is_unread:
+            texts.append(str(message.text))
+    return texts[::-1]
+
+
+def _usage(turn: Turn) -> dict[str, Any]:
+    return {
+        "rounds": turn.rounds,
+        "input_tokens": turn.input_tokens,
+        "output_tokens": turn.output_tokens,
+        "cost": turn.cost_micros / 1_000_000,
+    }

@@ -1,0 +1,141 @@
+"""`handrail serve`: check the set-up, then hand over to a LangGraph server."""
+
+import logging
+import os
+import socket
+import sys
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from fastapi import FastAPI
+from filelock import FileLock, Timeout
+
+from handrail.checkpoints.errors import SetupError
+from handrail.runtime.notifications.channels import read_channels
+from handrail.runtime.workspace import Workspace
+from handrail.server.access.callers import SignIn
+from handrail.server.access.origins import is_loopback
+from handrail.server.app import app
+from handrail.server.config import server_config
+from handrail.server.hosting import DEV_SERVER, served_agents, server_workspace
+from handrail.settings import Settings, is_local
+
+_RUNS_AT_ONCE = 16
+
+
+def serve(host: str, port: int, say: Callable[[str], None]) -> None:
+    """Blocks until the server is stopped."""
+    on_postgres = Settings.load().postgres_url is not None
+    if not on_postgres:
+        os.environ.update(DEV_SERVER)
+        if not is_loopback(host):
+            _check_is_real(host)
+    workspace, address = server_workspace(), _address(host, port)
+    _check_is_free(host, port)
+    # A fault in the settings is one line now, and not a traceback at somebody's first request.
+    public_url = SignIn(workspace).settings.public_url
+    read_channels(workspace.home)
+    for agent in served_agents():
+        workspace.services(agent)
+    config = server_config(served_agents())
+    if public_url is None:
+        os.environ["HANDRAIL_PUBLIC_URL"] = address
+
+    def announce() -> None:
+        say(f"Console: {str(public_url or address).rstrip('/')}/console/")
+        say(f"Agents:  {', '.join(config['graphs'])}, at {address}")
+        say(f"Data:    {workspace.home}")
+        if is_local(workspace.settings.model):
+            say("Model:   the local one, which is fetched and loaded at the first question")
+        if workspace.is_sample:
+            say("This is the sample company. It is open to anyone on this machine, with no token.")
+        if not on_postgres:
+            say("On SQLite this is LangGraph's development server: for development and pilots.")
+
+    if on_postgres:
+        from handrail.server import cluster
+
+        return cluster.serve(host, port, config, announce)
+    return _serve_on_sqlite(workspace.home / "server", host, port, config, announce)
+
+
+def _check_is_real(host: str) -> None:
+    """Before an empty folder can become the sample: here it may be a volume that is missing."""
+    with Workspace(Settings.load()) as workspace:
+        if workspace.is_sample:
+            raise SetupError(
+                f"The sample needs no token, so it is served on loopback only, not on {host}. "
+                "Point HANDRAIL_HOME at a new folder and run `handrail init`."
+            )
+    Workspace.open(allow_sample=False).close()
+
+
+def _serve_on_sqlite(
+    folder: Path, host: str, port: int, config: dict[str, Any], announce: Callable[[], None]
+) -> None:
+    from langgraph_api.cli import run_server
+
+    folder.mkdir(exist_ok=True)
+    try:
+        lock = FileLock(folder / "serve.lock").acquire(blocking=False)
+    except Timeout:
+        raise SetupError(f"Another `handrail serve` is using {folder.parent}.") from None
+    _quieten()
+    # The server keeps its list of threads where it starts, which must be with the data. Once it
+    # has started we go back, as the user's settings and tools may have relative paths.
+    import_module("handrail.server.graphs")
+    started_in, our_lifespan = Path.cwd(), app.router.lifespan_context
+
+    @asynccontextmanager
+    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        _pin_files_to(folder)
+        os.chdir(started_in)
+        async with our_lifespan(app):
+            announce()
+            yield
+
+    app.router.lifespan_context = lifespan
+    os.chdir(folder)
+    with lock:
+        run_server(
+            host,
+            port,
+            n_jobs_per_worker=_RUNS_AT_ONCE,
+            allow_blocking=True,  # the detector is for development, and slows every call
+            timeout_graceful_shutdown=10,
+            **{name: config[name] for name in ("graphs", "auth", "http", "checkpointer")},
+        )
+
+
+def _quieten() -> None:
+    """Our log and the server's warnings, without its banner and its advice to developers."""
+    os.environ.setdefault("LANGGRAPH_CLI_NO_ANALYTICS", "1")
+    os.environ.setdefault("LANGGRAPH_NO_VERSION_CHECK", "true")
+    os.environ.setdefault("LOG_LEVEL", "WARNING")
+    os.environ.setdefault("LOG_COLOR", str(sys.stdout.isatty()))
+    logging.getLogger("handrail").setLevel(logging.INFO)
+    for name in ("api.cli", "api._checkpointer._adapter", "runtime_inmem.queue"):
+        logging.getLogger(f"langgraph_{name}").setLevel(logging.ERROR)
+
+
+def _pin_files_to(folder: Path) -> None:
+    for reference in import_module("langgraph_runtime_inmem._persistence")._stores.values():
+        if (stored := reference()) is not None:
+            stored.filename = str(folder / stored.filename)
+
+
+def _address(host: str, port: int) -> str:
+    name = {"0.0.0.0": socket.gethostname(), "::": socket.gethostname()}.get(host, host)
+    return f"http://[{name}]:{port}" if ":" in name else f"http://{name}:{port}"
+
+
+def _check_is_free(host: str, port: int) -> None:
+    """The development server would move to another port, and links to this one would break."""
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        socket.create_server((host, port), family=family).close()
+    except OSError as error:
+        raise SetupError(f"Can't listen on {host}, port {port}: {error.strerror}.") from None

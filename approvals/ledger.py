@@ -1,0 +1,158 @@
+"""The ledger, which alone says whether a write may run.
+
+Every change is one compare-and-set on the state and revision that the caller read, with a row in
+`action_steps`. Unique indexes keep a subject to one open action, and to one action a turn.
+"""
+
+import json
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+from handrail.approvals.action import NEXT_STATES, Action, State
+from handrail.checkpoints import clock
+from handrail.checkpoints.errors import Conflict
+from handrail.checkpoints.sql import Row, Sql, to_json
+
+_JSON_COLUMNS = {"args", "preview", "votes", "evidence", "result"}
+IS_OPEN = "state IN ('pending', 'approved', 'running', 'unknown')"
+
+
+def select(db: Sql, condition: str, *values: Any) -> list[Action]:
+    return [_action(row) for row in db.rows(f"SELECT * FROM actions WHERE {condition}", *values)]
+
+
+def get(db: Sql, ref: str) -> Action | None:
+    """The action as it is now, whichever revision `ref` names."""
+    return next(iter(select(db, "id = ?", ref.strip().upper().partition(".")[0])), None)
+
+
+def current(db: Sql, action: Action) -> Action:
+    return select(db, "id = ?", action.id)[0]
+
+
+def open_for(db: Sql, subject: str) -> Action | None:
+    return next(iter(select(db, f"subject = ? AND {IS_OPEN}", subject)), None)
+
+
+def asked_in_turn(db: Sql, trace_id: str, subject: str) -> Action | None:
+    linked = "id = (SELECT action_id FROM action_turns WHERE trace_id = ? AND subject = ?)"
+    return next(iter(select(db, linked, trace_id, subject)), None)
+
+
+def of_thread(db: Sql, thread_id: str) -> list[Action]:
+    linked = "id IN (SELECT action_id FROM action_turns WHERE thread_id = ?)"
+    return select(db, f"{linked} ORDER BY created_at, id", thread_id)
+
+
+def steps(db: Sql, action: Action) -> list[Row]:
+    rows = db.rows(
+        "SELECT at, step, revision, actor, detail FROM action_steps"
+        " WHERE action_id = ? ORDER BY id",
+        action.id,
+    )
+    return [{**row, "detail": json.loads(row["detail"])} for row in rows]
+
+
+def add(db: Sql, action: Action) -> None:
+    with db.transaction() as transaction:
+        transaction.insert("actions", _columns(vars(action)))
+        link(transaction, action, action.thread_id, action.trace_id)
+        _log(transaction, action, "requested", action.requester, {"args": action.args})
+
+
+def link(db: Sql, action: Action, thread_id: str, trace_id: str) -> None:
+    """Note that a turn asked for this action: it can't ask again, and it gets the receipt."""
+    row = {
+        "tenant": action.tenant,
+        "trace_id": trace_id,
+        "subject": action.subject,
+        "action_id": action.id,
+        "thread_id": thread_id,
+    }
+    db.insert("action_turns", row, "ON CONFLICT DO NOTHING")
+
+
+def move(db: Sql, action: Action, to: State, actor: str | None = None, **changes: Any) -> Action:
+    if to not in NEXT_STATES.get(action.state, ()):
+        raise Conflict(f"{action.ref} is {action.state}, so it can't become {to}.")
+    return amend(db, action, to.value, actor, state=to, **changes)
+
+
+def amend(db: Sql, action: Action, step: str, actor: str | None, **changes: Any) -> Action:
+    """The compare-and-set. Raises `Conflict` if the row is no longer as `action` shows it."""
+    changed = replace(action, **changes)
+    columns = _columns(changes)
+    with db.transaction() as transaction:
+        if not transaction.execute(
+            f"UPDATE actions SET {', '.join(f'{column} = ?' for column in columns)}"
+            " WHERE id = ? AND state = ? AND revision = ? AND votes = ?",
+            *columns.values(),
+            action.id,
+            action.state.value,
+            action.revision,
+            to_json(action.votes),
+        ):
+            raise Conflict(f"{action.ref} has changed meanwhile.")
+        detail = {name: changes[name] for name in ("args", "reason") if changes.get(name)}
+        _log(transaction, changed, step, actor, detail)
+        if changed.subject != action.subject:
+            for turn in transaction.rows(
+                "SELECT thread_id, trace_id FROM action_turns WHERE action_id = ?", action.id
+            ):
+                link(transaction, changed, turn["thread_id"], turn["trace_id"])
+        if changed.has_receipt or changed.revision != action.revision:
+            transaction.execute(
+                "UPDATE action_turns SET owed = ? WHERE action_id = ?", _news(changed), action.id
+            )
+    return changed
+
+
+def threads_owed_news(db: Sql, action: Action | None = None) -> list[str]:
+    """Threads that lack a receipt, or that still show an old revision."""
+    sql = "SELECT DISTINCT thread_id FROM action_turns WHERE owed IS NOT NULL"
+    rows = db.rows(f"{sql} AND action_id = ?", action.id) if action else db.rows(sql)
+    return [row["thread_id"] for row in rows]
+
+
+def mark_told(db: Sql, thread_id: str, actions: Iterable[Action]) -> None:
+    """News that came after the thread read the action stays owed."""
+    for action in actions:
+        db.execute(
+            "UPDATE action_turns SET owed = NULL"
+            " WHERE thread_id = ? AND action_id = ? AND owed = ?",
+            thread_id,
+            action.id,
+            _news(action),
+        )
+
+
+def _news(action: Action) -> str:
+    return action.state.value if action.has_receipt else f"revision {action.revision}"
+
+
+def _log(db: Sql, action: Action, step: str, actor: str | None, detail: Row) -> None:
+    db.insert(
+        "action_steps",
+        {
+            "tenant": action.tenant,
+            "action_id": action.id,
+            "revision": action.revision,
+            "at": clock.now(),
+            "step": step,
+            "actor": actor,
+            "detail": to_json(detail),
+        },
+    )
+
+
+def _columns(values: Row) -> Row:
+    columns = {
+        name: to_json(value) if name in _JSON_COLUMNS else value for name, value in values.items()
+    }
+    return {**columns, "state": str(values["state"])} if "state" in values else columns
+
+
+def _action(row: Row) -> Action:
+    decoded = {name: json.loads(row[name]) for name in _JSON_COLUMNS}
+    return Action(**{**row, **decoded, "state": State(row["state"])})

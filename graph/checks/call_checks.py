@@ -1,0 +1,102 @@
+"""The checks that a call must pass before it runs or anyone is asked about it. None blocks."""
+
+import json
+from collections.abc import Callable
+from typing import Any
+
+from handrail.graph.checks.scene import Scene
+from handrail.prompts import tell_model
+from handrail.tools.calls import CallFailed
+from handrail.tools.definition import Tool
+from handrail.tools.results import Code
+
+Arguments = dict[str, Any]
+
+_MAX_NESTING = 20
+_SUMMARY_CHARS = 300
+
+
+def permitted_tool(scene: Scene, name: str) -> Tool:
+    run = scene.run
+    agent = run.services.agent
+    tool = agent.registry.get(name)
+    if tool and tool.permits(run.requester):
+        return tool
+    offered = run.services.router.tools(run.requester, scene.turn.offered)
+    advice = tell_model("call.unknown_tool", tools=", ".join(tool.name for tool in offered))
+    if tool:
+        raise CallFailed(Code.DENIED, "not_for_this_role", advice)
+    reason = "retired_tool" if name in agent.retired else "unknown_tool"
+    raise CallFailed(Code.INVALID, reason, advice)
+
+
+def parse_arguments(text: str) -> Arguments:
+    """A JSON object that can be stored and sent back, or a refusal. It is never repaired."""
+    try:
+        # An id sent as a number may not fit in 64 bits.
+        arguments = json.loads(
+            text.strip() or "{}", parse_int=lambda n: n if len(n) > 18 else int(n)
+        )
+        json.dumps(arguments, allow_nan=False, ensure_ascii=False).encode()
+        if isinstance(arguments, dict) and _nesting(arguments) <= _MAX_NESTING:
+            return arguments
+    except (ValueError, RecursionError):
+        pass
+    raise CallFailed(Code.INVALID, "broken_arguments", tell_model("call.broken_arguments"))
+
+
+def has_not_failed(scene: Scene, tool: Tool, arguments: Arguments) -> None:
+    for result in scene.present.results:
+        if result.tool == tool.name and result.envelope.get("code") == Code.UNAVAILABLE:
+            raise CallFailed(Code.NOT_RUN, "failed_earlier", tell_model("call.failed_earlier"))
+
+
+def has_sourced_arguments(scene: Scene, tool: Tool, arguments: Arguments) -> None:
+    for name, param in tool.params.items():
+        given = arguments.get(name)
+        if given in (None, "", tool.parameters["properties"][name].get("default")):
+            continue
+        for value in map(str, given if isinstance(given, list) else [given]):
+            if param.identifier and not scene.evidence.mentions(value):
+                reason = "unsourced_identifier"
+            elif param.figure and not scene.evidence.source_of(value):
+                reason = "unsourced_operand"
+            else:
+                continue
+            raise CallFailed(Code.NOT_RUN, reason, tell_model(f"call.{reason}", parameter=name))
+
+
+def is_new(scene: Scene, tool: Tool, arguments: Arguments) -> None:
+    """A call may come again after a write has changed things, or if it was never run."""
+    registry = scene.run.services.agent.registry
+    for result in reversed(scene.present.results):
+        if (result.tool, result.args) == (tool.name, arguments):
+            if result.envelope.get("code") != Code.NOT_RUN:
+                raise repeated(scene)
+        elif result.ok and result.tool in registry and registry[result.tool].is_write:
+            return
+
+
+def repeated(scene: Scene) -> CallFailed:
+    summary = "; ".join(
+        f"{result.tool} gave {_brief(result.text)}" for result in scene.present.results[-5:]
+    )
+    return CallFailed(Code.NOT_RUN, "repeated", tell_model("call.repeated", summary=summary))
+
+
+def _brief(text: str) -> str:
+    """Cut between fields: half of a number would be a new figure."""
+    return text if len(text) <= _SUMMARY_CHARS else text[:_SUMMARY_CHARS].rpartition(',"')[0] + "…"
+
+
+CALL_CHECKS: list[Callable[[Scene, Tool, Arguments], None]] = [
+    has_not_failed,
+    has_sourced_arguments,
+    is_new,
+]
+
+
+def _nesting(value: object) -> int:
+    if isinstance(value, dict):
+        value = list(value.values())
+    return 1 + max(map(_nesting, value), default=0) if isinstance(value, list) else 0

@@ -1,0 +1,39 @@
+"""An agent's structured answer: parsed, validated, and then put to the agent's own check."""
+
+from typing import Any
+
+from pydantic import BaseModel, ValidationError
+
+from handrail.graph.checks.answer_checks import Objection
+from handrail.graph.checks.scene import Scene
+from handrail.graph.limits import Stop
+from handrail.tools.definition import describe_faults
+from handrail.tools.errors import BusinessError
+from handrail.tools.invoke import invoke
+
+
+def read_output(scene: Scene, schema: type[BaseModel], text: str) -> BaseModel | Objection:
+    try:
+        # Models wrap JSON in a fence or a sentence.
+        output = schema.model_validate_json(text[text.find("{") : text.rfind("}") + 1])
+    except ValidationError as error:
+        return Objection(Stop.INVALID_OUTPUT, f"{describe_faults(error)}.")
+    services = scene.run.services
+    if services.agent.check_output is None:
+        return output
+    given = {"output": output, "results": scene.present.results}
+    context = scene.run.context(scene.turn)
+    try:
+        checked = invoke(services.agent.check_output, context, given, services.limits.tool_timeout)
+    except BusinessError as error:
+        return Objection(Stop.INVALID_OUTPUT, f"{error} {error.next_step}")
+    return schema.model_validate(checked or output)
+
+
+def prose_in(value: Any) -> str:
+    """Its texts, for the figure guard. A bare number, such as a priority, is a judgement."""
+    if isinstance(value, dict):
+        value = list(value.values())
+    if isinstance(value, list):
+        return "\n".join(filter(None, map(prose_in, value)))
+    return value if isinstance(value, str) else ""

@@ -1,0 +1,125 @@
+import pytest
+
+from handrail.agents.moderation.screen import Outcome
+from handrail.agents.moderation.screen.wordlists import read_words
+from handrail.checkpoints.errors import SetupError
+
+
+def matched(screen, text, scene="comment"):
+    return [hit.text for hit in screen.judge(text, scene).hits]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "赌博\n私彩\nfree spins\n",
+        "\ufeff赌博\r\n\r\n 私彩\u3000\r\nfree spins",
+        "# gambling\n赌博，私彩、free spins;\n-----\n",
+        "赌博|私彩|free spins",
+        "赌博 私彩\nfree spins",
+        "1. 赌博\n2、私彩\n- free spins",
+        '敏感词\n"赌博"\n"私彩"\n"free spins"',
+        "Our list\n\nid;Word;category\n1;赌博;违法\n;;\n2;私彩;违法\n3;free spins;spam",
+        "赌博\t3\n私彩\t3\nfree spins\t1",
+    ],
+)
+def test_a_list_reads_the_same_however_it_was_saved(tmp_path, content):
+    path = tmp_path / "list.txt"
+    path.write_bytes(content.encode())
+    assert read_words(path) == ["赌博", "私彩", "free spins"]
+
+
+def test_a_listed_word_rejects_and_names_its_list(screen_with):
+    judgement = screen_with({"words/Gambling.TXT": "賭博"}).judge("来赌 博吧")
+    assert judgement.outcome is Outcome.REJECT
+    assert judgement.hits == (("words.Gambling", "sensitive_word", 1, 4, "赌 博", 80),)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("a first class pass", []),
+        ("he'll be there", []),
+        ("the pen is red", []),
+        ("我打赌，博士会来", []),
+        ("vitamin c", []),
+        ("ASS!", ["ASS"]),
+        ("你是ass吗", ["ass"]),
+        ("an a s s here", ["a s s"]),
+        ("h.e.l.l", ["h.e.l.l"]),
+        ("p3n1s", ["p3n1s"]),
+        ("hеll", ["hеll"]),
+        ("FreeSpins", ["FreeSpins"]),
+        ("赌，博", ["赌，博"]),
+        ("来赌1博", ["赌1博"]),
+        ("you 🖕", ["🖕"]),
+        ("C++ jobs", ["C++"]),
+        ("КАЗИНО", ["КАЗИНО"]),
+    ],
+)
+def test_only_whole_words_count(screen_with, text, expected):
+    screen = screen_with({"words/a.txt": "ass\nhell\npenis\n赌博\nfree spins\n🖕\nc++\nказино"})
+    assert matched(screen, text) == expected
+
+
+def test_an_allowed_phrase_beats_only_the_hits_inside_it(screen_with):
+    screen = screen_with({"words/a.txt": "赌博", "allow/ours.txt": "反对赌博\nexample.com"})
+    assert matched(screen, "反對賭博 https://www.example.com/help") == []
+    assert matched(screen, "反对赌博？来赌博") == ["赌博"]
+    assert matched(screen, "http://example.com.deals.cn") == ["example.com.deals.cn"]
+
+
+def test_a_shipped_exception_does_not_excuse_the_users_word(screen_with):
+    assert matched(screen_with({"words/a.txt": "微信"}), "参加微信活动") == ["微信"]
+
+
+def test_a_rule_file_adds_reweights_and_switches_off(screen_with):
+    rules = """
+sets: {wechat_disguised: [绿泡泡]}
+rules:
+  - {id: contact.link, weight: 0}
+  - {id: words.mild, weight: 40, scenes: {message: 0}}
+  - {id: shop.code, category: promotion, reason: A voucher, weight: 50,
+     words: [no, 0123], patterns: ['優惠碼 ?(?P<hit>[A-Z]{4})']}
+"""
+    screen = screen_with({"rules/ours.yml": rules, "words/mild.txt": "笨蛋"})
+    assert matched(screen, "www.deals.cn", "product") == []
+    assert screen.judge("笨蛋").outcome is Outcome.GREY
+    assert matched(screen, "笨蛋", "message") == []
+    assert matched(screen, "no, 0123 优惠码 SAVE") == ["no", "0123", "SAVE"]
+    assert screen.judge("加绿泡泡").outcome is Outcome.REJECT
+
+
+def rule(fields):
+    return f"rules: [{{id: a, category: b, reason: c, weight: 50, {fields}}}]"
+
+
+def test_a_pattern_that_would_backtrack_for_ever_is_safe(screen_with):
+    screen = screen_with({"rules/a.yaml": rule("patterns: ['(a+)+b']")})
+    assert matched(screen, "a" * 10_000 + " aab") == ["aab"]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("words/a.txt", "赌博".encode("gbk"), "not UTF-8"),
+        ("words/a.xlsx", b"PK", "save it as .txt or .csv"),
+        ("words/a.csv", "赌博,违法\n私彩,违法", "'违法' repeats down a column"),
+        ("rules/a.yaml", "rules: [", "not valid YAML"),
+        ("rules/a.yaml", "[" * 2000, "nested too deeply"),
+        ("rules/a.yaml", "- 赌博", "expected the keys"),
+        ("rules/a.yaml", "rules: [{id: contact.lnk, weight: 0}]", "rule contact.lnk: category"),
+        ("rules/a.yaml", rule("words: [x], scenes: {review: 1}"), "scenes.review"),
+        ("rules/a.yaml", rule("word: [x]"), "word: Extra"),
+        ("rules/a.yaml", rule("words: ['']"), "empty phrase"),
+        ("rules/a.yaml", rule("words: ['{nope}']"), "no set named 'nope'"),
+        ("rules/a.yaml", rule("words: ['{add}{add}{add}{add}{add}']"), "spellings"),
+        ("rules/a.yaml", rule("patterns: ['(']"), "RE2 refuses"),
+        ("rules/a.yaml", rule("patterns: ['x*']"), "matches an empty text"),
+        ("scorer.json", '{"format": 1', "train again"),
+    ],
+    ids=lambda value: ascii(value)[:24],
+)
+def test_a_bad_file_is_refused_with_its_cause(screen_with, name, content, cause):
+    with pytest.raises(SetupError, match=cause):
+        screen_with({name: content})

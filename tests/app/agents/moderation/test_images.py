@@ -1,0 +1,125 @@
+import base64
+import io
+from importlib.resources import files
+
+import numpy
+import pytest
+import zxingcpp
+from PIL import Image
+
+from support.moderation import CLEAN, checks, says
+from support.scripted_model import Reply
+
+POSTER = (files("handrail.agents.moderation") / "poster.png").read_bytes()
+
+
+def saved(picture, kind="PNG", **options):
+    picture.save(file := io.BytesIO(), kind, **options)
+    return file.getvalue()
+
+
+def inline(data):
+    return f"data:image/png;base64,{base64.b64encode(data).decode()}"
+
+
+BLANK = inline(saved(Image.new("RGB", (64, 64), "skyblue")))
+
+
+async def test_words_in_a_picture_go_through_the_rules_and_high_ends_it(site, model, host, setting):
+    setting(image_hosts=f"cdn.example.com, {host.address}")
+    model.will(checks(images=True)[:2], says("PASS"))
+
+    outcome = await site.post(CLEAN, images=[host.offer("/poster.png", POSTER)])
+
+    assert (outcome["status"], len(model.requests)) == ("REJECT", 1)
+    assert (
+        'Image 1, words: Contact luring, by asking to be added on a chat app: "加微信"'
+        in (outcome["reasons"])
+    )
+    assert (
+        bytes(site.db.value("SELECT data FROM content_images WHERE content_id = 'X-1'")) == POSTER
+    )
+
+
+async def test_a_qr_code_is_read_with_no_model(site, setting):
+    setting(pass_unjudged_images=True)
+    site.restart(with_model=False)
+    code = zxingcpp.create_barcode("https://example.com/join", zxingcpp.BarcodeFormat.QRCode)
+
+    picture = Image.fromarray(numpy.array(code.to_image(scale=4)))
+    outcome = await site.post("", images=[inline(saved(picture))])
+
+    assert outcome["status"] == "REVIEW"
+    assert any("QR code" in reason and "example.com" in reason for reason in outcome["reasons"])
+
+
+async def test_a_picture_that_nobody_judged_cannot_pass_unless_a_setting_says(site, model, setting):
+    model.will(checks(images=True), says("PASS"))
+    outcome = await site.post(CLEAN, images=[BLANK])
+    assert (outcome["status"], outcome["reasons"][0]) == (
+        "REVIEW",
+        "Image 1 was not judged: no vision model is in use.",
+    )
+
+    setting(pass_unjudged_images=True)
+    model.will(checks("X-2", images=True), says("PASS"))
+    assert (await site.post(CLEAN, "X-2", images=[BLANK]))["status"] == "PASS"
+    assert "not judged" in model.heard
+
+
+async def test_an_item_with_images_cannot_pass_on_its_text_alone(site, model, setting):
+    setting(pass_unjudged_images=True)
+    model.will(checks(), says("PASS"))
+    assert (await site.post(CLEAN, images=[BLANK]))["status"] == "REVIEW"
+
+
+@pytest.mark.parametrize(
+    ("opinion", "status"),
+    [
+        ('{"risk_score": 5, "reason": "A blue sky."}', "PASS"),
+        ('{"risk_score": 95, "reason": "Gore."}', "REJECT"),
+        (Reply(status=400, error={"code": "data_inspection_failed"}), "REVIEW"),
+    ],
+)
+async def test_a_vision_model_judges_the_picture(site, model, setting, opinion, status):
+    setting(vision_model="eyes", input_price=1)
+    model.will(checks(images=True), opinion, says("PASS"))
+
+    outcome = await site.post(CLEAN, images=[BLANK])
+
+    asked = model.requests[1]
+    assert (outcome["status"], asked["model"]) == (status, "eyes")
+    assert asked["messages"][1]["content"][0]["image_url"]["url"].startswith("data:image/jpeg")
+    assert outcome["cost_micros"] == (30 if status == "PASS" else 20)
+
+
+@pytest.mark.parametrize("allowed", ["", "cdn.example.com", "127.0.0.1", "*.example.com"])
+async def test_a_host_or_port_that_is_not_allowed_is_never_called(site, host, setting, allowed):
+    setting(image_hosts=allowed, pass_unjudged_images=True)
+    site.restart(with_model=False)
+
+    outcome = await site.post(CLEAN, images=[host.offer("/a.png", POSTER)])
+
+    assert (outcome["status"], host.asked) == ("REVIEW", [])
+    assert "HANDRAIL_MODERATION_IMAGE_HOSTS" in outcome["reasons"][0]
+
+
+async def test_each_image_that_cannot_be_checked_is_named(site, host, setting):
+    setting(image_hosts=host.address, pass_unjudged_images=True)
+    site.restart(with_model=False)
+    frames = [Image.new("P", (32, 32), colour) for colour in ("red", "blue")]
+    faults = {
+        host.offer("/moved", b"", 302, Location="/poster.png"): "can't be fetched (HTTP 302)",
+        host.offer("/heavy", b"\0" * 5_000_001): "is over 5 MB",
+        host.offer("/vast", saved(Image.new("1", (6000, 6000)))): "has over 25 million pixels",
+        host.offer("/thin", saved(Image.new("1", (6000, 2)))): "is over 20 times as long",
+        host.offer("/page", b"<svg onload='alert(1)'/>"): "is not a whole JPEG",
+        host.offer("/half", POSTER[:900]): "is not a whole JPEG",
+        inline(saved(frames[0], "GIF", save_all=True, append_images=frames[1:])): "is animated",
+    }
+
+    outcome = await site.post(CLEAN, images=list(faults))
+
+    assert outcome["status"] == "REVIEW" and "/poster.png" not in host.asked
+    for place, fault in enumerate(faults.values(), 1):
+        assert f"Image {place} {fault}" in " ".join(outcome["reasons"])

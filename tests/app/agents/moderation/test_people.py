@@ -1,0 +1,165 @@
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from handrail import Conflict, NotAllowed, NotFound
+from handrail.agents.moderation import queue, samples
+from handrail.agents.moderation.jobs import escalate_content
+from handrail.checkpoints import clock, people
+from support.moderation import CLEAN, GREY, HIGH, checks, says
+
+
+def numbers(site, user="wangwu"):
+    return [ticket["number"] for ticket in queue.waiting(site.db, site.person(user), 50)]
+
+
+@pytest.mark.parametrize(
+    ("decision", "state", "action"),
+    [
+        ("approve", "live", "publish"),
+        ("remove", "removed", "remove"),
+        ("penalise", "removed", "penalise"),
+    ],
+)
+async def test_only_a_moderator_ends_a_hold(site, decision, state, action):
+    await site.post(HIGH)
+    with pytest.raises(NotAllowed):
+        site.decide(decision, user="lisi")
+    assert site.item().state == "held"
+
+    outcome = site.decide(decision)
+
+    assert (site.item().state, outcome["suggested_action"]) == (state, action)
+    assert site.number() not in numbers(site)
+    with pytest.raises(Conflict, match="wangwu has already decided"):
+        site.decide("approve", user="zhaoliu")
+
+
+async def test_another_tenants_moderator_sees_nothing(site):
+    await site.post(HIGH)
+    people.save(site.db, people.Person("mod", "northgate", roles=frozenset({"moderator"})))
+    assert numbers(site, "mod") == []
+    with pytest.raises(NotFound):
+        site.decide("approve", user="mod")
+
+
+async def test_of_many_who_reach_for_a_ticket_one_gets_it(site):
+    await site.post(HIGH)
+    team = [people.Person(f"mod{n}", roles=frozenset({"moderator"})) for n in range(8)]
+
+    with ThreadPoolExecutor(8) as pool:
+        tries = [pool.submit(queue.take, site.db, person, site.number()) for person in team]
+
+    assert sorted(type(each.exception()).__name__ for each in tries) == [
+        *["Conflict"] * 7,
+        "NoneType",
+    ]
+
+
+async def test_a_lease_keeps_others_off_until_it_is_given_back_or_runs_out(site):
+    await site.post(HIGH)
+    number = site.number()
+    queue.take(site.db, site.person(), number)
+    queue.release(site.db, site.person("zhaoliu"), number)  # not theirs to give back
+
+    assert number in numbers(site) and number not in numbers(site, "zhaoliu")
+    with pytest.raises(Conflict, match="wangwu is looking at"):
+        site.decide("approve", user="zhaoliu")
+
+    queue.release(site.db, site.person(), number)
+    queue.take(site.db, site.person("zhaoliu"), number)
+    site.db.execute("UPDATE content_tickets SET lease_until = '2000'")
+    assert site.decide("remove")["state"] == "removed"
+
+
+async def test_after_a_day_a_hold_escalates_once_and_never_lapses(site):
+    (site.workspace.home / "notify.yaml").write_text(
+        "mods: {url: 'json://127.0.0.1:9/', role: moderator}"
+    )
+    await site.post(HIGH)
+    age = "UPDATE content_tickets SET created_at = ? WHERE content_id = 'X-1'"
+    site.db.execute(age, clock.now(-23 * 3600))
+    assert escalate_content(site.workspace) == 0
+
+    site.db.execute(age, clock.now(-25 * 3600))
+
+    assert [escalate_content(site.workspace) for _ in range(2)] == [1, 0]
+    assert (numbers(site)[0], site.item().state) == (site.number(), "held")
+    [message] = site.db.rows("SELECT payload FROM outbox")
+    assert "waited over 24 hours" in message["payload"]
+
+
+async def test_three_people_hold_a_live_item_and_the_agent_sees_it_again(site, model):
+    model.will(checks(), says("PASS"))
+    await site.post(CLEAN)
+    site.complain("ann", "ann", "ann", "bo")
+    assert site.item().state == "live"
+
+    site.complain("cy")
+
+    assert (site.item().state, site.outcome()["decided_by"]) == ("held", "complaints")
+    model.will(checks(), says("PASS"))
+    assert (await site.funnel.finish(site.funnel.next_due()))["state"] == "live"
+    assert model.results[1]["data"]["complaints"] == 3
+    site.complain("ann", "bo", "cy", "di")  # three of them have had their say
+    assert site.item().state == "live"
+
+
+async def test_complaints_count_within_their_window(site, setting):
+    setting(complaints=2, complaint_minutes=10)
+    site.restart(with_model=False)
+    await site.post(CLEAN)
+    site.complain("ann")
+    site.db.execute("UPDATE content_complaints SET at = ?", clock.now(-11 * 60))
+    site.complain("bo")
+    assert site.item().state == "live"
+
+    site.complain("cy")
+
+    # With no agent, the rules that passed it once may not pass it again.
+    assert (await site.funnel.finish(site.funnel.next_due()))["status"] == "REVIEW"
+    assert site.number() in numbers(site)
+
+
+async def test_complaints_do_not_bring_back_what_was_removed(site):
+    await site.post(HIGH)
+    site.decide("remove")
+    site.complain("ann", "bo", "cy")
+    assert (site.item().state, site.funnel.next_due()) == ("removed", None)
+
+
+async def test_a_share_of_passes_is_checked_by_a_person_while_it_stays_live(site, setting):
+    setting(audit_share=0.5)
+    site.restart(with_model=False)
+    for n in range(60):
+        assert (await site.post(CLEAN, f"X-{n}"))["state"] == "live"
+
+    audits = site.db.rows("SELECT content_id FROM content_tickets WHERE kind = 'audit'")
+
+    assert 8 < len(audits) < 52
+    assert site.decide("remove", audits[0]["content_id"])["state"] == "removed"
+
+
+async def test_a_reported_item_that_awaits_a_spot_check_keeps_that_one_ticket(site, model, setting):
+    setting(audit_share=1)
+    model.will(checks(), says("PASS"), checks(), says("PASS"))
+    await site.post(CLEAN)
+    site.complain("ann", "bo", "cy")
+    with pytest.raises(Conflict, match="still being checked"):
+        site.decide("approve")
+
+    assert (await site.funnel.finish(site.funnel.next_due()))["status"] == "REVIEW"
+    assert [ticket["kind"] for ticket in site.tickets()] == ["review"]
+
+
+async def test_each_decision_becomes_a_sample(site, command):
+    site.restart(with_model=False)
+    await site.post(GREY)
+    command.text("moderation", "decide", site.number(), "approve", "--user", "wangwu")
+
+    lines = command.text("moderation", "samples").splitlines()
+
+    assert '"advice": "REVIEW"' in lines[-1] and '"label": 0' in lines[-1]
+    assert samples.learnable(site.db, "default") == [("刷单返利，加我扣扣", 1), (GREY, 0)]
+    waiting = command.json("moderation", "queue", "--user", "wangwu")
+    assert [ticket["content_id"] for ticket in waiting] == ["C-1001", "C-1003", "C-1005"]

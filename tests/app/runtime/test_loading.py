@@ -1,0 +1,59 @@
+import pytest
+
+from handrail import Agent, SetupError
+from handrail.runtime.loading import load_agent, spec_of
+from handrail.runtime.workspace import Workspace
+from support import shop
+
+
+def write(folder, **files):
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, source in files.items():
+        (folder / f"{name}.py").write_text(source)
+
+
+def agent_file(imports):
+    return f"from handrail import Agent\n{imports}\nagent = Agent(name=NAME, tools=[])"
+
+
+def test_two_projects_each_get_the_modules_beside_them(tmp_path):
+    for name in ("north", "south"):
+        files = {"graph": agent_file("from tools import NAME"), "tools": f"NAME = {name!r}"}
+        write(tmp_path / name, **files)
+    loaded = [load_agent(f"{tmp_path / name}/graph.py:agent") for name in ("north", "south")]
+    assert [agent.name for agent in loaded] == ["north", "south"]
+
+
+def test_a_file_in_a_package_may_import_relatively(tmp_path):
+    write(tmp_path / "src/acme_app", __init__="", names="NAME = 'acme'")
+    write(tmp_path / "src/acme_app/bot", __init__="", main=agent_file("from ..names import NAME"))
+    assert load_agent(f"{tmp_path}/src/acme_app/bot/main.py:agent").name == "acme"
+
+
+def test_a_package_named_like_an_installed_one_is_refused(tmp_path):
+    write(tmp_path / "json", __init__="", decoder=agent_file("NAME = 'mine'"))
+    with pytest.raises(SetupError, match=r"json\.decoder is already"):
+        load_agent(f"{tmp_path}/json/decoder.py:agent")
+
+
+@pytest.mark.parametrize(
+    ("source", "spec", "refusal"),
+    [
+        ("", "other.py:agent", "There is no file"),
+        ("\n1 / 0", "mine.py:agent", "mine.py, line 2: ZeroDivisionError"),
+        ("def (", "mine.py:agent", "SyntaxError"),
+        (agent_file("NAME = 'a'"), "mine.py:bot", "no Agent named 'bot'. It has: agent."),
+        (agent_file("NAME = 'desk'"), "mine.py:agent", "desk is a shipped agent's name"),
+        ("", "mine", "There is no agent 'mine'"),
+    ],
+)
+def test_a_file_that_cannot_be_used_is_refused_in_a_line(command, tmp_path, source, spec, refusal):
+    write(tmp_path, mine=source)
+    assert refusal in command.refusal("tools", "--agent", spec)
+
+
+async def test_an_agent_run_from_python_is_found_again_by_its_name(open_office):
+    await open_office(shop.shop)
+    with Workspace.open() as workspace:
+        assert workspace.spec_for("shop") == shop.SPEC
+    assert spec_of(Agent(name="made_in_a_function", tools=[])) is None

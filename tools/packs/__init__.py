@@ -1,0 +1,1 @@
+"""The shipped business tools: one folder for each area, with its tables."""

@@ -1,0 +1,87 @@
+"""`search_policy`: rules come from the documents, never from the model's memory."""
+
+import logging
+import re
+from functools import cache
+from itertools import islice
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from handrail.tools.context import ToolContext
+from handrail.tools.definition import Tool, tool
+from handrail.tools.errors import BusinessError
+from handrail.tools.packs.documents.library import Library
+from handrail.tools.packs.documents.passages import Passage
+from handrail.tools.parameters import Param
+from handrail.tools.ranking import Embedder
+from handrail.tools.ranking.terms import terms
+from handrail.tools.results import Noted
+
+log = logging.getLogger(__name__)
+
+PASSAGES = 3
+_FAULTS_SHOWN = 5
+# Every document here is a company policy, so these words tell nothing about which one is meant.
+_GOES_WITHOUT_SAYING = re.compile(
+    r"\b(?:company|polic(?:y|ies)|rules?)\b|公司|政策|制度|规定", re.IGNORECASE
+)
+
+Query = Annotated[
+    str, Field(min_length=1, max_length=500), Param("The user's question, in their own language.")
+]
+
+
+def policy_search(folder: Path | None = None, embedder: Embedder | None = None) -> Tool:
+    """The tool for one folder: by default HANDRAIL_DOCUMENTS, or `policies` in the data folder."""
+    library_for = cache(Library)
+
+    @tool(
+        use_when="The user asks what company rules allow or require: limits, receipts, dates.",
+        not_when="They ask what someone has spent or has left: use the expense tools.",
+        returns="A few passages from the policy documents with their source, or none.",
+        requires="A question or a few words.",
+        examples={
+            "What is the lodging limit?": {"query": "lodging limit"},
+            "出差坐飞机有什么规定？": {"query": "出差坐飞机的规定"},
+        },
+        group="policy",
+        keywords=[
+            *("policy", "policies", "rule", "allowed", "allowance", "lodging", "per diem"),
+            *("政策", "制度", "规定", "标准", "补贴", "住宿"),
+        ],
+        progress={"en": "Searching the policies…", "zh": "正在查阅制度…"},
+    )
+    def search_policy(context: ToolContext, query: Query) -> Noted:
+        root = folder.expanduser() if folder else context._documents or context.home / "policies"
+        if not root.is_dir():
+            log.warning("Policy search has no folder %s.", root)
+            raise BusinessError(
+                {"en": "The folder of policy documents is missing.", "zh": "找不到制度文档目录。"},
+                "Say so. Don't answer from memory.",
+            )
+        library = library_for(embedder or context._embedder)
+        shelf = library.shelf_for(context.caller, root, context.home / "embeddings")
+        topic = _GOES_WITHOUT_SAYING.sub(" ", query)
+        found = shelf.search(topic if terms(topic) else query)[:PASSAGES]
+        data: dict[str, Any] = {"passages": [_cited(*one) for one in found]}
+        if found:
+            note = "Answer from these alone and name the source. If they don't say, say so."
+        elif shelf.passages:
+            note = "Nothing in the policies matches. Try other words, or say so. Don't guess."
+        else:
+            note = "Nothing matches: this user has no policy documents. Say so. Don't guess."
+        if shelf.faults:
+            faults = islice(shelf.faults.items(), _FAULTS_SHOWN)
+            data["unread"] = [{"file": name, "why": why} for name, why in faults]
+            data["unread_count"] = len(shelf.faults)
+            note += " Tell the user that some files could not be read."
+        return Noted(data, note)
+
+    return search_policy
+
+
+def _cited(file: str, passage: Passage) -> dict[str, str]:
+    place = f"page {passage.page}" if passage.page else passage.heading
+    return {"text": passage.text, "source": f"{file}, {place}" if place else file}
