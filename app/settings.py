@@ -7,10 +7,11 @@ from typing import Annotated, Any, Self
 from zoneinfo import ZoneInfo
 
 from platformdirs import user_data_path
-from pydantic import AfterValidator, Field, HttpUrl, SecretStr, ValidationError
+from pydantic import AfterValidator, Field, HttpUrl, PrivateAttr, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
 from tzlocal import get_localzone
 
+from handrail.agents import SHIPPED, part_of
 from handrail.checkpoints.errors import SetupError
 from handrail.graph.limits import Limits, Prices
 from handrail.graph.model.profiles import PROFILES, Profile, profile_for
@@ -49,6 +50,8 @@ class Settings(FromEnvironment):
     time_zone: ZoneInfo = Field(default_factory=get_localzone)
     agents: str = ""
     """Your own agents, as FILE.py:NAME, separated by commas."""
+    serve_shipped: bool = True
+    """Whether a server offers the shipped agents beside your own."""
     documents: Folder | None = None
     """What search_policy reads, instead of `policies` in the data folder."""
     log_payloads: bool = False
@@ -59,7 +62,6 @@ class Settings(FromEnvironment):
     provider: str | None = None
     stream: bool = False
     embedding_model: str | None = None
-    moderation_model: str | None = None
     input_price: Price = Decimal(0)
     output_price: Price = Decimal(0)
 
@@ -68,6 +70,7 @@ class Settings(FromEnvironment):
     turn_timeout: float | None = None
     max_rounds: int | None = None
     max_calls_per_tool: int | None = None
+    max_writes: int | None = None
     max_output_tokens: int | None = None
     max_turn_tokens: int | None = None
     max_turn_cost: Decimal | None = None
@@ -80,6 +83,16 @@ class Settings(FromEnvironment):
     dashscope_api_key: SecretStr | None = Field(None, validation_alias="DASHSCOPE_API_KEY")
     deepseek_api_key: SecretStr | None = Field(None, validation_alias="DEEPSEEK_API_KEY")
     openai_api_key: SecretStr | None = Field(None, validation_alias="OPENAI_API_KEY")
+
+    _agents_models: dict[str, str] = PrivateAttr(default_factory=dict)
+
+    @classmethod
+    def load(cls, **overrides: Any) -> Self:
+        """`NAME_model` chooses the model of the shipped agent NAME."""
+        models = {name: overrides.pop(f"{name}_model", None) for name in SHIPPED}
+        settings = super().load(**overrides)
+        settings._agents_models = {name: model for name, model in models.items() if model}
+        return settings
 
     @property
     def agent_specs(self) -> list[str]:
@@ -117,12 +130,8 @@ class Settings(FromEnvironment):
         return Prices(self.input_price, self.output_price)
 
     def model_for(self, agent: str) -> str:
-        """Moderation has a model of its own: by default, on DashScope, its strongest."""
-        if agent != "moderation":
-            return self.model
-        chose_local = is_local(self.model) and "model" in self.model_fields_set
-        on_dashscope = self.profile is PROFILES["dashscope"] and not chose_local
-        return self.moderation_model or ("qwen-max" if on_dashscope else self.model)
+        own = part_of(agent, "settings")
+        return self._agents_models.get(agent) or (own.model_in(self) if own else self.model)
 
     def limits_over(self, limits: Limits, model: str) -> Limits:
         changes = {

@@ -1,4 +1,15 @@
-"""A write's life, outside any graph run: propose, decide, execute, report.
+"""A write's whole life. This package knows no loop, model or message.
 
-These functions block. The graph, the CLI, the API and the sweeper all call the same ones.
+Read it in this order:
+
+    action.py     the record of one write, and the states that it can take
+    propose.py    a call becomes a request: its preview, and who must approve (policy.py)
+    decide.py     a person approves, rejects, edits or withdraws it
+    execute.py    it runs, at most once
+    decisions.py  those two steps together, as people call them
+    settle.py     an outcome that was unknown becomes known
+    receipts.py   what code then says of it
+
+ledger.py stores each step, inbox.py lists requests for people, and deadlines.py does what falls
+due. The functions block. The graph, the CLI, the API and the sweeper all call the same ones.
 """

@@ -6,6 +6,7 @@ from enum import StrEnum
 from typing import Any, Literal
 
 from handrail.checkpoints import clock
+from handrail.checkpoints.claims import Claim
 
 
 class State(StrEnum):
@@ -23,10 +24,18 @@ class State(StrEnum):
 
 NEXT_STATES = {
     State.PENDING: {State.APPROVED, State.REJECTED, State.EXPIRED, State.WITHDRAWN},
-    State.APPROVED: {State.RUNNING, State.STALE},
-    State.RUNNING: {State.DONE, State.FAILED, State.UNKNOWN},
+    State.APPROVED: {State.RUNNING, State.STALE, State.FAILED, State.WITHDRAWN},
+    # Back to approved only if the write was certainly not sent.
+    State.RUNNING: {State.DONE, State.FAILED, State.STALE, State.UNKNOWN, State.APPROVED},
     State.UNKNOWN: {State.DONE, State.FAILED},
+    State.FAILED: {State.DONE},  # it landed after it had been settled as not done
 }
+
+ENDS = tuple(s for s in State if s not in (State.PENDING, State.APPROVED, State.RUNNING))
+"""The states that have a receipt."""
+
+SENDING = Claim("actions", holder="process", until="running_until")
+"""Held while a write to another system is under way. Until its deadline, the write can land."""
 
 Approval = Literal["none", "requester", "role"]
 
@@ -44,11 +53,15 @@ class Action:
     tenant: str
     requester: str
     agent: str
+    agent_spec: str = ""
+    """Where the code that it was made under is. Empty for a shipped agent or a script's."""
     tool: str
     subject: str
     """A digest of the tenant, requester, tool and identifying arguments."""
     state: State = State.PENDING
     revision: int = 1
+    edited: int = 0
+    """Whether an approver made this revision, as against the requester."""
     args: dict[str, Any]
     preview: dict[str, Any]
 
@@ -60,6 +73,8 @@ class Action:
     escalate_at: str | None
     escalated: int = 0
     expires_at: str
+    waits_for: list[str] = field(default_factory=list)
+    """For a write that needs no approval: the `ref` of each write that must be done before it."""
 
     thread_id: str
     trace_id: str
@@ -74,6 +89,9 @@ class Action:
     result: Any = None
     process: str | None = None
     running_until: str | None = None
+    attempts: int = 0
+    """How often it found its system unavailable."""
+    retry_at: str | None = None
 
     @property
     def ref(self) -> str:
@@ -82,7 +100,12 @@ class Action:
 
     @property
     def has_receipt(self) -> bool:
-        return self.state not in (State.PENDING, State.APPROVED, State.RUNNING)
+        return self.state in ENDS
+
+    @property
+    def is_delayed(self) -> bool:
+        """Approved, but waiting for its system or for earlier writes."""
+        return self.state is State.APPROVED and bool(self.attempts or self.waits_for)
 
     @property
     def overdue(self) -> bool:

@@ -2,19 +2,19 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from handrail.approvals import ledger
 from handrail.approvals.action import Action, State
-from handrail.approvals.policy import may_decide
-from handrail.approvals.propose import subject_of
-from handrail.checkpoints import audit, clock, people
+from handrail.approvals.host import Host
+from handrail.approvals.policy import may_decide, standing_votes
+from handrail.approvals.propose import Terms, revise, terms_of
+from handrail.checkpoints import audit, clock
 from handrail.checkpoints.errors import Conflict, InputError, NotAllowed, NotFound
 from handrail.checkpoints.people import Person
-from handrail.checkpoints.sql import Sql
-from handrail.graph.services import Services
-from handrail.tools.calls import CallFailed, ToolCall
+from handrail.checkpoints.sql import Row, Sql
+from handrail.tools.calls import CallFailed
 from handrail.tools.definition import InvalidArguments
 
 MAX_REASON_CHARS = 2000
@@ -53,65 +53,61 @@ def find(db: Sql, person: Person, ref: str) -> Action:
     return action
 
 
-def decide(services: Services, person: Person, ref: str, decision: Decision) -> Action:
-    """Raises `NotFound`, `NotAllowed`, `InputError`, or `Conflict`, which says who was first."""
-    db = services.db
+def decide(host: Host, person: Person, ref: str, decision: Decision) -> Action:
+    """Raises `NotFound`, `NotAllowed`, `InputError`, or `Conflict`, which says who was first.
+
+    Rejecting and withdrawing need neither the agent's code nor its policy.
+    """
+    db = host.db
     action = find(db, person, ref)
     _check_right(db, person, action, decision)
     if action.overdue:
         with suppress(Conflict):
-            ledger.move(db, action, State.EXPIRED)
-    revision = None
-    if isinstance(decision, Edit):
+            ledger.end(db, action, State.EXPIRED)
+    terms = None
+    if isinstance(decision, Approve | Edit):
         _check_still_open(ledger.current(db, action), ref)
-        revision = revise(services, person, action, decision)  # may be slow, so before the lock
+        host.tools_of(action)  # so that no vote is taken for code that is gone
+    if isinstance(decision, Edit):
+        terms = terms_of_edit(host, person, action, decision)  # may be slow, so before the lock
     with db.transaction() as transaction:
         action = ledger.current(transaction, action)
-        # Its requester may take back any revision; everyone else decides on the one they saw.
-        _check_still_open(action, action.ref if isinstance(decision, Withdraw) else ref)
-        decided = {"decided_at": clock.now(), "decided_by": person.user_id}
         if isinstance(decision, Withdraw):
-            return ledger.move(transaction, action, State.WITHDRAWN, person.user_id, **decided)
+            return _withdraw(transaction, action)
+        _check_still_open(action, ref)
+        if not may_decide(person, action):  # `ref` named a revision newer than the first look
+            raise Conflict(f"{ref} has changed meanwhile. Look at it again.")
         if isinstance(decision, Reject):
-            decided["reason"] = checked_reason(decision.reason)
-            return ledger.move(transaction, action, State.REJECTED, person.user_id, **decided)
-        if revision:
-            _check_subject_is_free(transaction, action, revision["subject"])
-            action = ledger.amend(transaction, action, "edited", person.user_id, **revision)
+            reason, decided = checked_reason(decision.reason), _decided_by(person.user_id)
+            return ledger.end(
+                transaction, action, State.REJECTED, person.user_id, reason=reason, **decided
+            )
+        if terms:
+            _check_subject_is_free(transaction, action, terms.columns["subject"])
+            action = revise(transaction, action, terms, "edited", person.user_id, edited=1)
         return _vote(transaction, person, action)
 
 
-def revise(services: Services, editor: Person, action: Action, edit: Edit) -> dict[str, Any] | None:
-    """The columns of the next revision, or None if the edit changes nothing."""
+def terms_of_edit(host: Host, editor: Person, action: Action, edit: Edit) -> Terms | None:
+    """By the request's own code and policy. None if the edit changes nothing."""
     if edit.tool not in (None, action.tool):
         raise InputError(f"An edit can't change the tool: {action.ref} is for {action.tool}.")
-    tool = services.agent.registry.get(action.tool)
-    requester = people.get(services.db, action.tenant, action.requester)
-    if tool is None or requester is None:
-        raise InputError(f"{action.ref} can't be edited: its tool or its requester is gone.")
     try:
-        args = tool.normalise({**action.args, **edit.args})
+        call = host.call_for(action)
+        call = replace(call, args=call.tool.normalise({**action.args, **edit.args}))
+    except CallFailed:
+        raise InputError(
+            f"{action.ref} can't be edited: its tool or its requester is gone."
+        ) from None
     except InvalidArguments as faults:
         raise InputError(f"Invalid arguments. {faults}.") from None
-    if args == action.args:
+    if call.args == action.args:
         return None
-    context = services.context(requester, action.thread_id, action.trace_id, action.language)
-    call = ToolCall(services, tool, context, args)  # as the requester: an approver lends no rights
     try:
-        preview = call.preview()
+        return terms_of(host.tools_of(action), call)
     except CallFailed as failure:
-        refusal = failure.outcome
-        columns = {"user_id": editor.user_id, **call.measured(refusal)}
-        audit.add_for(services.db, action, refusal.status, refusal.reason, **columns)
-        raise InputError(f"The edit was refused: {refusal.for_person}") from None
-    return {
-        "revision": action.revision + 1,
-        "args": args,
-        "subject": subject_of(call),
-        "preview": preview,
-        "votes": [],
-        **services.policy_for(tool).requirement(preview["facts"]),
-    }
+        ledger.add_audit(host.db, action, user_id=editor.user_id, **call.audited(failure.result))
+        raise InputError(f"The edit was refused: {failure.result.for_person}") from None
 
 
 def checked_reason(reason: str) -> str:
@@ -123,15 +119,27 @@ def checked_reason(reason: str) -> str:
 def _vote(db: Sql, person: Person, action: Action) -> Action:
     if person.user_id in action.votes:
         raise Conflict(f"You have already approved {action.ref}. It needs another person.")
-    # An edit may have raised the request above its editor's authority.
-    votes = [*action.votes, person.user_id] if may_decide(person, action) else action.votes
+    votes = standing_votes(db, action)
+    if may_decide(person, action):  # an edit may have raised it above its editor's authority
+        votes.append(person.user_id)
     if len(votes) >= action.people or action.approval == "none":
-        decided_by = ", ".join(votes) or person.user_id
-        decided = {"votes": votes, "decided_at": clock.now(), "decided_by": decided_by}
-        return ledger.move(db, action, State.APPROVED, person.user_id, **decided)
+        decided = _decided_by(", ".join(votes) or person.user_id)
+        return ledger.move(db, action, State.APPROVED, person.user_id, votes=votes, **decided)
     if votes == action.votes:
         return action
     return ledger.amend(db, action, "voted", person.user_id, votes=votes)
+
+
+def _withdraw(db: Sql, action: Action) -> Action:
+    """Its requester may take back any revision, and also an approved one that is held up."""
+    if not action.is_delayed:
+        _check_still_open(action, action.ref)
+    who = action.requester
+    return ledger.end(db, action, State.WITHDRAWN, who, reason="", **_decided_by(who))
+
+
+def _decided_by(who: str) -> Row:
+    return {"decided_at": clock.now(), "decided_by": who}
 
 
 def _check_right(db: Sql, person: Person, action: Action, decision: Decision) -> None:
@@ -147,7 +155,8 @@ def _check_right(db: Sql, person: Person, action: Action, decision: Decision) ->
     else:
         refusal = f"Only someone with the role {action.role} can decide this request."
     if refusal:
-        audit.add_for(db, action, audit.Status.DENIED, "may_not_decide", user_id=person.user_id)
+        denial = {"status": audit.Status.DENIED, "reason": "may_not_decide"}
+        ledger.add_audit(db, action, user_id=person.user_id, **denial)
         raise NotAllowed(refusal)
 
 
@@ -161,6 +170,8 @@ def _check_still_open(action: Action, ref: str) -> None:
             raise Conflict(f"{action.ref} expired at {action.expires_at}.")
         case State.REJECTED | State.WITHDRAWN:
             raise Conflict(f"{action.ref} was already {action.state} by {action.decided_by}.")
+        case _ if not action.decided_by and action.approval != "none":
+            raise Conflict(f"{action.ref} is {action.state}: it was open when a backup was made.")
         case _:
             approver = action.decided_by or "policy"
             raise Conflict(f"{action.ref} was already approved by {approver} ({action.state}).")

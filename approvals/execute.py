@@ -3,172 +3,175 @@
 import time
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 from handrail.approvals import ledger
-from handrail.approvals.action import Action, State
-from handrail.approvals.decide import checked_reason, find
-from handrail.approvals.policy import may_decide
-from handrail.checkpoints import audit, clock, people
-from handrail.checkpoints.errors import Conflict, NotAllowed
-from handrail.checkpoints.people import APPROVER, Person
-from handrail.checkpoints.process import has_died, this_process
+from handrail.approvals.action import SENDING, Action, State
+from handrail.approvals.host import Host, stale
+from handrail.approvals.policy import standing_votes
+from handrail.approvals.settle import landing_seconds, reconcile, record, wait_for_late_end
+from handrail.checkpoints import clock
+from handrail.checkpoints.claims import new_holder
+from handrail.checkpoints.errors import Conflict, SetupError
+from handrail.checkpoints.log import log_error
 from handrail.checkpoints.sql import Sql
-from handrail.graph.services import Services
 from handrail.prompts import say
-from handrail.tools.calls import CallFailed, Outcome, ToolCall
+from handrail.tools.calls import CallFailed, CallResult, ToolCall
 from handrail.tools.definition import InvalidArguments
+from handrail.tools.executor import in_thread
 from handrail.tools.preview import changed_facts
 from handrail.tools.results import Code, Envelope
 
-
-class _Stale(Exception):
-    """Its text tells the requester why."""
+FIRST_RETRY_SECONDS, LONGEST_RETRY_SECONDS = 10, 600
 
 
-def advance(services: Services, action: Action, wait: bool = True) -> Action:
+def advance(host: Host, action: Action, wait: bool = True) -> Action:
     """Take an action as far as it goes without a person. This is the only way a write runs."""
-    db = services.db
     while True:
         with suppress(Conflict):  # someone else moved it: look again
             if action.overdue:
-                return ledger.move(db, action, State.EXPIRED)
-            if action.state is State.APPROVED:
-                action = _execute(services, action)
-            elif action.state is State.RUNNING and _is_abandoned(action):
-                lost = Outcome(Envelope(Code.UNAVAILABLE), "interrupted")
-                action = _end(db, None, action, State.UNKNOWN, lost)
+                return ledger.end(host.db, action, State.EXPIRED)
+            if action.state is State.APPROVED and _is_due(host.db, action):
+                action = _execute(host, action)
+            elif action.state is State.RUNNING and not SENDING.is_held(vars(action)):
+                lost = CallResult(Envelope(Code.UNAVAILABLE), "interrupted")
+                action = record(host.db, None, action, State.UNKNOWN, lost)
             if action.state is State.UNKNOWN:
-                return _reconcile(services, action)
+                return reconcile(host, action)
             if action.state is not State.RUNNING or not wait:
                 return action
             time.sleep(0.1)
-        action = ledger.current(db, action)
+        action = ledger.current(host.db, action)
 
 
-def settle(services: Services, person: Person, ref: str, happened: bool, note: str) -> Action:
-    """A person has looked in the other system, and says how an `unknown` action ended."""
-    action = find(services.db, person, ref)
-    if not may_settle(person, action):
-        raise NotAllowed("Only an approver, and not its requester, can settle a request.")
-    if action.state is not State.UNKNOWN:
-        raise Conflict(f"{action.ref} is {action.state}, so there is nothing to settle.")
-    call = None
-    with suppress(_Stale):
-        call = _call_for(services, action)
-    return _settle(services.db, call, action, happened, checked_reason(note), person.user_id)
+def _is_due(db: Sql, action: Action) -> bool:
+    is_unsettled = any(
+        not earlier.has_receipt or earlier.state is State.UNKNOWN
+        for earlier in ledger.get_many(db, action.waits_for)
+    )
+    return not is_unsettled and (action.retry_at or "") <= clock.now()
 
 
-def may_settle(person: Person, action: Action) -> bool:
-    is_approver = APPROVER in person.roles or may_decide(person, action)
-    return person.tenant == action.tenant and is_approver and person.user_id != action.requester
-
-
-def _execute(services: Services, action: Action) -> Action:
-    db, call = services.db, None
+def _execute(host: Host, action: Action) -> Action:
+    db, call = host.db, None
+    if action.attempts and action.expires_at <= clock.now():
+        why = say(action.language, "why.never_came_back")
+        return record(
+            db, None, action, State.FAILED, CallResult(Envelope(Code.NOT_RUN), "deadline", why)
+        )
     try:
-        call = _call_for(services, action)
+        _check_approval_stands(db, action)
+        call = _call_for(host, action)
         if not call.tool.transactional:
             _check_facts(call, action)
-            return _run_elsewhere(call, action)
+            return _send(call, action)
         # The claim, the check, the effect and its record commit together or not at all.
         with db.transaction() as transaction:
             running = ledger.move(transaction, action, State.RUNNING)
             inside = replace(call, context=replace(call.context, db=transaction))
             _check_facts(inside, action)
-            return _end(transaction, call, running, State.DONE, Outcome(inside.run()))
-    except _Stale as why:
-        outcome = Outcome(Envelope(Code.NOT_RUN), "stale", str(why))
-        return _end(db, call, action, State.STALE, outcome)
+            return record(transaction, call, running, State.DONE, CallResult(inside.run()))
     except CallFailed as failure:  # rolled back, or never started
-        with db.transaction() as transaction:
-            running = ledger.move(transaction, action, State.RUNNING)
-            return _end(transaction, call, running, State.FAILED, failure.outcome)
+        return _not_done(db, call, action, failure)
 
 
-def _run_elsewhere(call: ToolCall, action: Action) -> Action:
-    db = call.services.db
-    # Twice the timeout, as a request that we gave up on may still be on its way.
-    until = clock.now(2 * call.services.timeout_of(call.tool) + 1)
-    ledger.move(db, action, State.RUNNING, process=this_process(), running_until=until)
+def _send(call: ToolCall, action: Action) -> Action:
+    """A write to another system. Once it may have gone out, it is never sent again."""
+    db, holder = call.toolbox.db, new_holder()
+    until = clock.now(landing_seconds(call))
+    running = ledger.move(db, action, State.RUNNING, process=holder, running_until=until)
+    not_sent = None
     try:
-        state, outcome = State.DONE, Outcome(call.run())
+        state, result = State.DONE, CallResult(call.run())
     except CallFailed as failure:
-        outcome = failure.outcome
-        state = State.UNKNOWN if outcome.envelope.code is Code.UNAVAILABLE else State.FAILED
-    with db.transaction() as transaction:  # it may have been given up as unknown meanwhile
-        return _end(transaction, call, ledger.current(transaction, action), state, outcome)
+        state, result = State.UNKNOWN, failure.result
+        if failure.still_running:
+            waiting = partial(wait_for_late_end, call, running, holder, failure.still_running)
+            try:
+                return record(db, call, running, state, result)
+            finally:
+                in_thread(waiting, daemon=True)
+        if failure.never_sent:
+            not_sent = failure
+        elif result.envelope.code is not Code.UNAVAILABLE:
+            state, result = _refusal(call, action, result)
+    with db.transaction() as transaction:
+        SENDING.release(transaction, {"id": action.id}, holder)
+        now = ledger.current(transaction, action)
+        if now.state is not State.RUNNING:  # it was given up as unknown, and perhaps settled
+            landed = state is State.DONE and now.state is not State.DONE
+            return record(transaction, call, now, state, result) if landed else now
+        if not_sent:
+            return _not_done(transaction, call, now, not_sent)
+        return record(transaction, call, now, state, result)
 
 
-def _call_for(services: Services, action: Action) -> ToolCall:
-    """The call as its requester, with their rights as they are now and the row's arguments."""
-    tool = services.agent.registry.get(action.tool)
-    requester = people.get(services.db, action.tenant, action.requester)
-    if tool is None or not tool.is_write:
-        raise _Stale(say(action.language, "why.tool_gone"))
-    if requester is None:
-        raise _Stale(say(action.language, "why.no_longer_allowed"))
+def _refusal(call: ToolCall, action: Action, result: CallResult) -> tuple[State, CallResult]:
+    """The other system said no. If the record changed after the re-check, that is why."""
     try:
-        tool.validator(action.args)
+        _check_facts(call, action)
+    except CallFailed as failure:
+        if failure.result.reason == "stale":
+            return State.STALE, failure.result
+    return State.STALE if result.reason == "stale" else State.FAILED, result
+
+
+def _not_done(db: Sql, call: ToolCall | None, action: Action, failure: CallFailed) -> Action:
+    """Nothing was changed. If its system was only unavailable, the action keeps its approval."""
+    result = failure.result
+    if not failure.never_sent:
+        return record(
+            db, call, action, State.STALE if result.reason == "stale" else State.FAILED, result
+        )
+    wait = min(FIRST_RETRY_SECONDS * 2 ** min(action.attempts, 10), LONGEST_RETRY_SECONDS)
+    with db.transaction() as transaction:
+        ledger.add_audit(
+            transaction, action, **call.audited(result) if call else {"reason": result.reason}
+        )
+        return ledger.amend(
+            transaction,
+            action,
+            "postponed",
+            None,
+            state=State.APPROVED,
+            attempts=action.attempts + 1,
+            retry_at=min(clock.now(wait), action.expires_at),
+            reason=result.for_person,
+        )
+
+
+def _check_approval_stands(db: Sql, action: Action) -> None:
+    if action.approval != "none" and len(standing_votes(db, action)) < action.people:
+        raise stale(say(action.language, "why.approver_gone"))
+    for earlier in ledger.get_many(db, action.waits_for):
+        # After an edit too, as this write was worded for the arguments that the edit replaced.
+        if earlier.state is not State.DONE or earlier.ref not in action.waits_for:
+            raise stale(say(action.language, "why.earlier_not_done", ref=earlier.ref))
+
+
+def _call_for(host: Host, action: Action) -> ToolCall:
+    try:
+        call = host.call_for(action)
+        call.tool.validator(action.args)
     except InvalidArguments:
-        raise _Stale(say(action.language, "why.tool_gone")) from None
-    context = services.context(requester, action.thread_id, action.trace_id, action.language)
-    context = replace(context, idempotency_key=action.id, approved=action.preview["facts"])
-    return ToolCall(services, tool, context, action.args)
+        raise stale(say(action.language, "why.tool_gone")) from None
+    except SetupError as error:  # its file may be put back, or be on another worker
+        log_error("agent_missing", error, True, request=action.ref)
+        failure = CallFailed(
+            Code.UNAVAILABLE, "agent_missing", "", say(action.language, "why.agent_missing")
+        )
+        failure.never_sent = True
+        raise failure from None
+    return call
 
 
 def _check_facts(call: ToolCall, action: Action) -> None:
     try:
         changed = changed_facts(action.preview, call.preview())
     except CallFailed as failure:
-        if failure.outcome.envelope.code is Code.UNAVAILABLE:
-            raise
-        raise _Stale(failure.outcome.for_person) from None
+        if failure.result.envelope.code is not Code.UNAVAILABLE:
+            raise stale(failure.result.for_person) from None
+        failure.never_sent = True  # a preview only reads
+        raise
     if changed:
-        raise _Stale(say(action.language, "why.facts_changed", names=", ".join(changed)))
-
-
-def _reconcile(services: Services, action: Action) -> Action:
-    try:
-        call = _call_for(services, action)
-        happened = call.through(call.tool.reconcile, lambda answer: answer)
-    except (_Stale, CallFailed):
-        return action
-    if happened is True:
-        return _settle(services.db, call, action, True, "")
-    if happened is False and _is_past_deadline(action):
-        return _settle(services.db, call, action, False, say(action.language, "why.never_arrived"))
-    return action
-
-
-def _settle(
-    db: Sql, call: ToolCall | None, action: Action, happened: bool, why: str, by: str | None = None
-) -> Action:
-    envelope = Envelope(Code.OK if happened else Code.NOT_RUN)
-    outcome = Outcome(envelope, "settled" if by else "reconciled", why)
-    return _end(db, call, action, State.DONE if happened else State.FAILED, outcome, by)
-
-
-def _end(
-    db: Sql,
-    call: ToolCall | None,
-    action: Action,
-    state: State,
-    outcome: Outcome,
-    actor: str | None = None,
-) -> Action:
-    changes = {"reason": outcome.for_person, "result": outcome.envelope.data}
-    columns = {"approved_by": action.decided_by, **(call.measured(outcome) if call else {})}
-    with db.transaction() as transaction:
-        ended = ledger.move(transaction, action, state, actor, **changes)
-        audit.add_for(transaction, action, outcome.status, outcome.reason, **columns)
-    if call:
-        call.log_payload(outcome)
-    return ended
-
-
-def _is_abandoned(action: Action) -> bool:
-    return _is_past_deadline(action) or has_died(action.process or "")
-
-
-def _is_past_deadline(action: Action) -> bool:
-    return (action.running_until or "") <= clock.now()
+        raise stale(say(action.language, "why.facts_changed", names=", ".join(changed)))

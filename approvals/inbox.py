@@ -1,57 +1,44 @@
-"""Approvals as a person meets them, from the CLI, the API or Python. These functions block."""
+"""Which requests a person sees."""
 
 from handrail.approvals import ledger
 from handrail.approvals.action import Action
-from handrail.approvals.decide import Decision, decide, find
-from handrail.approvals.execute import advance, may_settle, settle
+from handrail.approvals.policy import may_settle
 from handrail.checkpoints import clock
-from handrail.checkpoints.errors import Conflict
 from handrail.checkpoints.people import APPROVER, AUDITOR, Person
-from handrail.checkpoints.sql import Sql, first_of_any, marks
-from handrail.graph.services import Services
-from handrail.runtime.workspace import Workspace
+from handrail.checkpoints.sql import Condition, Sql, marks
+from handrail.checkpoints.worklists import Worklist
+
+_OLDEST_FIRST = ("created_at", "id")
 
 
-def pending_for(
-    db: Sql, person: Person, limit: int = 1000, after: tuple[str, str] = ("", "")
-) -> list[Action]:
-    """What they may decide, and their own requests; oldest first.
-
-    For the next page, pass the last one's `created_at` and `id` as `after`.
-    """
-    waiting = "state = 'pending' AND tenant = ? AND expires_at > ? AND (created_at, id) > (?, ?)"
-    roles, bounds = list(person.roles) or [""], (person.tenant, clock.now(), *after)
-    by_role = f"{waiting} AND approval = 'role'"
-    conditions = [
-        (f"{waiting} AND requester = ?", [*bounds, person.user_id]),
-        (f"{by_role} AND role IN ({marks(roles)})", [*bounds, *roles]),
-        (f"{by_role} AND escalated = 1 AND escalate_to IN ({marks(roles)})", [*bounds, *roles]),
-    ]
-    oldest, values = first_of_any("actions", conditions, "created_at, id", limit)
-    return ledger.select(db, oldest, *values)
+def pending(person: Person) -> Worklist:
+    """What they may decide, their own requests, and none that is past its deadline."""
+    waiting = "state = 'pending' AND tenant = ? AND expires_at > ?"
+    values = [person.tenant, clock.now()]
+    own = (f"{waiting} AND requester = ?", [*values, person.user_id])
+    return Worklist("actions", [own, *_by_role(person, waiting, values)], _OLDEST_FIRST)
 
 
-def unknown_for(db: Sql, person: Person) -> list[Action]:
-    unknown = ledger.select(
-        db, "state = 'unknown' AND tenant = ? ORDER BY created_at, id", person.tenant
-    )
-    return [action for action in unknown if may_see(person, action)]
+def unknown(person: Person) -> Worklist:
+    """Those whose outcome is unknown."""
+    return _seen_by(person, "state = 'unknown' AND tenant = ?")
 
 
-def decided_for(db: Sql, person: Person, limit: int, before: tuple[str, str]) -> list[Action]:
+def delayed(person: Person) -> Worklist:
+    """Those that are approved, and wait for their system to come back."""
+    return _seen_by(person, "state = 'approved' AND attempts > 0 AND tenant = ?")
+
+
+def decided(person: Person) -> Worklist:
     """Their own, or the tenant's if they oversee it; newest first, by decision or else deadline."""
     own = [] if oversees(person) else [person.user_id]
-    at = "COALESCE(decided_at, expires_at)"
-    return ledger.select(
-        db,
-        f"tenant = ? {'AND requester = ?' * len(own)} AND state <> 'pending'"
-        f" AND {at} <= ? AND ({at}, id) < (?, ?) ORDER BY {at} DESC, id DESC LIMIT ?",
-        person.tenant,
-        *own,
-        before[0],  # said twice, as SQLite seeks in an index of expressions by a plain bound only
-        *before,
-        limit,
-    )
+    theirs = f"tenant = ? {'AND requester = ?' * len(own)} AND state <> 'pending'"
+    order = ("COALESCE(decided_at, expires_at)", "id")
+    return Worklist("actions", [(theirs, [person.tenant, *own])], order, newest_first=True)
+
+
+def all_in(db: Sql, requests: Worklist) -> list[Action]:
+    return list(map(ledger.from_row, requests.every(db)))
 
 
 def oversees(person: Person) -> bool:
@@ -65,22 +52,15 @@ def may_see(person: Person, action: Action) -> bool:
     return is_requester or is_auditor or may_settle(person, action)
 
 
-def deliver(workspace: Workspace, person: Person, ref: str, decision: Decision) -> Action:
-    """Record a decision, and run the action if that approved it."""
-    services = _services_for(workspace, person, ref)
-    try:
-        return advance(services, decide(services, person, ref, decision))
-    except Conflict:
-        # Whoever was first may have crashed before it ran, so trying again finishes their work.
-        advance(services, find(workspace.db, person, ref))
-        raise
+def _seen_by(person: Person, condition: str) -> Worklist:
+    tenant = [person.tenant]
+    own = (f"{condition} AND (requester = ? OR ?)", [*tenant, person.user_id, oversees(person)])
+    return Worklist("actions", [own, *_by_role(person, condition, tenant)], _OLDEST_FIRST)
 
 
-def settle_unknown(
-    workspace: Workspace, person: Person, ref: str, happened: bool, note: str
-) -> Action:
-    return settle(_services_for(workspace, person, ref), person, ref, happened, note)
-
-
-def _services_for(workspace: Workspace, person: Person, ref: str) -> Services:
-    return workspace.services(find(workspace.db, person, ref).agent)
+def _by_role(person: Person, condition: str, values: list[str]) -> list[Condition]:
+    roles, by_role = list(person.roles) or [""], f"{condition} AND approval = 'role'"
+    return [
+        (f"{by_role} AND role IN ({marks(roles)})", [*values, *roles]),
+        (f"{by_role} AND escalated = 1 AND escalate_to IN ({marks(roles)})", [*values, *roles]),
+    ]

@@ -5,26 +5,31 @@ Every change is one compare-and-set on the state and revision that the caller re
 """
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
 from handrail.approvals.action import NEXT_STATES, Action, State
-from handrail.checkpoints import clock
+from handrail.checkpoints import audit, clock
 from handrail.checkpoints.errors import Conflict
-from handrail.checkpoints.sql import Row, Sql, to_json
+from handrail.checkpoints.sql import Row, Sql, marks, to_json
 
-_JSON_COLUMNS = {"args", "preview", "votes", "evidence", "result"}
+_JSON_COLUMNS = {"args", "preview", "votes", "evidence", "result", "waits_for"}
 IS_OPEN = "state IN ('pending', 'approved', 'running', 'unknown')"
 
 
 def select(db: Sql, condition: str, *values: Any) -> list[Action]:
-    return [_action(row) for row in db.rows(f"SELECT * FROM actions WHERE {condition}", *values)]
+    return [from_row(row) for row in db.rows(f"SELECT * FROM actions WHERE {condition}", *values)]
 
 
 def get(db: Sql, ref: str) -> Action | None:
     """The action as it is now, whichever revision `ref` names."""
     return next(iter(select(db, "id = ?", ref.strip().upper().partition(".")[0])), None)
+
+
+def get_many(db: Sql, refs: Sequence[str]) -> list[Action]:
+    ids = [ref.partition(".")[0] for ref in refs]
+    return select(db, f"id IN ({marks(ids)})", *ids) if ids else []
 
 
 def current(db: Sql, action: Action) -> Action:
@@ -42,7 +47,17 @@ def asked_in_turn(db: Sql, trace_id: str, subject: str) -> Action | None:
 
 def of_thread(db: Sql, thread_id: str) -> list[Action]:
     linked = "id IN (SELECT action_id FROM action_turns WHERE thread_id = ?)"
-    return select(db, f"{linked} ORDER BY created_at, id", thread_id)
+    actions = select(db, linked, thread_id)
+    # Two writes of one reply may share a millisecond, and the one that waits comes second.
+    return sorted(actions, key=lambda action: (action.created_at, len(action.waits_for), action.id))
+
+
+def tasks_of_thread(db: Sql, thread_id: str) -> dict[str, set[str]]:
+    """The ids of the actions that each turn asked for, by its trace id."""
+    tasks: dict[str, set[str]] = {}
+    for row in db.rows("SELECT * FROM action_turns WHERE thread_id = ?", thread_id):
+        tasks.setdefault(row["trace_id"], set()).add(row["action_id"])
+    return tasks
 
 
 def steps(db: Sql, action: Action) -> list[Row]:
@@ -54,11 +69,11 @@ def steps(db: Sql, action: Action) -> list[Row]:
     return [{**row, "detail": json.loads(row["detail"])} for row in rows]
 
 
-def add(db: Sql, action: Action) -> None:
+def add(db: Sql, action: Action, **detail: Any) -> None:
     with db.transaction() as transaction:
         transaction.insert("actions", _columns(vars(action)))
         link(transaction, action, action.thread_id, action.trace_id)
-        _log(transaction, action, "requested", action.requester, {"args": action.args})
+        _log(transaction, action, "requested", action.requester, {"args": action.args, **detail})
 
 
 def link(db: Sql, action: Action, thread_id: str, trace_id: str) -> None:
@@ -79,7 +94,37 @@ def move(db: Sql, action: Action, to: State, actor: str | None = None, **changes
     return amend(db, action, to.value, actor, state=to, **changes)
 
 
-def amend(db: Sql, action: Action, step: str, actor: str | None, **changes: Any) -> Action:
+def end(
+    db: Sql,
+    action: Action,
+    to: State,
+    actor: str | None = None,
+    audited: Row | None = None,
+    **changes: Any,
+) -> Action:
+    """Move it to a state that has a receipt, with a row in the audit log."""
+    with db.transaction() as transaction:
+        ended = move(transaction, action, to, actor, **changes)
+        add_audit(transaction, action, **audited or {"reason": to.value})
+    return ended
+
+
+def add_audit(db: Sql, action: Action, **columns: Any) -> None:
+    """A row about an action. By default it is its requester's, and the action was not done."""
+    about: Row = {
+        "tenant": action.tenant,
+        "trace_id": action.trace_id,
+        "user_id": action.requester,
+        "tool": action.tool,
+        "action_id": action.id,
+        "status": audit.Status.BIZ_FAIL,
+    }
+    audit.add(db, audit.Entry(**about | columns))
+
+
+def amend(
+    db: Sql, action: Action, step: str, actor: str | None, detail: Row | None = None, **changes: Any
+) -> Action:
     """The compare-and-set. Raises `Conflict` if the row is no longer as `action` shows it."""
     changed = replace(action, **changes)
     columns = _columns(changes)
@@ -94,24 +139,34 @@ def amend(db: Sql, action: Action, step: str, actor: str | None, **changes: Any)
             to_json(action.votes),
         ):
             raise Conflict(f"{action.ref} has changed meanwhile.")
-        detail = {name: changes[name] for name in ("args", "reason") if changes.get(name)}
-        _log(transaction, changed, step, actor, detail)
+        shown = {name: changes[name] for name in ("args", "reason") if changes.get(name)}
+        _log(transaction, changed, step, actor, shown | (detail or {}))
         if changed.subject != action.subject:
             for turn in transaction.rows(
                 "SELECT thread_id, trace_id FROM action_turns WHERE action_id = ?", action.id
             ):
                 link(transaction, changed, turn["thread_id"], turn["trace_id"])
-        if changed.has_receipt or changed.revision != action.revision:
+        if _news(changed) != _news(action):
             transaction.execute(
                 "UPDATE action_turns SET owed = ? WHERE action_id = ?", _news(changed), action.id
             )
     return changed
 
 
-def threads_owed_news(db: Sql, action: Action | None = None) -> list[str]:
-    """Threads that lack a receipt, or that still show an old revision."""
+def move_agent(db: Sql, agent: str, spec: str) -> int:
+    """Point an agent's open requests at other code, each with a step that says so."""
+    with db.transaction() as transaction:
+        actions = select(transaction, f"agent = ? AND agent_spec <> ? AND {IS_OPEN}", agent, spec)
+        for action in actions:
+            amend(transaction, action, "agent_moved", None, agent_spec=spec)
+    return len(actions)
+
+
+def threads_owed_news(db: Sql, actions: Sequence[Action] = ()) -> list[str]:
+    """Threads that lack a receipt or show an old revision: of these actions, or else of any."""
     sql = "SELECT DISTINCT thread_id FROM action_turns WHERE owed IS NOT NULL"
-    rows = db.rows(f"{sql} AND action_id = ?", action.id) if action else db.rows(sql)
+    ids = [action.id for action in actions]
+    rows = db.rows(f"{sql} AND action_id IN ({marks(ids)})", *ids) if ids else db.rows(sql)
     return [row["thread_id"] for row in rows]
 
 
@@ -128,7 +183,10 @@ def mark_told(db: Sql, thread_id: str, actions: Iterable[Action]) -> None:
 
 
 def _news(action: Action) -> str:
-    return action.state.value if action.has_receipt else f"revision {action.revision}"
+    """What a thread must have seen of the action to be up to date."""
+    if action.has_receipt:
+        return action.state.value
+    return "postponed" if action.attempts else f"revision {action.revision}"
 
 
 def _log(db: Sql, action: Action, step: str, actor: str | None, detail: Row) -> None:
@@ -153,6 +211,7 @@ def _columns(values: Row) -> Row:
     return {**columns, "state": str(values["state"])} if "state" in values else columns
 
 
-def _action(row: Row) -> Action:
+def from_row(row: Row) -> Action:
+    row = {name: row[name] for name in Action.__dataclass_fields__}
     decoded = {name: json.loads(row[name]) for name in _JSON_COLUMNS}
     return Action(**{**row, **decoded, "state": State(row["state"])})

@@ -1,17 +1,70 @@
-"""From a model's call to a ledger row. Nothing is changed here but the ledger."""
+"""From a call to a request in the ledger. Nothing else is changed here."""
 
 import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from typing import Any
 
 from handrail.approvals import ledger
 from handrail.approvals.action import Action, State
-from handrail.approvals.receipts import outcome_for_model
-from handrail.checkpoints import clock, turns
-from handrail.checkpoints.sql import Sql
+from handrail.approvals.host import GovernedTools, Host
+from handrail.approvals.policy import Policy, PolicyError
+from handrail.approvals.receipts import result_for_model
+from handrail.checkpoints import clock
+from handrail.checkpoints.errors import Conflict
+from handrail.checkpoints.log import logger
+from handrail.checkpoints.sql import Row, Sql, to_json
+from handrail.prompts import say, tell_model
 from handrail.tools.calls import CallFailed, ToolCall
 from handrail.tools.results import Code
+
+
+@dataclass(frozen=True, kw_only=True)
+class Occasion:
+    """What surrounds a call."""
+
+    question: str = ""
+    """The requester's own words, for the approver."""
+    evidence: Sequence[Row] = ()
+    """What the caller had looked up, for the approver."""
+    after: Sequence[str] = ()
+    """The requests made just before it. If it needs no approval, it waits until they are done."""
+    check_unattended: Callable[[], None] = lambda: None
+    """Called if no person will see the write. It raises `CallFailed` to stop it."""
+
+
+@dataclass(frozen=True)
+class Terms:
+    """What a request with certain arguments would do, and who must approve that."""
+
+    columns: Row
+    policy: Policy
+    detail: Row
+    """For the request's history: the rules that could not be evaluated."""
+
+    @property
+    def is_unattended(self) -> bool:
+        return bool(self.columns["approval"] == "none")
+
+
+def propose(host: Host, tools: GovernedTools, call: ToolCall, occasion: Occasion) -> Action:
+    """The request for this call: a new one, or the one that already stands for its subject.
+
+    Raises `CallFailed` if the preview refuses, so that nobody is asked about what can't be done.
+    """
+    subject = subject_of(call)
+    while True:
+        with suppress(Conflict):  # someone else asked or decided meanwhile: look again
+            if asked := ledger.asked_in_turn(host.db, call.context.trace_id, subject):
+                return asked
+            standing = ledger.open_for(host.db, subject)
+            if standing is None:
+                return _add(tools, call, occasion)
+            if not standing.overdue:
+                return _ask_again(host, tools, standing, call, occasion)
+            ledger.end(host.db, standing, State.EXPIRED)
 
 
 def subject_of(call: ToolCall) -> str:
@@ -21,55 +74,104 @@ def subject_of(call: ToolCall) -> str:
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:32]
 
 
-def propose(call: ToolCall, evidence: Sequence[dict[str, Any]] = ()) -> Action:
-    """The action for this call: the one that already stands for it, or a new one.
+def terms_of(tools: GovernedTools, call: ToolCall) -> Terms:
+    """Raises `CallFailed` if the preview refuses, or if the policy has a fault."""
+    about = {"agent": tools.agent, "tool": call.tool.name, "trace_id": call.context.trace_id}
+    try:
+        policy, preview = tools.policy_for(call.tool), call.preview()
+        ruling = policy.ruling(preview["facts"])
+    except PolicyError as error:
+        logger.error("policy_fault", extra={**about, "detail": str(error)})
+        words = say(call.context.language, "stop.policy_fault")
+        raise CallFailed(
+            Code.NOT_RUN, "policy_fault", say("en", "stop.policy_fault"), words
+        ) from None
+    if doubts := " ".join(ruling.doubts):
+        logger.warning("policy_unclear", extra={**about, "detail": doubts})
+    columns = {"args": dict(call.args), "subject": subject_of(call), "preview": preview}
+    needs = ruling.needs.model_dump(include={"approval", "role", "people"})
+    return Terms(columns | needs, policy, {"policy_warning": doubts} if doubts else {})
 
-    Raises `CallFailed` if the preview refuses, so that nobody is asked about what can't be done.
-    """
-    db, context, subject = call.services.db, call.context, subject_of(call)
-    if earlier := _earlier(db, call, subject):
-        return earlier
-    preview = call.preview()
-    policy = call.services.policy_for(call.tool)
+
+def revise(db: Sql, action: Action, terms: Terms, step: str, actor: str, **more: Any) -> Action:
+    """Make the next revision. Earlier votes lapse, as they were for other arguments."""
+    changes = {**terms.columns, "revision": action.revision + 1, "votes": [], **more}
+    return ledger.amend(db, action, step, actor, terms.detail, **changes)
+
+
+def _add(tools: GovernedTools, call: ToolCall, occasion: Occasion) -> Action:
+    terms, context = terms_of(tools, call), call.context
+    if terms.is_unattended:
+        occasion.check_unattended()
+    policy = terms.policy
     escalation_hours = policy.escalate_after_hours or policy.deadline_hours / 2
     action = Action(
         tenant=context.tenant,
         requester=context.user_id,
-        agent=call.services.agent.name,
+        agent=tools.agent,
+        agent_spec=tools.spec,
         tool=call.tool.name,
-        subject=subject,
-        args=dict(call.args),
-        preview=preview,
-        **policy.requirement(preview["facts"]),
+        **terms.columns,
         escalate_to=policy.escalate_to,
         escalate_at=clock.now(escalation_hours * 3600) if policy.escalate_to else None,
         expires_at=clock.now(policy.deadline_hours * 3600),
         thread_id=context.thread_id,
         trace_id=context.trace_id,
         language=context.language,
-        question=turns.question_of(db, context.thread_id, context.trace_id),
-        evidence=list(evidence),
+        question=occasion.question,
+        evidence=list(occasion.evidence),
     )
-    with db.transaction() as transaction:
-        if earlier := _earlier(transaction, call, subject):  # another thread asked meanwhile
-            return earlier
-        ledger.add(transaction, action)
-        if action.approval == "none":
-            return ledger.move(transaction, action, State.APPROVED, decided_at=clock.now())
+    with tools.db.transaction() as transaction:
+        _check_subject_is_free(transaction, action)
+        ledger.add(transaction, action, **terms.detail)
+        return _let_through(transaction, action, occasion) if terms.is_unattended else action
+
+
+def _ask_again(
+    host: Host, tools: GovernedTools, action: Action, call: ToolCall, occasion: Occasion
+) -> Action:
+    """A later turn asks for an open subject. With other arguments, it corrects a pending one."""
+    if (action.agent, action.agent_spec) != (tools.agent, tools.spec):
+        # Only the code and the policy that it was made under may change it.
+        raise CallFailed(
+            Code.NOT_RUN, "open_elsewhere", result_for_model(action, call.args).envelope.msg
+        )
+    terms = None
+    if action.state is State.PENDING and action.args != call.args:
+        try:
+            terms = terms_of(tools, call)
+            if terms.is_unattended:
+                occasion.check_unattended()
+        except CallFailed as failure:
+            raise _with_standing_request(failure, action) from None
+    with host.db.transaction() as transaction:
+        if terms:
+            asked = {"question": occasion.question, "evidence": list(occasion.evidence)}
+            action = revise(
+                transaction, action, terms, "corrected", action.requester, edited=0, **asked
+            )
+        ledger.link(transaction, action, call.context.thread_id, call.context.trace_id)
+        if terms and terms.is_unattended:
+            return _let_through(transaction, action, occasion)
         return action
 
 
-def _earlier(db: Sql, call: ToolCall, subject: str) -> Action | None:
-    context = call.context
-    with db.transaction() as transaction:
-        if action := ledger.asked_in_turn(transaction, context.trace_id, subject):
-            return action
-        action = ledger.open_for(transaction, subject)
-        if action and action.overdue:
-            ledger.move(transaction, action, State.EXPIRED)
-            return None
-        if action and action.agent != call.services.agent.name:  # only that agent can run it
-            raise CallFailed(Code.NOT_RUN, "open_elsewhere", outcome_for_model(action).envelope.msg)
-        if action:
-            ledger.link(transaction, action, context.thread_id, context.trace_id)
-        return action
+def _let_through(db: Sql, action: Action, occasion: Occasion) -> Action:
+    earlier = list(occasion.after)
+    return ledger.move(db, action, State.APPROVED, decided_at=clock.now(), waits_for=earlier)
+
+
+def _check_subject_is_free(db: Sql, action: Action) -> None:
+    if ledger.open_for(db, action.subject) or ledger.asked_in_turn(
+        db, action.trace_id, action.subject
+    ):
+        raise Conflict("Another run has just asked for the same.")
+
+
+def _with_standing_request(failure: CallFailed, action: Action) -> CallFailed:
+    """A correction that is refused leaves the old arguments pending, which the user must hear."""
+    envelope = failure.result.envelope
+    stands = tell_model("action.still_pending", ref=action.ref, args=to_json(action.args))
+    advice = f"{envelope.msg} {stands}"
+    failure.result = replace(failure.result, envelope=replace(envelope, msg=advice))
+    return failure

@@ -1,12 +1,17 @@
 """What code says about an action: to the requester, to the model and to programs."""
 
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from handrail.approvals.action import Action, State
+from handrail.checkpoints.sql import to_json
 from handrail.prompts import say, tell_model
-from handrail.tools.calls import Outcome
+from handrail.tools.calls import CallResult
 from handrail.tools.results import Code, Envelope
 from handrail.tools.words import in_language
+
+MANY = 3
 
 
 def summary_of(action: Action, language: str) -> str:
@@ -16,32 +21,52 @@ def summary_of(action: Action, language: str) -> str:
 def receipt_for(action: Action, language: str | None = None) -> str:
     """How it ended, or, until then, what it is waiting for."""
     language = language or action.language
-    named = {"summary": summary_of(action, language), "ref": action.ref}
-    if not action.has_receipt:
-        waits_for = action.approval if action.state is State.PENDING else "running"
-        return say(language, f"waiting.{waits_for}", **named)
-    approval = "receipt.edited_by" if action.revision > 1 else "receipt.approved_by"
     return say(
         language,
-        f"receipt.{action.state}",
+        f"receipt.{action.state}" if action.has_receipt else f"waiting.{waiting_for(action)}",
+        summary=summary_of(action, language),
+        ref=action.ref,
         decided_by=action.decided_by,
-        approval=say(
-            language,
-            approval if action.decided_by else "receipt.by_policy",
-            people=action.decided_by,
-        ),
+        approval=say(language, f"receipt.{_approved_how(action)}", people=action.decided_by),
         reason=action.reason and say(language, "receipt.reason", reason=action.reason),
-        **named,
     )
 
 
-def outcome_for_model(action: Action) -> Outcome:
+def waiting_for(action: Action) -> str:
+    """For an action with no receipt yet: `role`, `requester`, `system`, `earlier` or `running`."""
+    if action.state is State.PENDING:
+        return action.approval
+    if action.is_delayed:
+        return "system" if action.attempts else "earlier"
+    return "running"
+
+
+def tally_of(actions: Sequence[Action], language: str) -> str:
+    """One line for many requests: "20 requests: 18 done, 2 rejected"."""
+    counts = Counter(action.state.value if action.has_receipt else "waiting" for action in actions)
+    parts = [say(language, f"tally.{state}", count=count) for state, count in counts.most_common()]
+    return say(
+        language, "tally", count=len(actions), parts=say(language, "tally.comma").join(parts)
+    )
+
+
+def report_on(actions: Sequence[Action], language: str | None = None) -> str:
+    """Each one's receipt. Many become a list under their tally."""
+    receipts = [receipt_for(action, language) for action in actions]
+    if len(actions) < MANY:
+        return "\n\n".join(receipts)
+    return "\n- ".join([tally_of(actions, language or actions[0].language), *receipts])
+
+
+def result_for_model(action: Action, asked: Mapping[str, Any]) -> CallResult:
+    """The answer to a call with the arguments `asked`, for which this action stands."""
     summary = summary_of(action, "en")
     data: Any = {"request": action.ref, "state": action.state.value}
     if not action.has_receipt:
-        code, advice = Code.AWAITING_APPROVAL, tell_model("action.waiting", summary=summary)
+        key = "action.delayed" if action.is_delayed else "action.waiting"
+        code, advice = Code.AWAITING_APPROVAL, tell_model(key, summary=summary)
     elif action.state is State.DONE:
-        key = "action.edited" if action.revision > 1 else "action.done"
+        key = "action.edited" if action.edited else "action.done"
         code, data, advice = Code.OK, action.result, tell_model(key, summary=summary)
     elif action.state is State.UNKNOWN:
         code, advice = Code.AWAITING_APPROVAL, tell_model("action.unknown", summary=summary)
@@ -49,7 +74,11 @@ def outcome_for_model(action: Action) -> Outcome:
         reason = action.reason and f"Reason: {action.reason}"
         advice = tell_model("action.not_done", state=action.state, summary=summary, reason=reason)
         code = Code.NOT_RUN
-    return Outcome(Envelope(code, data, advice))
+    if differing := {
+        name: value for name, value in action.args.items() if asked.get(name) != value
+    }:
+        advice += " " + tell_model("action.other_arguments", args=to_json(differing))
+    return CallResult(Envelope(code, data, advice))
 
 
 def view_of(action: Action, language: str | None = None) -> dict[str, Any]:
@@ -68,4 +97,12 @@ def view_of(action: Action, language: str | None = None) -> dict[str, Any]:
         "created_at": action.created_at,
         "expires_at": action.expires_at,
         "approved_by": action.votes,
+        "receipt": receipt_for(action, language),
     }
+
+
+def _approved_how(action: Action) -> str:
+    if action.decided_by:
+        return "edited_by" if action.edited else "approved_by"
+    # A restored backup lacks the approval of a request that was decided after it was made.
+    return "by_policy" if action.approval == "none" else "not_on_record"

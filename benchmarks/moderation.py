@@ -24,7 +24,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GroupKFold, cross_val_predict
 from sklearn.pipeline import make_pipeline
 
-from handrail.agents.moderation.screen import Outcome, Screen, Tally, train
+from handrail.agents.moderation.screen import Screen, Tally, Triage, train
 from handrail.agents.moderation.screen.fitting import group_near_duplicates
 
 APART = "zh_cold"  # offensive speech, which is another task than spam
@@ -51,14 +51,14 @@ def read(folder: Path) -> list[Row]:
 def untrained(rows: list[Row]) -> None:
     with tempfile.TemporaryDirectory() as folder:
         screen = Screen.load(Path(folder))
-    counts: dict[str, Counter[Outcome]] = {}
+    counts: dict[str, Counter[Triage]] = {}
     for row in rows:
         source = "reviews" if row.source.startswith("zh_clean") else row.source
         name = f"{source}, {'flagged' if row.flagged else 'clean'}"
         counts.setdefault(name, Counter())[screen.judge(row.text).outcome] += 1
     for name, count in sorted(counts.items()):
-        rejected, total = count[Outcome.REJECT], count.total()
-        held = rejected + count[Outcome.GREY]
+        rejected, total = count[Triage.REJECT], count.total()
+        held = rejected + count[Triage.GREY]
         print(
             f"untrained, {name}: of {total}, rejected {rejected} ({rejected / total:.2%}), "
             f"held {held} ({held / total:.2%})"
@@ -94,7 +94,7 @@ def screen_risks(fit: list[Row], held: list[Row]) -> list[int]:
         screen = Screen.load(Path(folder))
     # Where no scorer was adopted, what the rules leave is undecided, not passed.
     judgements = screen.judge_many(row.text for row in held)
-    return [50 if j.outcome is Outcome.UNVOUCHED else j.risk_score for j in judgements]
+    return [50 if j.outcome is Triage.UNVOUCHED else j.risk_score for j in judgements]
 
 
 def trained(name: str, pairs: list[tuple[list[Row], list[Row]]]) -> None:

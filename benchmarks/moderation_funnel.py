@@ -21,7 +21,7 @@ from moderation import APART, Row, read, splits
 from handrail.agents.moderation.batch import moderate_records
 from handrail.agents.moderation.funnel import Funnel
 from handrail.agents.moderation.records import Record
-from handrail.agents.moderation.screen import Outcome, Scene, Screen, train
+from handrail.agents.moderation.screen import Scene, Screen, Triage, train
 from handrail.agents.moderation.settings import folder_in
 from handrail.checkpoints.people import DEFAULT_TENANT
 from handrail.runtime.workspace import Workspace
@@ -32,7 +32,7 @@ def grey_rows(data: Path, home: Path, count: int, seed: int) -> list[Row]:
     fit, held = next(splits([row for row in read(data) if row.source != APART], 5, seed))
     train([(row.text, row.flagged) for row in fit], folder_in(home))
     screen = Screen.load(folder_in(home))
-    grey = [row for row in held if screen.judge(row.text).outcome is Outcome.GREY]
+    grey = [row for row in held if screen.judge(row.text).outcome is Triage.GREY]
     return random.Random(seed).sample(grey, count)
 
 

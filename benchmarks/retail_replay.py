@@ -69,7 +69,7 @@ class Replay:
     async def results(self, thread: str) -> list[Result]:
         """The last turn's calls."""
         config = {"configurable": {"thread_id": thread}}
-        state = await self.app._graph(agent.name).aget_state(config)
+        state = await self.app._graph.aget_state(config)
         return recent_turns(state.values["messages"], 1, 0)[-1].results
 
     def last_turn(self, thread: str) -> Json:

@@ -1,1 +1,1 @@
-"""All that must survive a restart."""
+"""Storage: the two databases, the graph's saver, and the records that every layer keeps."""

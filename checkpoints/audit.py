@@ -1,12 +1,11 @@
-"""One row for every tool call, denials included. Rows are only ever added."""
+"""One row for every tool call, denial, and end of a request or ticket. Rows are only ever added."""
 
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, fields
 from enum import StrEnum
-from typing import Any
 
-from handrail.approvals.action import Action
 from handrail.checkpoints import clock
-from handrail.checkpoints.sql import Row, Sql, first_of_any
+from handrail.checkpoints.people import Person
+from handrail.checkpoints.sql import Row, Sql, first_of_any, to_json
 
 
 class Status(StrEnum):
@@ -33,24 +32,26 @@ class Entry:
 
 
 COLUMNS = tuple(column.name for column in fields(Entry))
+NOT_CALLS = ("may_not_decide", "rejected", "withdrawn", "expired", "restored", "ticket_closed")
+"""The reasons of rows that record a decision, or the lack of one, and no call of a tool."""
 
 
 def add(db: Sql, entry: Entry) -> None:
-    db.insert("audit", {**vars(entry), "status": entry.status.value})
+    db.insert("audit", {**vars(entry), "status": str(entry.status)})
 
 
-def add_for(db: Sql, action: Action, status: Status, reason: str | None, **columns: Any) -> None:
-    """A row about an action; by default, as its requester's call."""
+def add_decision(db: Sql, person: Person, kind: str, ticket: Row, decision: str) -> None:
+    """A row for a person's closing of a ticket."""
     entry = Entry(
-        tenant=action.tenant,
-        trace_id=action.trace_id,
-        user_id=action.requester,
-        tool=action.tool,
-        status=status,
-        reason=reason,
-        action_id=action.id,
+        tenant=person.tenant,
+        trace_id=ticket.get("trace_id", ""),
+        user_id=person.user_id,
+        tool=kind,
+        args_digest=to_json({"ticket": ticket["number"], "decision": decision}),
+        status=Status.OK,
+        reason="ticket_closed",
     )
-    add(db, replace(entry, **columns))
+    add(db, entry)
 
 
 def search(

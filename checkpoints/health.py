@@ -14,6 +14,7 @@ from enum import StrEnum
 from typing import Literal
 
 from handrail.checkpoints import clock
+from handrail.checkpoints.audit import NOT_CALLS
 from handrail.checkpoints.sql import Row, Sql, Tables, marks, to_json
 
 HEALTH_TABLES = Tables(
@@ -195,7 +196,7 @@ def _of_call(call: Row) -> Iterator[Count]:
         yield Measure.DENIAL, call["user_id"], 0, 0
     if call["reason"] == "retired_tool":
         yield Measure.RETIRED, call["tool"], 0, 0
-    elif call["reason"] != "may_not_decide":  # that is a person's try at a decision, not a call
+    elif call["reason"] not in NOT_CALLS:
         # A model can make up any number of names, and each would be a row and a metric for good.
         tool = UNKNOWN_TOOL if call["reason"] == "unknown_tool" else call["tool"]
         yield Measure.CALL, tool, 0, call["result_bytes"]

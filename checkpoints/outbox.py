@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from handrail.checkpoints import clock
+from handrail.checkpoints.claims import Claim, new_holder
 from handrail.checkpoints.errors import HandrailError
-from handrail.checkpoints.process import has_died, this_process
 from handrail.checkpoints.sql import Row, Sql, Tables, to_json
 
 _OUTBOX = """
@@ -28,6 +28,7 @@ CREATE TABLE announced (
 OUTBOX_TABLES = Tables("outbox", {"001_outbox": _OUTBOX})
 
 _LONGEST_WAIT_SECONDS = 300
+_SENDING = Claim("outbox", holder="sender", until="due_at")
 _CLAIM_SECONDS = 120  # after which a sender on another machine is taken for dead
 _DESTINATIONS_AT_ONCE = 32
 _MAKE_DUE = "UPDATE outbox SET due_at = created_at WHERE sender IS NULL"
@@ -82,12 +83,12 @@ def mark_announced(db: Sql, tenant: str, subject: str, up_to: str) -> None:
 
 
 def _drain(db: Sql, kind: str, destination: str, send: Send) -> int:
-    sent = 0
-    while message := _claim(db, kind, destination):
+    sent, sender = 0, new_holder()
+    while message := _claim(db, kind, destination, sender):
         try:
             send(message)
         except Exception as error:
-            _put_off(db, message, error)
+            _put_off(db, message, sender, error)
             break
         db.execute("DELETE FROM outbox WHERE id = ?", message.id)
         if not sent:  # it may be back after an outage, and then the rest need not wait
@@ -96,33 +97,30 @@ def _drain(db: Sql, kind: str, destination: str, send: Send) -> int:
     return sent
 
 
-def _claim(db: Sql, kind: str, destination: str) -> Message | None:
+def _claim(db: Sql, kind: str, destination: str, sender: str) -> Message | None:
     """A destination has one sender at a time. While a row has one, `due_at` ends its claim."""
     theirs, key, now = "kind = ? AND destination = ?", (kind, destination), clock.now()
     with db.transaction() as transaction:
         row = transaction.row(f"SELECT * FROM outbox WHERE {theirs} AND sender IS NOT NULL", *key)
-        if row and row["due_at"] > now and not has_died(row["sender"]):
-            return None
         # The least tried goes first, so a message that is always refused holds up no other.
         row = row or transaction.row(
             f"SELECT * FROM outbox WHERE {theirs} AND due_at <= ? ORDER BY attempts, id LIMIT 1",
             *key,
             now,
         )
-        if row is None:
+        if not (row and _SENDING.take(transaction, {"id": row["id"]}, sender, _CLAIM_SECONDS)):
             return None
-        claim = "UPDATE outbox SET sender = ?, due_at = ? WHERE id = ?"
-        transaction.execute(claim, this_process(), clock.now(_CLAIM_SECONDS), row["id"])
     payload = json.loads(row["payload"])
     return Message(row["id"], row["tenant"], destination, payload, row["attempts"])
 
 
-def _put_off(db: Sql, message: Message, error: Exception) -> None:
+def _put_off(db: Sql, message: Message, sender: str, error: Exception) -> None:
     wait = min(2 ** min(message.attempts + 1, 20), _LONGEST_WAIT_SECONDS)
-    db.execute(
-        "UPDATE outbox SET sender = NULL, attempts = attempts + 1, due_at = ?, error = ?"
-        " WHERE id = ?",
-        clock.now(wait),
-        str(error) if isinstance(error, HandrailError) else type(error).__name__,
-        message.id,
+    _SENDING.release(
+        db,
+        {"id": message.id},
+        sender,
+        attempts=message.attempts + 1,
+        due_at=clock.now(wait),
+        error=str(error) if isinstance(error, HandrailError) else type(error).__name__,
     )

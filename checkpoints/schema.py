@@ -110,6 +110,28 @@ CREATE INDEX audit_by_tool ON audit (tenant, tool, status, at);
 CREATE INDEX audit_by_user_and_tool ON audit (tenant, user_id, tool, status, at)
 """
 
+# A request names the code that it was made under, and can wait for its system or for other writes.
+_TASKS = """
+ALTER TABLE actions ADD COLUMN agent_spec TEXT NOT NULL DEFAULT '';
+ALTER TABLE actions ADD COLUMN edited INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE actions ADD COLUMN waits_for TEXT NOT NULL DEFAULT '[]';
+ALTER TABLE actions ADD COLUMN attempts INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE actions ADD COLUMN retry_at TEXT;
+UPDATE actions SET edited = 1 WHERE revision > 1;
+UPDATE actions SET process = NULL WHERE state = 'unknown';
+UPDATE actions
+    SET agent_spec = COALESCE((SELECT value FROM folder WHERE name = 'agent:' || agent), '')
+    WHERE state IN ('pending', 'approved', 'running', 'unknown');
+INSERT INTO folder SELECT DISTINCT 'agent:' || agent, '' FROM threads WHERE TRUE
+    ON CONFLICT DO NOTHING;
+
+ALTER TABLE threads DROP COLUMN lease_process;
+UPDATE threads SET lease_id = NULL WHERE lease_id IS NOT NULL;
+UPDATE turns SET status = 'fallback', stop_reason = 'interrupted', uncounted = 1
+    WHERE status = 'running';
+CREATE INDEX turns_unfinished ON turns (thread_id) WHERE status = 'running'
+"""
+
 CORE_TABLES = Tables(
     "handrail",
     {
@@ -117,5 +139,6 @@ CORE_TABLES = Tables(
         "002_ledger": _LEDGER,
         "003_audit_and_handovers": _AUDIT_AND_HANDOVERS,
         "004_search_indexes": _SEARCH_INDEXES,
+        "005_tasks": _TASKS,
     },
 )

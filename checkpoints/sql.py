@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from typing import Any
 
 Row = dict[str, Any]
+Condition = tuple[str, Sequence[Any]]
+"""SQL for a WHERE, with the values of its parameters."""
 
 
 @dataclass(frozen=True)
@@ -73,7 +75,7 @@ def marks(values: Sequence[Any] | Mapping[str, Any]) -> str:
 
 
 def first_of_any(
-    table: str, conditions: Sequence[tuple[str, Sequence[Any]]], order: str, limit: int
+    table: str, conditions: Sequence[Condition], order: str, limit: int
 ) -> tuple[str, list[Any]]:
     """A condition with its values: `id` is among the first rows that meet one of `conditions`.
 

@@ -16,6 +16,8 @@ from handrail.checkpoints.errors import NewerDatabase, StorageError
 from handrail.checkpoints.sql import Database, Row, Sql, Tables, statements
 
 BUSY_SECONDS = 60
+LEDGER_FILE = "handrail.db"
+THREADS_FILE = "threads.db"  # apart, so that saving a checkpoint never waits for a write tool
 
 
 class SqliteDatabase(Database):

@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 
 from handrail.checkpoints import clock
-from handrail.checkpoints.errors import Conflict
+from handrail.checkpoints.claims import Claim
 from handrail.checkpoints.people import Person
-from handrail.checkpoints.process import has_died, this_process
 from handrail.checkpoints.sql import Sql
+
+LEASE = Claim("threads", holder="lease_id", until="lease_until")
 
 
 @dataclass(frozen=True)
@@ -15,6 +16,10 @@ class Thread:
     tenant: str
     owner: str
     agent: str
+
+    @property
+    def owners_identity(self) -> str:
+        return f"{self.tenant}/{self.owner}"
 
 
 def get(db: Sql, thread_id: str) -> Thread | None:
@@ -31,35 +36,7 @@ def bind(db: Sql, thread_id: str, caller: Person, agent: str) -> Thread:
     return thread
 
 
-def take_lease(db: Sql, thread_id: str, lease_id: str, seconds: float) -> bool:
-    with db.transaction() as transaction:
-        row = transaction.row(
-            "SELECT lease_process, lease_until FROM threads WHERE id = ?", thread_id
-        )
-        if row is None:
-            raise Conflict(f"Thread {thread_id} has just been removed. Ask again.")
-        if (row["lease_until"] or "") > clock.now() and not has_died(row["lease_process"]):
-            return False
-        transaction.execute(
-            "UPDATE threads SET lease_id = ?, lease_process = ?, lease_until = ? WHERE id = ?",
-            lease_id,
-            this_process(),
-            clock.now(seconds),
-            thread_id,
-        )
-        return True
-
-
-def renew_lease(db: Sql, thread_id: str, lease_id: str, seconds: float) -> None:
-    sql = "UPDATE threads SET lease_until = ? WHERE id = ? AND lease_id = ?"
-    db.execute(sql, clock.now(seconds), thread_id, lease_id)
-
-
-def release_lease(db: Sql, thread_id: str, lease_id: str) -> None:
-    db.execute(
-        "UPDATE threads SET lease_id = NULL, lease_process = NULL, lease_until = NULL,"
-        " updated_at = ? WHERE id = ? AND lease_id = ?",
-        clock.now(),
-        thread_id,
-        lease_id,
-    )
+def is_busy(db: Sql, thread_id: str) -> bool:
+    """Whether a run holds the thread now."""
+    row = db.row("SELECT lease_id, lease_until FROM threads WHERE id = ?", thread_id)
+    return row is not None and LEASE.is_held(row)

@@ -1,8 +1,7 @@
 """The record of each turn: who asked, what it cost, what happened and why it stopped."""
 
 import json
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 from handrail.checkpoints import clock
 from handrail.checkpoints.sql import Row, Sql, to_json
@@ -10,6 +9,7 @@ from handrail.checkpoints.threads import Thread
 
 
 def begin(db: Sql, thread: Thread, trace_id: str, question: str, prompt_version: str) -> None:
+    """A server that tries a run again begins the same turn again."""
     db.insert(
         "turns",
         {
@@ -23,29 +23,40 @@ def begin(db: Sql, thread: Thread, trace_id: str, question: str, prompt_version:
             "prompt_version": prompt_version,
             "status": "running",
         },
-        "ON CONFLICT (trace_id) DO UPDATE SET question = excluded.question",
+        "ON CONFLICT (trace_id) DO UPDATE SET question = excluded.question, status = 'running'",
     )
 
 
 def record(
-    db: Sql, thread_id: str, trace_id: str, totals: Mapping[str, Any], events: Sequence[Row]
+    db: Sql, thread_id: str, trace_id: str, ending: Row, spent: Row, events: Sequence[Row]
 ) -> None:
-    """Set a turn's totals and extend its timeline. A trace id from another thread does nothing."""
+    """Set how a turn stands, add to its totals and extend its timeline.
+
+    A client can edit the trace id in a thread's state, so one from another thread does nothing.
+    """
     with db.transaction() as transaction:
-        earlier = transaction.value(
-            "SELECT events FROM turns WHERE trace_id = ? AND thread_id = ?", trace_id, thread_id
-        )
-        if earlier is not None:
-            columns = {**totals, "events": to_json([*json.loads(earlier), *events]), "uncounted": 1}
+        if turn := get(transaction, thread_id, trace_id):
+            columns = {
+                **ending,
+                **{name: turn[name] + amount for name, amount in spent.items()},
+                "events": to_json([*json.loads(turn["events"]), *events]),
+                "uncounted": 1,
+            }
             settings = ", ".join(f"{column} = ?" for column in columns)
             transaction.execute(
                 f"UPDATE turns SET {settings} WHERE trace_id = ?", *columns.values(), trace_id
             )
 
 
-def forget(db: Sql, trace_id: str) -> None:
-    """One that was begun and turned out to be none."""
-    db.execute("DELETE FROM turns WHERE trace_id = ? AND status = 'running'", trace_id)
+def get(db: Sql, thread_id: str, trace_id: str) -> Row | None:
+    return db.row("SELECT * FROM turns WHERE trace_id = ? AND thread_id = ?", trace_id, thread_id)
+
+
+def unfinished(db: Sql, thread_id: str | None = None) -> list[Row]:
+    """Turns with no recorded end, oldest first. If no run holds its thread, such a turn is lost."""
+    sql = "SELECT thread_id, trace_id, question, started_at FROM turns WHERE status = 'running'"
+    rows = db.rows(f"{sql} AND thread_id = ?", thread_id) if thread_id else db.rows(sql)
+    return sorted(rows, key=lambda turn: turn["started_at"])
 
 
 def question_of(db: Sql, thread_id: str, trace_id: str) -> str:

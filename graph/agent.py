@@ -30,6 +30,9 @@ class Agent:
     limits: Limits = field(default_factory=Limits)
     tables: Sequence[Tables] = ()
     """Tables that its tools keep in Handrail's database."""
+    deps: Any = field(default=None, repr=False)
+    """`(context)`: the clients and the requester's credentials, which a tool gets as
+    `context.deps`. It is called for each call, and what it returns is never stored."""
     pages: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """The tools or groups to offer first on each calling page."""
     retired: Sequence[str] = ()

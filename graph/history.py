@@ -76,7 +76,9 @@ def recent_turns(
         message = messages[start]
         if isinstance(message, ToolMessage):
             answers[message.tool_call_id] = message
-        if message.type != "human":
+        if message.type != "human" and "resumes" not in message.response_metadata.get(
+            "handrail", ()
+        ):
             continue
         turn, end = _read_turn(messages[start:end], answers, reasoning or {}), start
         filtered_in_a_row = filtered_in_a_row + 1 if turn.stop_reason == Stop.CONTENT_FILTER else 0
@@ -101,10 +103,16 @@ def note(text: str) -> WireMessage:
 def _read_turn(
     messages: Sequence[AnyMessage], answers: Mapping[str, ToolMessage], reasoning: Mapping[str, str]
 ) -> PastTurn:
-    turn = PastTurn(messages[0].text)
-    asked = {"role": "user", "content": turn.question}
+    """From a question, or from the receipt at which an earlier question's task goes on."""
+    resumes = notes_on(messages[0]).get("resumes")
+    turn = PastTurn(resumes or messages[0].text)
+    asked = (
+        note(tell_model("action.go_on", question=resumes))
+        if resumes
+        else {"role": "user", "content": turn.question}
+    )
     turn.wire.append(asked)
-    for message in messages[1:]:
+    for message in messages:
         if not isinstance(message, AIMessage):
             continue
         notes = notes_on(message)
@@ -113,17 +121,34 @@ def _read_turn(
             turn.results += results
             turn.wire += _calls_with_results(results, reasoning.get(message.id or ""))
         elif notes.get("kind") == "receipt":
-            turn.receipts.append(message.text)
-            if turn.wire[-1] is asked:  # news from before the question
-                turn.wire.insert(-1, note(message.text))
-            elif turn.wire[-1]["role"] != "tool":  # else the call's result has said it
-                turn.wire.append(note(message.text))
+            _add_receipt(
+                turn, message, is_before_question=turn.wire[-1] is asked, in_task=bool(resumes)
+            )
         elif notes.get("kind") == "fallback":
             turn.stop_reason = notes.get("stop_reason")
             turn.wire.append({"role": "assistant", "content": message.text.partition("\n")[0]})
         elif message.text:
             turn.wire.append({"role": "assistant", "content": message.text})
     return turn
+
+
+def _add_receipt(
+    turn: PastTurn, message: AIMessage, *, is_before_question: bool, in_task: bool
+) -> None:
+    notes, said = notes_on(message), [str(message.text)]
+    turn.receipts.append(message.text)
+    if "result" in notes:
+        result = Result(str(message.id), notes["tool"], notes["args"], notes["result"])
+        said += [tell_model("action.result", result=to_json(result.data))] * result.ok
+        if in_task:
+            turn.results.append(result)
+        elif is_before_question:
+            turn.receipts.append(to_json(result.data))
+            said.append(tell_model("action.go_on_too", question=notes["task"]))
+    if is_before_question:
+        turn.wire.insert(-1, note(" ".join(said)))
+    elif "result" in notes or turn.wire[-1]["role"] != "tool":  # else the call's result has said it
+        turn.wire.append(note(" ".join(said)))
 
 
 def _result_of(call: Mapping[str, Any], answers: Mapping[str, ToolMessage]) -> Result:

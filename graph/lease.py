@@ -2,107 +2,120 @@
 
 import asyncio
 import threading
-import uuid
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+import time
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import asynccontextmanager, suppress
+from typing import Any
 
-from handrail.approvals import ledger
-from handrail.checkpoints import threads, turns
+from langchain_core.runnables import RunnableConfig
+from langgraph.checkpoint.base import BaseCheckpointSaver, CheckpointTuple, DeltaChannelHistory
+
+from handrail.checkpoints import clock, threads, turns
+from handrail.checkpoints.claims import new_holder
 from handrail.checkpoints.errors import Conflict, StorageError
-from handrail.checkpoints.log import logger
-from handrail.checkpoints.saver import FileSaver, Loan
-from handrail.checkpoints.sql import Sql
-from handrail.graph.limits import Stop
+from handrail.checkpoints.sql import Row
+from handrail.checkpoints.threads import LEASE
+from handrail.graph.journal import Journal
 from handrail.graph.run import Run
 from handrail.tools.executor import off_loop
 
 LEASE_SECONDS = 60  # renewed while the run lasts, so a machine that is lost frees its threads soon
-
-_TOTALS = {"status", "rounds", "input_tokens", "output_tokens", "cost_micros", "busy_ms"}
+_ONE_SAVE_SECONDS = 0.25  # a save is several statements, and one check serves them all
 
 
 class Lease:
-    """`take` and `release` block. Each is one trip off the loop, with all that is read or saved."""
-
-    def __init__(self, saver: FileSaver | None) -> None:
-        self._id, self._saver = uuid.uuid4().hex, saver
-        self._holder: Run | None = None
-        self.loan: Loan | None = None
-        # A cancelled run leaves `take` running in its thread, and that must not outlive `release`.
+    def __init__(self, run: Run) -> None:
+        self._run, self._db = run, run.services.db
+        self._key, self._holder = {"id": run.thread.id}, new_holder()
+        self._checked_at, self._checking = -_ONE_SAVE_SECONDS, asyncio.Lock()
+        # A cancelled run leaves `_take` running in its thread, which must not outlive `_release`.
         self._lock, self._is_over = threading.Lock(), False
+        self.unfinished: list[Row] = []
+        """The thread's turns that earlier runs left without an end."""
+        self.journals: list[tuple[Journal, bool]] = []
+        """To write at the release, each with whether its checkpoint was saved."""
 
-    def take(self, run: Run) -> None:
-        """If the thread is free."""
-        with self._lock:
-            if self._is_over:
-                return
-            with run.services.db.bookkeeping() as transaction:
-                if not threads.take_lease(transaction, run.thread.id, self._id, LEASE_SECONDS):
-                    return
-                self._holder = run
-                if run.question is not None:
-                    run.record_question(transaction, run.question)
-                run.actions_at_start = ledger.of_thread(transaction, run.thread.id)
-            if self._saver:
-                self.loan = self._saver.lend(run.thread.id)
-
-    async def wait_until_taken(self, run: Run) -> None:
-        now = asyncio.get_running_loop().time
-        give_up_at = now() + 2 * run.services.limits.turn_seconds + LEASE_SECONDS
-        while not self._holder:
-            if now() > give_up_at:
-                raise Conflict(f"Thread {run.thread.id} is busy with another run.")
-            await asyncio.sleep(0.1)
-            await off_loop(self.take, run)
-
-    @contextmanager
-    def renewed(self, run: Run) -> Iterator[None]:
-        renewing = asyncio.create_task(self._renew(run))
+    @asynccontextmanager
+    async def held(self) -> AsyncIterator[None]:
+        """Waits while another run has the thread."""
+        give_up_at = time.monotonic() + 2 * self._run.services.limits.turn_seconds + LEASE_SECONDS
+        renewing = asyncio.create_task(self._keep_renewing())
         try:
+            while not await off_loop(self._take):
+                if time.monotonic() > give_up_at:
+                    raise Conflict(f"Thread {self._run.thread.id} is busy with another run.")
+                await asyncio.sleep(0.1)
             yield
         finally:
             renewing.cancel()
+            await off_loop(self._release)
 
-    def release(self, finished: bool, on_saved: Callable[[Run, Sql], object] | None) -> None:
-        with self._lock:
-            self._is_over = True
-        if (run := self._holder) is None:
-            return
-        is_saved = False
-        try:
-            if self._saver and self.loan:
-                self._saver.take_back(self.loan)
-            is_saved = finished
-        finally:
-            with run.services.db.bookkeeping() as transaction:
-                _record(transaction, run)
-                if is_saved:
-                    ledger.mark_told(transaction, run.thread.id, run.told)
-                if is_saved and on_saved:
-                    on_saved(run, transaction)
-                threads.release_lease(transaction, run.thread.id, self._id)
+    async def check(self) -> None:
+        """Raises `Conflict` if the lease ran out and another run took the thread."""
+        async with self._checking:
+            if time.monotonic() - self._checked_at < _ONE_SAVE_SECONDS:
+                return
+            if not await off_loop(self._renew):
+                raise Conflict(
+                    f"Another run took thread {self._run.thread.id}, so this one was not saved."
+                )
+            self._checked_at = time.monotonic()
 
-    async def _renew(self, run: Run) -> None:
+    def _take(self) -> bool:
+        thread_id = self._run.thread.id
+        with self._lock, self._db.bookkeeping() as transaction:
+            if self._is_over or not LEASE.take(transaction, self._key, self._holder, LEASE_SECONDS):
+                if threads.get(transaction, thread_id) is None:
+                    raise Conflict(f"Thread {thread_id} has just been removed. Ask again.")
+                return False
+            self.unfinished = turns.unfinished(transaction, thread_id)
+            return True
+
+    def _renew(self) -> bool:
+        with self._db.bookkeeping() as transaction:
+            return LEASE.renew(transaction, self._key, self._holder, LEASE_SECONDS)
+
+    async def _keep_renewing(self) -> None:
         while True:
             await asyncio.sleep(LEASE_SECONDS / 4)
             with suppress(StorageError):  # there are two more chances
-                db = run.services.db
-                await off_loop(threads.renew_lease, db, run.thread.id, self._id, LEASE_SECONDS)
+                await off_loop(self._renew)
+
+    def _release(self) -> None:
+        with self._lock, self._db.bookkeeping() as transaction:
+            self._is_over = True
+            if LEASE.release(transaction, self._key, self._holder, updated_at=clock.now()):
+                for journal, is_saved in self.journals:
+                    journal.write(transaction, self._run.thread.id, is_saved=is_saved)
 
 
-def _record(db: Sql, run: Run) -> None:
-    turn = run.turn
-    if run.question is not None and not (turn and turn.trace_id == run.new_trace_id):
-        turns.forget(db, run.new_trace_id)  # it was stopped first, or the message was an old one
-    if turn is None:
-        return
-    totals = turn.model_dump(include=_TOTALS) | {
-        "stop_reason": Stop.AWAITING_APPROVAL.value
-        if turn.status == "paused"
-        else turn.stop_reason and turn.stop_reason.value,
-        "tool_calls": sum(turn.called.values()),
-        "corrections": len(turn.corrections),
-        "widened": int(turn.widened),
-    }
-    turns.record(db, run.thread.id, turn.trace_id, totals, run.events)
-    logger.info("turn", extra={"trace_id": turn.trace_id, "thread_id": run.thread.id, **totals})
+class LeasedSaver(BaseCheckpointSaver[Any]):
+    """Any saver, made to save only while the lease is held."""
+
+    def __init__(self, saver: BaseCheckpointSaver[Any], lease: Lease) -> None:
+        super().__init__(serde=saver.serde)
+        self._saver, self._lease = saver, lease
+
+    async def aput(self, *args: Any, **options: Any) -> RunnableConfig:
+        await self._lease.check()
+        return await self._saver.aput(*args, **options)
+
+    async def aput_writes(
+        self, config: RunnableConfig, writes: Any, task_id: str, task_path: str = ""
+    ) -> None:
+        await self._lease.check()
+        await self._saver.aput_writes(config, writes, task_id, task_path)
+
+    async def aget_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
+        return await self._saver.aget_tuple(config)
+
+    def alist(self, *args: Any, **options: Any) -> AsyncIterator[CheckpointTuple]:
+        return self._saver.alist(*args, **options)
+
+    async def aget_delta_channel_history(
+        self, *, config: RunnableConfig, channels: Sequence[str]
+    ) -> Mapping[str, DeltaChannelHistory]:
+        return await self._saver.aget_delta_channel_history(config=config, channels=channels)
+
+    def get_next_version(self, current: Any, channel: None) -> Any:
+        return self._saver.get_next_version(current, channel)

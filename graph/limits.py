@@ -10,10 +10,12 @@ from handrail.checkpoints.errors import SetupError
 class Stop(StrEnum):
     ANSWERED = "answered"
     AWAITING_APPROVAL = "awaiting_approval"
+    AWAITING_SYSTEM = "awaiting_system"
     HANDED_OVER = "handed_over"
 
     ROUND_LIMIT = "round_limit"
     TOOL_CALL_LIMIT = "tool_call_limit"
+    WRITE_LIMIT = "write_limit"
     REPETITION = "repetition"
     OUTPUT_LIMIT = "output_limit"
     TOKEN_LIMIT = "token_limit"
@@ -35,14 +37,21 @@ class Stop(StrEnum):
     MODEL_UNPAID = "model_unpaid"
     MODEL_BAD_REQUEST = "model_bad_request"
     CONTENT_FILTER = "content_filter"
+    POLICY_FAULT = "policy_fault"
+    INTERRUPTED = "interrupted"
+    CANCELLED = "cancelled"
     INTERNAL_ERROR = "internal_error"
 
 
 @dataclass(frozen=True, kw_only=True)
 class Limits:
+    """The counts start afresh when a task goes on after a decision."""
+
     rounds: int = 5
     """Model requests in a turn, not counting retries."""
     calls_per_tool: int = 8
+    """For each read tool."""
+    writes: int = 50
     output_tokens: int = 2048
     turn_tokens: int = 100_000
     turn_cost: Decimal | None = None

@@ -7,7 +7,7 @@ from langchain_core.messages import AIMessage, BaseMessage, ToolMessage
 
 from handrail.approvals.action import Action
 from handrail.approvals.receipts import receipt_for
-from handrail.tools.calls import Outcome
+from handrail.tools.calls import CallResult
 
 
 def new_id(prefix: str) -> str:
@@ -30,18 +30,24 @@ def receipt_id(action: Action) -> str:
     return f"receipt_{action.id}_{action.state}"
 
 
-def receipt(action: Action, unattended: bool) -> AIMessage:
-    notes = {"request": action.ref, "state": action.state.value, "unattended": unattended}
+def receipt(action: Action, unattended: bool, **notes: Any) -> AIMessage:
+    """`unattended` says that it came while the requester was away."""
+    notes |= {"request": action.ref, "state": action.state.value, "unattended": unattended}
     return said("receipt", receipt_for(action), receipt_id(action), **notes)
 
 
-def result(call_id: str, tool: str, outcome: Outcome, max_chars: int) -> ToolMessage:
-    failed = outcome.envelope.code != 0
+def resuming(receipt: AIMessage, question: str) -> AIMessage:
+    """The receipt, marked as the point at which a task goes on after other talk."""
+    return said(text=receipt.text, message_id=receipt.id, **notes_on(receipt), resumes=question)
+
+
+def result(call_id: str, tool: str, ended: CallResult, max_chars: int) -> ToolMessage:
+    failed = ended.envelope.code != 0
     return ToolMessage(
-        outcome.envelope.text(max_chars),
+        ended.envelope.text(max_chars),
         id=f"result_{call_id}",
         tool_call_id=call_id,
         name=tool,
         status="error" if failed else "success",
-        response_metadata={"handrail": {"for_person": outcome.for_person}} if failed else {},
+        response_metadata={"handrail": {"for_person": ended.for_person}} if failed else {},
     )

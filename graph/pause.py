@@ -40,7 +40,7 @@ class _Decision(BaseModel):
 
 
 class _Resume(BaseModel):
-    decisions: list[_Decision] = Field(min_length=1, max_length=100)
+    decisions: list[_Decision] = Field(min_length=1, max_length=1000)
 
 
 def describe(actions: Sequence[Action], turn: Turn, run: Run) -> dict[str, Any]:
@@ -102,7 +102,7 @@ def _has_subject_of(edit: Decision, action: Action, run: Run) -> bool:
     if isinstance(edit, Edit) and tool and edit.tool == action.tool:
         with suppress(InvalidArguments):
             args = tool.normalise(edit.args)
-            call = ToolCall(run.services, tool, run.context(Turn()), args)
+            call = ToolCall(run.services.tools, tool, run.context(Turn()), args)
             return args == action.args or (
                 action.revision == 1 and subject_of(call) == action.subject
             )

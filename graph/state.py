@@ -1,7 +1,8 @@
 """What changes during a turn. A client can edit all of it, so none of it grants anything."""
 
 from collections.abc import Sequence
-from typing import Annotated, Any, Literal
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal, Self
 
 from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, ToolMessage
 from langgraph.channels import DeltaChannel
@@ -9,10 +10,15 @@ from langgraph.graph import add_messages
 from pydantic import BaseModel, Field, computed_field
 from typing_extensions import TypedDict
 
+from handrail.approvals.action import Action
+from handrail.checkpoints import clock
 from handrail.graph.limits import Stop
+
+Event = dict[str, Any]
 
 
 def with_added(messages: list[AnyMessage], writes: Sequence[Any]) -> Any:
+    """LangGraph's `add_messages`, for all the writes of a thread at once."""
     added = [item for write in writes for item in (write if isinstance(write, list) else [write])]
     ids = {item.id for item in added if isinstance(item, HumanMessage | AIMessage | ToolMessage)}
     if len(ids) == len(added) and None not in ids and ids.isdisjoint(m.id for m in messages):
@@ -24,7 +30,7 @@ def with_added(messages: list[AnyMessage], writes: Sequence[Any]) -> Any:
 Messages = Annotated[list[AnyMessage], DeltaChannel(with_added, snapshot_frequency=5000)]
 
 
-class OpenCall(BaseModel):
+class OpenCall(BaseModel, frozen=True):
     """A call that passed the guardrail and has no result yet."""
 
     id: str
@@ -33,9 +39,13 @@ class OpenCall(BaseModel):
     request: str | None = None
     """For a write, the ledger's id for it, at the revision that the pause shows."""
     waiting: bool = False
+    delayed: bool = False
+    """It waits for its system or for earlier writes, so the pause asks nobody about it."""
+    answered: bool = False
+    """The model has been told that it waits, so its end will come as a receipt."""
 
 
-class Turn(BaseModel):
+class Turn(BaseModel, frozen=True):
     trace_id: str = ""
     language: Literal["en", "zh"] = "en"
     stop_reason: Stop | None = None
@@ -43,8 +53,12 @@ class Turn(BaseModel):
 
     offered: list[str] = Field(default_factory=list)
     open_calls: list[OpenCall] = Field(default_factory=list)
+    set_aside: list[OpenCall] = Field(default_factory=list)
+    """Another task's pause, which comes back when this task has had its turn."""
     behind_ledger: bool = False
     """An action was decided while the thread was elsewhere."""
+    suspended: bool = False
+    """It has been waiting for people."""
     pause_note: str = ""
     confirm_by_edit: bool = False
 
@@ -65,19 +79,26 @@ class Turn(BaseModel):
     @computed_field  # type: ignore[prop-decorator]
     @property
     def status(self) -> Literal["running", "paused", "answered", "fallback"]:
-        if self.open_calls and all(call.waiting for call in self.open_calls):
+        if self.is_paused or self.stop_reason is Stop.AWAITING_SYSTEM:
             return "paused"
         if not self.ended:
             return "running"
         return "answered" if self.stop_reason in (Stop.ANSWERED, None) else "fallback"
 
     @property
+    def is_paused(self) -> bool:
+        return bool(self.open_calls) and all(call.waiting for call in self.open_calls)
+
+    @property
     def must_stop(self) -> bool:
         return self.stop_reason is not None and not self.ended
 
-    def restart(self, trace_id: str, language: str) -> None:
-        fresh = Turn.model_validate({"trace_id": trace_id, "language": language, "ended": False})
-        vars(self).update(vars(fresh))
+    def but(self, **changes: Any) -> Self:
+        return self.model_copy(update=changes)
+
+    def stopping(self, reason: Stop) -> Self:
+        """On its way to `fallback`."""
+        return self.but(stop_reason=reason, ended=False, behind_ledger=False)
 
 
 class Draft(TypedDict, total=False):
@@ -102,10 +123,23 @@ class State(Output, total=False):
     draft: Draft
 
 
-class Update(TypedDict, total=False):
-    messages: list[AnyMessage]
-    turn: dict[str, Any]
-    draft: Draft
+@dataclass(frozen=True)
+class Step:
+    """All that a node did."""
+
+    turn: Turn
+    messages: Sequence[AnyMessage] = ()
+    """To add to the thread."""
+    draft: Draft | None = None
+    """None leaves it as it is."""
+    events: Sequence[Event] = ()
+    """For the turn's timeline."""
+    told: Sequence[Action] = ()
+    """The actions on which the thread is now up to date."""
+
+
+def event(name: str, **detail: Any) -> Event:
+    return {"at": clock.now(), "event": name, **detail}
 
 
 class Options(BaseModel):

@@ -1,8 +1,9 @@
-"""What every node gets for free: its turn as an object, a clock, and a net under it."""
+"""Wraps a node: loads the turn, times the step, and sends any exception to `fallback`."""
 
 import inspect
 import time
 from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, replace
 from typing import Any, Protocol, cast
 
 from langgraph.errors import GraphBubbleUp
@@ -12,51 +13,61 @@ from pydantic import ValidationError
 
 from handrail.checkpoints.errors import HandrailError
 from handrail.checkpoints.log import log_error
+from handrail.graph.journal import Journal
 from handrail.graph.limits import Stop
 from handrail.graph.run import Run
-from handrail.graph.state import State, Turn, Update
+from handrail.graph.state import State, Step, Turn, event
 from handrail.tools.executor import off_loop
 
-Node = Callable[[State, Turn, Run], Update | Awaitable[Update]]
-"""It changes the turn in place, and returns the rest of its update. A plain function may block."""
+Node = Callable[[State, Turn, Run], Step | Awaitable[Step]]
+"""It changes nothing that it is given. A plain function may block, and runs off the loop."""
 Router = Callable[[Turn], str]
 
 
-class Step(Protocol):
-    async def __call__(self, state: State, runtime: Runtime[Run]) -> Command[Any]: ...
+@dataclass(frozen=True)
+class RunContext:
+    run: Run
+    journal: Journal
 
 
-def _turn_of(state: State, run: Run) -> Turn:
-    stored = state.get("turn")
-    if run.turn and run.last_step and stored is run.last_step[1]["turn"]:  # as that step left it
-        return run.turn
+class GraphNode(Protocol):
+    async def __call__(self, state: State, runtime: Runtime[RunContext]) -> Command[Any]: ...
+
+
+def as_graph_node(node: Node, router: Router) -> GraphNode:
+    blocks = not inspect.iscoroutinefunction(node)
+
+    async def run_node(state: State, runtime: Runtime[RunContext]) -> Command[Any]:
+        run, turn, started = runtime.context.run, turn_in(state), time.monotonic()
+        try:
+            running = off_loop(node, state, turn, run) if blocks else node(state, turn, run)
+            step = await cast(Awaitable[Step], running)
+        except GraphBubbleUp:  # the pause
+            raise
+        except Exception as error:
+            with_text = run.services.tools.log_payloads or isinstance(error, HandrailError)
+            log_error("node_failed", error, with_text, node=node.__name__, trace_id=turn.trace_id)
+            failure = event("error", node=node.__name__, error=type(error).__name__)
+            step = Step(turn.stopping(Stop.INTERNAL_ERROR), events=[failure])
+        busy_ms = step.turn.busy_ms + round((time.monotonic() - started) * 1000)
+        step = replace(step, turn=step.turn.but(busy_ms=busy_ms))
+        runtime.context.journal.add(turn, step)
+        return Command(update=_update(step), goto=router(step.turn))
+
+    return run_node
+
+
+def turn_in(state: State) -> Turn:
     try:
-        return Turn.model_validate(stored or {})
+        return Turn.model_validate(state.get("turn") or {})
     except ValidationError:  # edited into nonsense, which must not wedge the thread
         return Turn()
 
 
-def step(node: Node, router: Router) -> Step:
-    """It routes by `Command`, as a conditional edge would copy the state at every step."""
-    blocks = not inspect.iscoroutinefunction(node)
-
-    async def run_node(state: State, runtime: Runtime[Run]) -> Command[Any]:
-        run, started = runtime.context, time.monotonic()
-        turn = _turn_of(state, run)
-        try:
-            running = off_loop(node, state, turn, run) if blocks else node(state, turn, run)
-            update = await cast(Awaitable[Update], running)
-        except GraphBubbleUp:  # the pause
-            raise
-        except Exception as error:
-            with_text = run.services.log_payloads or isinstance(error, HandrailError)
-            log_error("node_failed", error, with_text, node=node.__name__, trace_id=turn.trace_id)
-            run.trace("error", node=node.__name__, error=type(error).__name__)
-            turn.stop_reason, turn.ended, update = Stop.INTERNAL_ERROR, False, Update()
-            turn.behind_ledger = False
-        turn.busy_ms += round((time.monotonic() - started) * 1000)
-        update["turn"] = turn.model_dump(mode="json")
-        run.turn, run.last_step = turn, (state, update)
-        return Command(update=update, goto=router(turn))
-
-    return run_node
+def _update(step: Step) -> dict[str, Any]:
+    update: dict[str, Any] = {"turn": step.turn.model_dump(mode="json")}
+    if step.messages:
+        update["messages"] = list(step.messages)
+    if step.draft is not None:
+        update["draft"] = step.draft
+    return update

@@ -10,18 +10,17 @@ from handrail.graph.nodes.human_interrupt import human_interrupt
 from handrail.graph.nodes.intake import intake
 from handrail.graph.nodes.reason import reason
 from handrail.graph.nodes.tool_execute import tool_execute
-from handrail.graph.run import Run
 from handrail.graph.state import Input, Output, State, Turn
-from handrail.graph.step import Node, Router, step
+from handrail.graph.step import Node, Router, RunContext, as_graph_node
 
 
-def wire() -> StateGraph[State, Run, Input, Output]:
-    graph = StateGraph(State, Run, input_schema=Input, output_schema=Output)
+def wire() -> StateGraph[State, RunContext, Input, Output]:
+    graph = StateGraph(State, RunContext, input_schema=Input, output_schema=Output)
 
     def add(node: Node, router: Router) -> None:
         """The router's return type is the edges that Studio draws."""
         edges = get_args(get_type_hints(router)["return"])
-        graph.add_node(node.__name__, step(node, router), destinations=edges)
+        graph.add_node(node.__name__, as_graph_node(node, router), destinations=edges)
 
     add(intake, after_intake)
     add(reason, after_reason)
@@ -48,14 +47,14 @@ def after_guardrail(
     if turn.must_stop:
         return "fallback"
     if turn.open_calls:
-        return "human_interrupt" if turn.status == "paused" else "tool_execute"
+        return "human_interrupt" if turn.is_paused else "tool_execute"
     return "__end__" if turn.ended else "reason"
 
 
 def after_human_interrupt(turn: Turn) -> Literal["tool_execute", "human_interrupt", "fallback"]:
     if turn.must_stop:
         return "fallback"
-    return "human_interrupt" if turn.status == "paused" else "tool_execute"
+    return "human_interrupt" if turn.is_paused else "tool_execute"
 
 
 def after_tool_execute(turn: Turn) -> Literal["reason", "human_interrupt", "fallback", "__end__"]:
@@ -63,7 +62,7 @@ def after_tool_execute(turn: Turn) -> Literal["reason", "human_interrupt", "fall
         return "fallback"
     if turn.open_calls:
         return "human_interrupt"
-    return "__end__" if turn.ended else "reason"  # ended: it was woken only for a receipt
+    return "__end__" if turn.ended else "reason"  # ended: no task is ready to go on
 
 
 def after_fallback(turn: Turn) -> Literal["__end__"]:

@@ -5,6 +5,7 @@ from contextlib import AsyncExitStack
 import pytest
 
 from handrail import Handrail
+from support.bank import Bank
 from support.endpoints import Endpoint
 from support.model import Model
 from support.office import Office, Terminal
@@ -52,6 +53,13 @@ def model(model_server):
 def endpoint():
     with Endpoint() as endpoint:
         yield endpoint
+
+
+@pytest.fixture
+def bank():
+    bank = Bank()
+    yield bank
+    bank.may_land.set()
 
 
 @pytest.fixture

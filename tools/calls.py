@@ -1,22 +1,26 @@
 """One call into a tool's code: within its time, with its failure sorted, and audited."""
 
 import time
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import Future
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, TypeVar
 
 from handrail.checkpoints import audit
 from handrail.checkpoints.audit import Status
 from handrail.checkpoints.log import log_error, logger
-from handrail.graph.services import Services
 from handrail.prompts import say, tell_model
 from handrail.tools.context import ToolContext
 from handrail.tools.definition import InvalidArguments, Tool
-from handrail.tools.errors import BusinessError, Denied
-from handrail.tools.invoke import invoke
+from handrail.tools.errors import BusinessError, Denied, Stale, Unavailable
+from handrail.tools.general import GENERAL_TOOLS
+from handrail.tools.invoke import StillRunning, call_within, invoke, takes_context
 from handrail.tools.preview import Preview
 from handrail.tools.redaction import args_digest
 from handrail.tools.results import Code, Envelope
+from handrail.tools.toolbox import Toolbox
 from handrail.tools.words import in_language
 
 T = TypeVar("T")
@@ -25,7 +29,7 @@ _STATUS = {Code.OK: Status.OK, Code.DENIED: Status.DENIED, Code.UNAVAILABLE: Sta
 
 
 @dataclass(frozen=True)
-class Outcome:
+class CallResult:
     """How a call ended, in words for each reader."""
 
     envelope: Envelope
@@ -40,44 +44,80 @@ class Outcome:
 
 
 class CallFailed(Exception):
+    never_sent = False
+    """The system behind it failed before anything went out, so it is safe to try again."""
+    still_running: Future[Any] | None = None
+    """The call itself, if it was given up at its timeout."""
+
     def __init__(self, code: Code, reason: str, for_model: str, for_person: str = "") -> None:
         super().__init__(reason)
-        self.outcome = Outcome(Envelope(code, None, for_model), reason, for_person)
+        self.result = CallResult(Envelope(code, None, for_model), reason, for_person)
 
 
 @dataclass(frozen=True)
 class ToolCall:
-    services: Services
+    toolbox: Toolbox
     tool: Tool
     context: ToolContext
     args: Mapping[str, Any]
     started: float = field(default_factory=time.monotonic)
 
-    def read(self) -> Outcome:
+    def read(self) -> CallResult:
         if self.tool.is_write:
             raise RuntimeError(f"{self.tool.name} is a write: it runs only through the ledger")
         try:
-            outcome = Outcome(self.run())
+            result = CallResult(self.run())
         except CallFailed as failure:
-            outcome = failure.outcome
-        self.audit(outcome)
-        return outcome
+            result = failure.result
+        self.audit(result)
+        return result
 
     def run(self) -> Envelope:
         return self.through(self.tool.function, Envelope.of)
 
     def preview(self) -> dict[str, Any]:
-        return self.through(self.tool.preview, Preview.stored)
+        """Without the approved facts, so that it says the same whenever the record is the same."""
+        reading = replace(self, context=replace(self.context, approved=None))
+        return reading.through(self.tool.preview, Preview.stored)
 
     def through(self, function: Callable[..., Any] | None, convert: Callable[[Any], T]) -> T:
         """Call the tool or one of its hooks, as the requester. Raises only `CallFailed`."""
+        with self._sorting_failures():
+            if function is None or not self.tool.permits(self.context.caller):
+                raise Denied(say(self.context.language, "why.not_allowed"))
+            arguments = self.tool.validator(self.args)
+            context = self._with_deps() if takes_context(function) else self.context
+            return convert(invoke(function, context, arguments, self.timeout))
+
+    def late_result(self, ended: Future[Any]) -> Envelope:
+        """What `run` would have returned or raised, had it waited for the end."""
+        with self._sorting_failures():
+            return Envelope.of(ended.result())
+
+    @property
+    def timeout(self) -> float:
+        return self.toolbox.timeout_of(self.tool)
+
+    def _with_deps(self) -> ToolContext:
+        deps = self.toolbox.deps
+        if deps is None or self.tool in GENERAL_TOOLS:
+            return self.context
+        try:
+            built = (
+                call_within(self.timeout, partial(deps, self.context)) if callable(deps) else deps
+            )
+        except (BusinessError, Unavailable):
+            raise
+        except Exception as error:  # the tool has not been called, so nothing was sent
+            self._log_failure(error)
+            raise Unavailable(say(self.context.language, "why.unavailable")) from None
+        return replace(self.context, deps=built)
+
+    @contextmanager
+    def _sorting_failures(self) -> Iterator[None]:
         language = self.context.language
         try:
-            if function is None or not self.tool.permits(self.context.caller):
-                raise Denied(say(language, "why.not_allowed"))
-            arguments = self.tool.validator(self.args)
-            seconds = self.services.timeout_of(self.tool)
-            return convert(invoke(function, self.context, arguments, seconds))
+            yield
         except Denied as denial:
             advice = tell_model("call.denied", message=denial)
             words = in_language(denial.message, language)
@@ -85,29 +125,46 @@ class ToolCall:
         except BusinessError as error:
             advice = f"{error} {error.next_step}".strip()
             words = in_language(error.message, language)
-            raise CallFailed(Code.BUSINESS_FAILURE, "business_rule", advice, words) from None
+            reason = "stale" if isinstance(error, Stale) else "business_rule"
+            raise CallFailed(Code.BUSINESS_FAILURE, reason, advice, words) from None
+        except Unavailable as error:
+            words = in_language(error.message, language)
+            failure = CallFailed(
+                Code.UNAVAILABLE, "unavailable", tell_model("call.unavailable"), words
+            )
+            failure.never_sent = True
+            raise failure from None
         except Exception as error:
-            fields = {"tool": self.tool.name, "trace_id": self.context.trace_id}
-            log_error("tool_failed", error, self.services.log_payloads, **fields)
+            self._log_failure(error)
             reason = "timeout" if isinstance(error, TimeoutError) else type(error).__name__
             advice, words = tell_model("call.unavailable"), say(language, "why.unavailable")
-            raise CallFailed(Code.UNAVAILABLE, reason, advice, words) from None
+            failure = CallFailed(Code.UNAVAILABLE, reason, advice, words)
+            failure.still_running = error.call if isinstance(error, StillRunning) else None
+            raise failure from None
 
-    def audit(self, outcome: Outcome) -> None:
-        audit_call(self.context, self.tool.name, outcome, **self.measured(outcome))
-        self.log_payload(outcome)
+    def _log_failure(self, error: Exception) -> None:
+        fields = {"tool": self.tool.name, "trace_id": self.context.trace_id}
+        log_error("tool_failed", error, self.toolbox.log_payloads, **fields)
 
-    def measured(self, outcome: Outcome) -> dict[str, Any]:
+    def audit(self, result: CallResult) -> None:
+        audit_call(self.context, self.tool.name, result, **self.measured(result))
+        self.log_payload(result)
+
+    def audited(self, result: CallResult) -> dict[str, Any]:
+        """The columns of its row in the audit log."""
+        return {"status": result.status.value, "reason": result.reason, **self.measured(result)}
+
+    def measured(self, result: CallResult) -> dict[str, Any]:
         return {
             "args_digest": args_digest(self.tool, self.args),
             "cost_ms": round((time.monotonic() - self.started) * 1000),
-            "result_bytes": len(outcome.envelope.text().encode()),
+            "result_bytes": len(result.envelope.text().encode()),
         }
 
-    def log_payload(self, outcome: Outcome) -> None:
-        if self.services.log_payloads:
+    def log_payload(self, result: CallResult) -> None:
+        if self.toolbox.log_payloads:
             call = {"trace_id": self.context.trace_id, "tool": self.tool.name}
-            payload = {"arguments": self.args, "result": outcome.envelope.plain()}
+            payload = {"arguments": self.args, "result": result.envelope.plain()}
             logger.info("tool_payload", extra=call | payload)
 
 
@@ -119,14 +176,14 @@ def valid_arguments(tool: Tool, arguments: Mapping[str, Any]) -> dict[str, Any]:
         raise CallFailed(Code.INVALID, "invalid_arguments", advice) from None
 
 
-def audit_call(context: ToolContext, tool: str, outcome: Outcome, **columns: Any) -> None:
+def audit_call(context: ToolContext, tool: str, result: CallResult, **columns: Any) -> None:
     entry = audit.Entry(
         tenant=context.tenant,
         trace_id=context.trace_id,
         user_id=context.user_id,
         tool=tool,
-        status=outcome.status,
-        reason=outcome.reason,
+        status=result.status,
+        reason=result.reason,
         **columns,
     )
     audit.add(context.db, entry)

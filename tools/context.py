@@ -1,7 +1,7 @@
 """What a tool knows about its call. None of it is in the schema, so the model can't set it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date, datetime, tzinfo
 from pathlib import Path
 from typing import Any
@@ -27,6 +27,8 @@ class ToolContext:
     """For a write, the action's id: the same on every look at that action, and on no other."""
     approved: Mapping[str, Any] | None = None
     """In a write and its `reconcile`: the facts of the preview that was approved."""
+    deps: Any = field(default=None, repr=False)
+    """What the agent's `deps` built for this call: its clients, and the requester's credentials."""
     _documents: Path | None = None
     _embedder: Embedder | None = None
 

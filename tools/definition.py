@@ -12,7 +12,7 @@ from pydantic_core import to_jsonable_python
 
 from handrail.checkpoints.errors import SetupError
 from handrail.checkpoints.people import Person
-from handrail.tools.parameters import Param, arguments_model, checks_by_itself, needed_arguments
+from handrail.tools.parameters import Param, arguments_model, needed_arguments
 from handrail.tools.words import Words
 
 MAX_DESCRIPTION_CHARS = 1024  # the strictest provider's limit
@@ -55,7 +55,6 @@ class Tool:
     parameters: Mapping[str, Any]
     """The arguments' JSON schema."""
     validator: Callable[[Mapping[str, Any]], dict[str, Any]]
-    validator_may_block: bool = True
     params: Mapping[str, Param] = field(default_factory=dict)
 
     use_when: str = ""
@@ -222,7 +221,6 @@ def tool(
             function=function,
             parameters=schema,
             validator=validate,
-            validator_may_block=not checks_by_itself(model),
             params=params,
             **named,
         )

@@ -16,6 +16,10 @@ class Denied(BusinessError):
     """The caller may not see or change this. It is audited, and the model is told to stop."""
 
 
+class Stale(BusinessError):
+    """A write found that its record is no longer as approved, and changed nothing."""
+
+
 class Unavailable(Exception):
     """The other system is out of reach, and nothing was sent to it.
 

@@ -4,53 +4,74 @@ import asyncio
 import inspect
 import time
 from collections.abc import Awaitable, Callable, Mapping
+from concurrent.futures import Future, wait
 from functools import cache, partial
 from typing import Any
 
 from handrail.tools.context import ToolContext
-from handrail.tools.executor import contained, on_loop, within
+from handrail.tools.executor import as_failure, in_thread, on_loop
 from handrail.tools.parameters import context_parameter
 
 # A positional-only context leaves every name free for the arguments, even "context".
 _FIRST = "/"
 
 
+class StillRunning(TimeoutError):
+    """A call is past its time. It can't be stopped, so `call` says how it ends, if it ever does."""
+
+    def __init__(self, call: Future[Any]) -> None:
+        super().__init__()
+        self.call = call
+
+
 def invoke(
     function: Callable[..., Any], context: ToolContext, arguments: Mapping[str, Any], seconds: float
 ) -> Any:
-    """Call a tool or one of its hooks, from `off_loop`. Raises `TimeoutError` after `seconds`."""
+    """Call a tool or one of its hooks with the arguments that it takes, as `call_within` does."""
     context_name, accepted = _signature(function)
     given = {key: value for key, value in arguments.items() if accepted is None or key in accepted}
-    if context_name is None:
-        call = partial(function, **given)
-    elif context_name == _FIRST:
-        call = partial(function, context, **given)
-    else:
-        call = partial(function, **given, **{context_name: context})
-    if inspect.iscoroutinefunction(function):
-        # On the application's loop, where the tool's clients and pools live.
-        return on_loop(_await_within, call, seconds)
-    started = time.monotonic()
-    returned = within(seconds, call)
-    if inspect.isawaitable(returned):  # an async function behind a plain decorator or a lambda
-        left = seconds - (time.monotonic() - started)
-        return on_loop(_await_within, lambda: returned, left)
-    return returned
+    if context_name == _FIRST:
+        return call_within(seconds, partial(function, context, **given))
+    named = {context_name: context} if context_name else {}
+    return call_within(seconds, partial(function, **given, **named))
 
 
-async def _await_within(call: Callable[[], Awaitable[Any]], seconds: float) -> Any:
-    async def run() -> Any:
+def takes_context(function: Callable[..., Any]) -> bool:
+    return _signature(function)[0] is not None
+
+
+def call_within(seconds: float, call: Callable[[], Any]) -> Any:
+    """Call an author's code, from `off_loop`. Raises `StillRunning` after `seconds`."""
+    give_up_at = time.monotonic() + seconds
+    is_async = inspect.iscoroutinefunction(call)
+    returned = call() if is_async else _result(in_thread(call, daemon=True), seconds)
+    if not inspect.isawaitable(returned):
+        return returned
+    # On the application's loop, where the tool's clients and pools live.
+    return _result(on_loop(_await_within, returned, give_up_at - time.monotonic()), 0)
+
+
+def _result(call: Future[Any], seconds: float) -> Any:
+    if not wait([call], seconds).done:
+        raise StillRunning(call)
+    return call.result()
+
+
+async def _await_within(awaitable: Awaitable[Any], seconds: float) -> Future[Any]:
+    ended: Future[Any] = Future()
+
+    async def run() -> None:
         try:
-            return await call()
-        except (SystemExit, asyncio.CancelledError) as error:
-            raise contained(error) from error
+            ended.set_result(await awaitable)
+        except asyncio.CancelledError as error:
+            ended.set_exception(TimeoutError() if task.cancelling() else as_failure(error))
+        except (Exception, SystemExit) as error:
+            ended.set_exception(as_failure(error))
 
     task = asyncio.create_task(run())
-    task.add_done_callback(lambda done: done.cancelled() or done.exception())  # seen, if too late
     await asyncio.wait([task], timeout=seconds)
-    if task.cancel():  # not awaited: a tool may ignore it
-        raise TimeoutError
-    return task.result()
+    task.cancel()  # not awaited: a tool may ignore it
+    return ended
 
 
 @cache

@@ -27,8 +27,6 @@ class Param:
 
 _VARIADIC = (inspect.Parameter.VAR_KEYWORD, inspect.Parameter.VAR_POSITIONAL)
 
-_SCALARS = {"str", "int", "float", "decimal", "bool", "date", "datetime", "literal"}
-
 # Models write an order number such as 10248 as a number, and pad strings.
 _CONFIG = ConfigDict(
     extra="forbid", coerce_numbers_to_str=True, str_strip_whitespace=True, allow_inf_nan=False
@@ -92,18 +90,6 @@ def arguments_model(
         return model, compact_schema(model), params
     except PydanticUserError as error:
         raise SetupError(f"Tool {tool_name}: a parameter's type can't be sent as JSON.") from error
-
-
-def checks_by_itself(model: type[BaseModel]) -> bool:
-    """Whether pydantic validates it with none of the author's code, which might block."""
-    fields = dict[str, Any](model.__pydantic_core_schema__).get("schema", {}).get("fields")
-    return fields is not None and all(_is_built_in(field["schema"]) for field in fields.values())
-
-
-def _is_built_in(schema: Mapping[str, Any]) -> bool:
-    if schema.get("type") in ("default", "nullable", "list") and "default_factory" not in schema:
-        return _is_built_in(schema.get("schema") or schema.get("items_schema", {}))
-    return schema.get("type") in _SCALARS
 
 
 def _param_in(hint: Any) -> Param | None:

@@ -3,9 +3,9 @@
 import sys
 from pathlib import Path
 
+from handrail.agents import SHIPPED
 from handrail.checkpoints.errors import Conflict, NotFound
 from handrail.graph.agent import Agent
-from handrail.runtime.loading import SHIPPED
 from handrail.tools.contract import Contract
 
 

@@ -19,7 +19,7 @@ def tool_rows(services: Services, person: Person | None) -> Iterator[dict[str, A
             "name": tool.name,
             "kind": "write" if tool.is_write else "read",
             "roles": sorted(tool.roles),
-            "approval": _approval(services.policy_for(tool)) if tool.is_write else None,
+            "approval": _approval(services.tools.policy_for(tool)) if tool.is_write else None,
             "schema_bytes": len(schema.encode()),
             "schema_tokens": estimate_tokens(schema),
         }

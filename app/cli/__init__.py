@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from handrail.agents.moderation import cli as moderate
+from handrail import agents
 from handrail.checkpoints.errors import HandrailError
 from handrail.cli import (
     approvals,
@@ -17,6 +17,7 @@ from handrail.cli import (
     handovers,
     importing,
     operations,
+    policy,
     records,
     talk,
     team,
@@ -36,6 +37,7 @@ app.command()(talk.chat)
 app.command()(talk.ask)
 app.add_typer(approvals.commands, name="approvals")
 app.add_typer(handovers.commands, name="handovers")
+app.add_typer(policy.commands, name="policy")
 app.command()(talk.call)
 app.command()(records.audit)
 app.command()(records.trace)
@@ -53,7 +55,8 @@ evaluate.command()(eval_answers.answers)
 evaluate.command()(eval_routing.routing)
 app.add_typer(evaluate, name="eval")
 team.register(app)
-moderate.register(app)
+for part in agents.parts("cli"):
+    part.register(app)
 authoring.register(app)
 operations.register(app)
 

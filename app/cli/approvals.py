@@ -1,34 +1,44 @@
 """`handrail approvals`."""
 
-from typing import Annotated
+from collections import Counter
+from typing import Annotated, Any
 
 import typer
 
-from handrail.checkpoints.errors import NotAllowed
+from handrail.checkpoints.errors import Conflict, NotAllowed
 from handrail.cli.common import User, json_object, open_workspace, print_turn, with_app
 from handrail.cli.output import AsJson, out, plain, print_json, print_rows
 
 commands = typer.Typer(help="See and decide requests.", no_args_is_help=True)
 
 Id = Annotated[str, typer.Argument(metavar="ID", help="The request, as `list` shows it.")]
+Ids = Annotated[list[str], typer.Argument(metavar="ID...", help="One request, or several.")]
 
 
 @commands.command("list")
 def list_pending(
     user: User,
     unknown: Annotated[bool, typer.Option("--unknown", help="Those to settle instead.")] = False,
+    delayed: Annotated[
+        bool, typer.Option("--delayed", help="Those that wait for their system instead.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """The pending requests that you may decide, and your own."""
-    from handrail.approvals.inbox import pending_for, unknown_for
+    from handrail.approvals import inbox
     from handrail.approvals.receipts import view_of
     from handrail.checkpoints import people
 
     with open_workspace() as workspace:
-        queue = unknown_for if unknown else pending_for
-        actions = queue(workspace.db, people.named(workspace.db, user))
-    columns = ("id", "requester", "preview", "expires_at")
+        db, person = workspace.db, people.named(workspace.db, user)
+        queue = inbox.unknown if unknown else inbox.delayed if delayed else inbox.pending
+        actions, held_up = inbox.all_in(db, queue(person)), inbox.delayed(person).count(db)
+    columns = ("id", "requester", "receipt" if delayed else "preview", "expires_at")
     print_rows(map(view_of, actions), columns, as_json=as_json, empty="Nothing is waiting.")
+    if held_up and not (delayed or as_json):
+        out.print(
+            plain(f"Approved, and waiting for their system: {held_up}. See --delayed.", "yellow")
+        )
 
 
 @commands.command()
@@ -55,20 +65,28 @@ def show(request: Id, user: User, as_json: AsJson = False) -> None:
 
 
 @commands.command()
-def approve(request: Id, user: User, as_json: AsJson = False) -> None:
-    """Approve a request, and run it."""
-    print_turn(with_app(lambda app: app.approve(request, user=user)), as_json)
+def approve(request: Ids, user: User, as_json: AsJson = False) -> None:
+    """Approve requests, and run them."""
+    if len(request) == 1:
+        return print_turn(with_app(lambda app: app.approve(request[0], user=user)), as_json)
+    return _print_each(with_app(lambda app: app.approve_many(request, user=user)), as_json)
 
 
 @commands.command()
 def reject(
-    request: Id,
+    request: Ids,
     user: User,
     reason: Annotated[str, typer.Option(help="The requester reads this.")],
     as_json: AsJson = False,
 ) -> None:
-    """Reject a request."""
-    print_turn(with_app(lambda app: app.reject(request, user=user, reason=reason)), as_json)
+    """Reject requests."""
+    if len(request) == 1:
+        return print_turn(
+            with_app(lambda app: app.reject(request[0], user=user, reason=reason)), as_json
+        )
+    return _print_each(
+        with_app(lambda app: app.reject_many(request, user=user, reason=reason)), as_json
+    )
 
 
 @commands.command()
@@ -102,3 +120,19 @@ def settle(
     """Say how a request whose outcome is unknown ended."""
     turn = with_app(lambda app: app.settle(request, user=user, happened=happened, note=note))
     print_turn(turn, as_json)
+
+
+def _print_each(outcomes: list[dict[str, Any]], as_json: bool) -> None:
+    for outcome in outcomes:
+        if as_json:
+            print_json(outcome)
+        elif outcome["ok"]:
+            out.print(plain(outcome["message"]), soft_wrap=True)
+        else:
+            out.print(plain(f"{outcome['id']}: {outcome['message']}", "red"), soft_wrap=True)
+    states = Counter(outcome["state"] if outcome["ok"] else "refused" for outcome in outcomes)
+    tally = ", ".join(f"{count} {state}" for state, count in states.most_common())
+    if "refused" in states:
+        raise Conflict(f"{len(outcomes)} decisions: {tally}.")
+    if not as_json:
+        out.print(f"{len(outcomes)} requests: {tally}.")

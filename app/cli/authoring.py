@@ -10,8 +10,24 @@ from handrail.checkpoints.errors import InputError
 from handrail.cli.common import open_workspace
 from handrail.cli.output import AsJson, out, plain, print_json, print_rows
 
+agents = typer.Typer(help="Where your agents' code is.", no_args_is_help=True)
+
+
+@agents.command()
+def move(
+    name: Annotated[str, typer.Argument(metavar="NAME", help="The agent's name.")],
+    spec: Annotated[str, typer.Argument(metavar="FILE.py:NAME", help="Where it is now.")],
+) -> None:
+    """Make an agent's open requests run the code in another file."""
+    with open_workspace() as workspace:
+        moved = workspace.agents.move(name, spec if ":" in spec else f"{spec}:agent")
+    out.print(
+        plain(f"{name} is now {spec}. Open requests that follow it: {moved}."), soft_wrap=True
+    )
+
 
 def register(app: typer.Typer) -> None:
+    app.add_typer(agents, name="agents")
     app.command()(new)
     app.command()(tools)
 
@@ -50,7 +66,7 @@ def tools(
     as_json: AsJson = False,
 ) -> None:
     """Who may call what, with schema sizes; or check the tools' contract."""
-    from handrail.runtime.loading import SHIPPED
+    from handrail.agents import SHIPPED
     from handrail.settings import Settings
 
     own = Settings.load().agent_specs
@@ -66,15 +82,16 @@ def tools(
 
 
 def _keep_contracts(chosen: list[str], given: Path | None, update: bool, as_json: bool) -> None:
+    from handrail.agents import SHIPPED
     from handrail.authoring import checking
-    from handrail.runtime.loading import SHIPPED, absolute, load_agent
+    from handrail.runtime.loading import absolute, load_agent
 
     rows = []
     for name in chosen:
         spec = absolute(SHIPPED.get(name, name))
         if ":" not in spec:  # only then does it take a data folder, which CI may lack
             with open_workspace() as workspace:
-                spec = workspace.spec_for(name)
+                spec = workspace.agents.spec(workspace.agents.get(name))
         agent = load_agent(spec)
         path = given or checking.contract_file(agent, spec)
         if update:

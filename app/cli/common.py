@@ -38,10 +38,13 @@ def with_app(work: Callable[["Handrail"], Awaitable[T]], agent: str = "desk", **
 
     from handrail.runtime.client import Handrail
     from handrail.runtime.logs import log_to
+    from handrail.runtime.policy_check import policy_faults
 
     async def run() -> T:
         async with Handrail(agent, **settings) as app:
-            log_to(app._workspace.home)
+            log_to(app.home)
+            for fault in policy_faults(app._workspace):
+                err.print(plain(fault, "red"), soft_wrap=True)
             return await work(app)
 
     return asyncio.run(run())

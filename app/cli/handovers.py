@@ -21,7 +21,8 @@ def list_tickets(
 
     with open_workspace() as workspace:
         person = people.named(workspace.db, user)
-        tickets = handovers.visible_to(workspace.db, person, "closed" if closed else "open")
+        theirs = handovers.worklist(person, "closed" if closed else "open")
+        tickets = list(map(handovers.HANDOVERS.numbered, theirs.every(workspace.db)))
     columns = ("number", "state", "owner", "requester", "reason", "summary", "thread_id")
     print_rows(tickets, columns, as_json=as_json, empty="There are no such tickets.")
 

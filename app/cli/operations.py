@@ -94,8 +94,8 @@ def restore(
 
 def _open_existing() -> "Workspace":
     """A nightly job with the wrong folder must fail, not back up a new sample company."""
+    from handrail.checkpoints.sqlite import LEDGER_FILE
     from handrail.cli.common import open_workspace
-    from handrail.data.snapshots import LEDGER_FILE
     from handrail.settings import Settings
 
     settings = Settings.load()

@@ -104,7 +104,7 @@ def call(
     arguments = json_object(args, "--args")
     with open_workspace() as workspace:
         services, caller = workspace.services(agent), people.named(workspace.db, user)
-        envelope = asyncio.run(off_loop(call_directly, services, caller, tool, arguments))
+        envelope = asyncio.run(off_loop(call_directly, services.tools, caller, tool, arguments))
     if as_json:
         print_json(envelope.plain())
     else:

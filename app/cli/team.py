@@ -44,14 +44,13 @@ def serve(
 def sweep(as_json: AsJson = False) -> None:
     """Once: expire, escalate, finish what a crash left, notify and wake threads."""
     import asyncio
-    from functools import partial
 
     from handrail.checkpoints import outbox
     from handrail.runtime.sweeper import sweep_once
-    from handrail.runtime.turns import wake_here
+    from handrail.runtime.waking import Waker
 
     with open_workspace() as workspace:
-        done, failures = asyncio.run(sweep_once(workspace, partial(wake_here, workspace)))
+        done, failures = asyncio.run(sweep_once(Waker(workspace)))
         unsent = outbox.waiting(workspace.db)
     if failures:
         raise HandrailError(f"Part of the sweep failed. {' '.join(dict.fromkeys(failures))}")

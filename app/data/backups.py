@@ -15,10 +15,12 @@ from pydantic import BaseModel, ValidationError
 from handrail.approvals import ledger
 from handrail.approvals.action import Action, State
 from handrail.checkpoints import clock
+from handrail.checkpoints.audit import Status
 from handrail.checkpoints.errors import InputError, SetupError, StorageError
-from handrail.checkpoints.saver import THREADS_FILE
+from handrail.checkpoints.sql import Row
+from handrail.checkpoints.sqlite import LEDGER_FILE, THREADS_FILE
 from handrail.data import snapshots
-from handrail.data.snapshots import DUMP_FILE, LEDGER_FILE
+from handrail.data.snapshots import DUMP_FILE
 from handrail.runtime.workspace import Workspace
 from handrail.settings import Settings
 
@@ -110,19 +112,18 @@ def _reopen(settings: Settings) -> list[str]:
         waiting = ledger.select(workspace.db, "state IN ('pending', 'approved', 'running')")
         in_doubt = [action for action in waiting if _writes_elsewhere(workspace, action)]
         with workspace.db.transaction() as transaction:
-            transaction.execute(
-                "UPDATE threads SET lease_id = NULL, lease_process = NULL, lease_until = NULL"
-                " WHERE lease_id IS NOT NULL"
-            )
-            changes = {"state": State.UNKNOWN, "running_until": clock.now()}
+            transaction.execute("UPDATE threads SET lease_id = NULL WHERE lease_id IS NOT NULL")
+            transaction.execute("UPDATE actions SET process = NULL WHERE state = 'unknown'")
+            changes: Row = {"state": State.UNKNOWN, "running_until": clock.now(), "process": None}
             for action in in_doubt:
                 ledger.amend(transaction, action, State.UNKNOWN.value, None, **changes)
+                ledger.add_audit(transaction, action, status=Status.SYS_FAIL, reason="restored")
     return [action.ref for action in in_doubt]
 
 
 def _writes_elsewhere(workspace: Workspace, action: Action) -> bool:
     try:
-        tool = workspace.agent(action.agent).registry.get(action.tool)
+        tool = workspace.agents.of_request(action).registry.get(action.tool)
     except SetupError:  # its file is not on this machine
         return True
     return tool is None or not tool.transactional

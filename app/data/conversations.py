@@ -8,9 +8,9 @@ from langchain_core.runnables import RunnableConfig
 from langgraph.checkpoint.base import BaseCheckpointSaver, copy_checkpoint, empty_checkpoint
 
 from handrail.checkpoints.people import Person
-from handrail.checkpoints.saver import THREADS_FILE, open_saver
+from handrail.checkpoints.saver import open_saver
 from handrail.checkpoints.sql import Database, marks
-from handrail.checkpoints.sqlite import SqliteDatabase
+from handrail.checkpoints.sqlite import THREADS_FILE, SqliteDatabase
 from handrail.graph.wiring import wire
 from handrail.runtime.workspace import Workspace
 

@@ -1,11 +1,11 @@
 """Forgetting conversations, by age or by person, while the servers run."""
 
-import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
 from handrail.checkpoints import clock, health, threads
+from handrail.checkpoints.claims import new_holder
 from handrail.checkpoints.errors import Conflict
 from handrail.checkpoints.people import Person
 from handrail.checkpoints.sql import Sql
@@ -86,12 +86,8 @@ def _refuse_if_open(db: Sql, person: Person) -> None:
 
 @contextmanager
 def _lease(db: Sql, thread_id: str) -> Iterator[bool]:
-    lease_id = uuid.uuid4().hex
+    key, holder = {"id": thread_id}, new_holder()
     try:
-        is_ours = threads.take_lease(db, thread_id, lease_id, LEASE_SECONDS)
-    except Conflict:  # another prune has just removed it
-        is_ours = False
-    try:
-        yield is_ours
+        yield threads.LEASE.take(db, key, holder, LEASE_SECONDS)
     finally:
-        retention.give_back_lease(db, thread_id, lease_id)
+        threads.LEASE.release(db, key, holder)

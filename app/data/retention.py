@@ -3,12 +3,17 @@
 from handrail.approvals.ledger import IS_OPEN
 from handrail.checkpoints import people
 from handrail.checkpoints.errors import InputError, NotFound
+from handrail.checkpoints.handovers import HANDOVERS
 from handrail.checkpoints.people import Person
 from handrail.checkpoints.sql import Row, Sql
 
+# A revoked person's thread is never woken, so the receipts that it is owed don't keep it.
+_CAN_BE_TOLD = """EXISTS (
+    SELECT 1 FROM people WHERE tenant = threads.tenant AND user_id = threads.owner AND active = 1
+)"""
 _IS_SETTLED = f"""NOT EXISTS (
     SELECT 1 FROM action_turns JOIN actions ON actions.id = action_id
-    WHERE action_turns.thread_id = threads.id AND (owed IS NOT NULL OR {IS_OPEN})
+    WHERE action_turns.thread_id = threads.id AND ({IS_OPEN} OR owed IS NOT NULL AND {_CAN_BE_TOLD})
 ) AND NOT EXISTS (
     SELECT 1 FROM turns JOIN handovers USING (trace_id)
     WHERE turns.thread_id = threads.id AND state = 'open'
@@ -31,7 +36,7 @@ def idle_threads(db: Sql, cutoff: str) -> list[str]:
 
 
 def threads_with_old_turns(db: Sql, cutoff: str) -> list[str]:
-    """Those still in use."""
+    """Threads that are still in use, but hold turns from before the cutoff."""
     old = "EXISTS (SELECT 1 FROM turns WHERE thread_id = threads.id AND started_at < ?)"
     return _ids(db, f"updated_at >= ? AND {old}", cutoff, cutoff)
 
@@ -52,7 +57,7 @@ def open_business(db: Sql, person: Person) -> list[str]:
     theirs, who = "tenant = ? AND requester = ?", (person.tenant, person.user_id)
     requests = db.rows(f"SELECT id FROM actions WHERE {theirs} AND {IS_OPEN}", *who)
     tickets = db.rows(f"SELECT id FROM handovers WHERE {theirs} AND state = 'open'", *who)
-    return [row["id"] for row in requests] + [f"H-{row['id']:05}" for row in tickets]
+    return [row["id"] for row in requests] + list(map(HANDOVERS.number, tickets))
 
 
 def drop_thread(db: Sql, thread_id: str) -> None:
@@ -96,16 +101,6 @@ def blank_quotes(db: Sql, person: Person) -> None:
             f"UPDATE actions SET question = '', evidence = '[]' WHERE {theirs}", *who
         )
         transaction.execute(f"UPDATE handovers SET summary = '' WHERE {theirs}", *who)
-
-
-def give_back_lease(db: Sql, thread_id: str, lease_id: str) -> None:
-    """Unlike a run, this was no use of the thread, so its age stays."""
-    db.execute(
-        "UPDATE threads SET lease_id = NULL, lease_process = NULL, lease_until = NULL"
-        " WHERE id = ? AND lease_id = ?",
-        thread_id,
-        lease_id,
-    )
 
 
 def _drop_turns(db: Sql, condition: str, *values: str) -> None:

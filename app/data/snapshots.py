@@ -8,11 +8,9 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 
 from handrail.checkpoints.errors import SetupError, StorageError
-from handrail.checkpoints.saver import THREADS_FILE
-from handrail.checkpoints.sqlite import BUSY_SECONDS, faults
+from handrail.checkpoints.sqlite import BUSY_SECONDS, LEDGER_FILE, THREADS_FILE, faults
 from handrail.runtime.workspace import Workspace
 
-LEDGER_FILE = "handrail.db"
 DUMP_FILE = "postgres.dump"
 
 

@@ -45,7 +45,7 @@ class Question(BaseModel):
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Ranked:
     question: Question
     offered: list[str]
 
@@ -86,7 +86,7 @@ def route(
     examples: Sequence[Question],
     embedder: Embedder | None,
     top: int,
-) -> list[Outcome]:
+) -> list[Ranked]:
     examples_of = defaultdict(list)
     for example in examples:
         for name in example.tools:
@@ -97,12 +97,12 @@ def route(
     ]
     rankings = Ranker(entries, embedder).rank_all([asked.question for asked in questions])
     return [
-        Outcome(question, [name for name, _ in ranking[:top]])
+        Ranked(question, [name for name, _ in ranking[:top]])
         for question, ranking in zip(questions, rankings, strict=True)
     ]
 
 
-def summary(outcomes: Sequence[Outcome]) -> dict[str, float]:
+def summary(outcomes: Sequence[Ranked]) -> dict[str, float]:
     """A question that needs several tools counts only if all of them are offered."""
     count = len(outcomes)
     return {

@@ -2,12 +2,11 @@
 
 import asyncio
 import threading
-from collections.abc import AsyncIterator, Callable
-from concurrent.futures import Future
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 from weakref import WeakValueDictionary
 
 import platformdirs
@@ -15,11 +14,10 @@ import platformdirs
 from handrail.checkpoints.errors import SetupError
 from handrail.graph.model.exchange import ChatModel, Reply, Request
 from handrail.local_model.prompt import Prompt
+from handrail.tools.executor import off_loop
 
 if TYPE_CHECKING:
     from handrail.local_model.server import Server
-
-T = TypeVar("T")
 
 _NEEDED = ("filelock", "gguf", "huggingface_hub", "numpy", "psutil", "xllamacpp")
 _LONGEST_REPLY = 400  # tokens; past this, a small model is repeating itself
@@ -58,7 +56,7 @@ class LocalModel:
         request = Request([*prompt.prefix, *prompt.rest], provider_options=options)
         async with self._engine.turn():
             server, client = await self._engine.started()
-            await _in_background(lambda: server.load_prefix(prompt.prefix))
+            await off_loop(server.load_prefix, prompt.prefix, daemon=True)
             return await client.complete(request)
 
 
@@ -74,7 +72,7 @@ class _Engine:
 
     async def started(self) -> "tuple[Server, ChatModel]":
         """Starts the server, or starts it again if it has died."""
-        return await _in_background(self._start)
+        return await off_loop(self._start, daemon=True)
 
     @asynccontextmanager
     async def turn(self) -> AsyncIterator[None]:
@@ -120,18 +118,3 @@ def _serve(spec: str, cache: Path | None) -> "tuple[Server, ChatModel]":
         profile=PROFILES["llama.cpp"],
     )
     return server, client
-
-
-async def _in_background(work: Callable[[], T]) -> T:
-    """Like `asyncio.to_thread`, but Ctrl-C doesn't have to wait for a download to end."""
-    outcome: Future[T] = Future()
-    outcome.set_running_or_notify_cancel()
-
-    def run() -> None:
-        try:
-            outcome.set_result(work())
-        except Exception as error:
-            outcome.set_exception(error)
-
-    threading.Thread(target=run, daemon=True).start()
-    return await asyncio.wrap_future(outcome)

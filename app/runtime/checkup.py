@@ -9,9 +9,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from handrail.approvals import ledger
 from handrail.checkpoints.errors import HandrailError, SetupError, StorageError
 from handrail.graph.model.exchange import Fault, ModelFailure, Request
 from handrail.graph.services import Services
+from handrail.runtime.policy_check import policy_faults, policy_warnings
 from handrail.runtime.workspace import Workspace
 from handrail.settings import Settings, is_local
 from handrail.tools.definition import tool
@@ -62,6 +64,8 @@ def examine(agent: str) -> Iterator[Finding]:
                 services = workspace.services(agent)
             count = f"{len(services.agent.registry)} tools in agent {services.agent.name}."
             yield Finding(check, True, " ".join([count, *(str(w.message) for w in warned)]))
+            check = "policy"
+            yield Finding(check, True, _check_policy(workspace))
             check = "model"
             yield Finding(check, True, asyncio.run(_round_trip(services)))
     except HandrailError as error:
@@ -80,7 +84,7 @@ def _describe(settings: Settings) -> str:
 
 def _check_database(workspace: Workspace) -> str:
     db = workspace.db
-    db.execute("UPDATE folder SET value = value WHERE name = 'kind'")
+    workspace.check_is_writable()
     if not os.access(workspace.home, os.W_OK):
         raise StorageError(f"{workspace.home} is not writable.")
     count = db.value("SELECT COUNT(*) FROM people WHERE active = 1")
@@ -90,6 +94,14 @@ def _check_database(workspace: Workspace) -> str:
     kind = "The sample company" if workspace.is_sample else "A real folder"
     todo = f" {unknown} actions are unknown: see `handrail approvals list --unknown`."
     return f"{kind} in {workspace.home}, with {count} people.{todo if unknown else ''}"
+
+
+def _check_policy(workspace: Workspace) -> str:
+    if faults := policy_faults(workspace):
+        raise SetupError(" ".join(faults))
+    for action in ledger.select(workspace.db, ledger.IS_OPEN):
+        workspace.agents.of_request(action)
+    return " ".join(policy_warnings(workspace)) or "No fault."
 
 
 async def _round_trip(services: Services) -> str:

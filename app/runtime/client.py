@@ -7,25 +7,26 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
-from langchain_core.messages import AnyMessage, HumanMessage
+from langchain_core.messages import AnyMessage
 
 from handrail.approvals import inbox, ledger
 from handrail.approvals.action import Action, State
 from handrail.approvals.decide import Approve, Decision, Edit, Reject, Withdraw
-from handrail.approvals.receipts import receipt_for, view_of
-from handrail.checkpoints import people, threads
-from handrail.checkpoints.errors import Conflict, HandrailError, InputError
-from handrail.checkpoints.log import log_error
+from handrail.approvals.decisions import Decided, decide_and_run
+from handrail.approvals.receipts import receipt_for, report_on, view_of
+from handrail.approvals.settle import settle
+from handrail.checkpoints import people
+from handrail.checkpoints.errors import InputError
 from handrail.checkpoints.people import Person
 from handrail.checkpoints.saver import open_saver
 from handrail.checkpoints.sql import Sql
 from handrail.graph.agent import Agent
-from handrail.graph.entry import USER_KEY, Graph, TrustedUser, build_graph
+from handrail.graph.auth import TrustedUser
 from handrail.graph.limits import Stop
 from handrail.graph.messages import notes_on
-from handrail.graph.run import Run
 from handrail.graph.state import Turn
-from handrail.runtime.turns import waker_of
+from handrail.runtime.turns import Ended, graph_of, run_turn
+from handrail.runtime.waking import Waker
 from handrail.runtime.workspace import Workspace
 from handrail.settings import Settings
 from handrail.tools.direct import call_directly
@@ -57,7 +58,6 @@ class Handrail:
 
     def __init__(self, agent: Agent | str = "desk", **settings: Any) -> None:
         self._agent, self._settings = agent, settings
-        self._graphs: dict[str, Graph] = {}
         self._exits = AsyncExitStack()
         self._is_prepared = False
 
@@ -65,8 +65,11 @@ class Handrail:
         async with AsyncExitStack() as exits:
             self._workspace = exits.enter_context(await off_loop(self._open))
             settings = self._workspace.settings
-            saver = open_saver(settings.home, settings.postgres_url)
-            self._saver = await exits.enter_async_context(saver)
+            saver = await exits.enter_async_context(
+                open_saver(settings.home, settings.postgres_url)
+            )
+            self._graph = graph_of(self._workspace, self._name, saver)
+            self._waker = Waker(self._workspace, saver)
             self._exits = exits.pop_all()
         return self
 
@@ -91,17 +94,12 @@ class Handrail:
             await off_loop(people.named, workspace.db, user)  # before a model is fetched for nobody
             await (await off_loop(workspace.services, self._name)).prepare()
             self._is_prepared = True
-        ended: list[tuple[Run, list[Action]]] = []
-        async for _, progress in self._graph(self._name).astream(
-            {"messages": [HumanMessage(text)]},
-            {"configurable": {"thread_id": thread, USER_KEY: TrustedUser(user)}},
-            context={"page": page},
-            stream_mode=["custom"] if on_progress else [],
-            on_saved=lambda run, db: ended.append((run, ledger.of_thread(db, thread))),
-        ):
-            if on_progress:
-                on_progress(progress["text"])
-        return _result(*ended[0])
+        sender = TrustedUser(user)
+        ended = await run_turn(
+            self._graph, thread, sender, text, page=page, on_progress=on_progress
+        )
+        actions = await off_loop(ledger.of_thread, workspace.db, thread)
+        return _result(thread, ended, actions)
 
     async def call(
         self, tool: str, *, user: str, args: Mapping[str, Any] | None = None
@@ -109,7 +107,7 @@ class Handrail:
         """A read tool with no model. Returns its `{code, data, msg}`."""
         services = await off_loop(self._workspace.services, self._name)
         caller = await off_loop(people.named, self.db, user)
-        return (await off_loop(call_directly, services, caller, tool, args or {})).plain()
+        return (await off_loop(call_directly, services.tools, caller, tool, args or {})).plain()
 
     async def save_user(self, person: Person) -> None:
         """Add them, or replace the user of that tenant and id."""
@@ -126,9 +124,8 @@ class Handrail:
 
     async def pending(self, *, user: str) -> list[dict[str, Any]]:
         """The requests that this user may decide, and their own."""
-        db = self._workspace.db
-        actions = await off_loop(lambda: inbox.pending_for(db, people.named(db, user)))
-        return [view_of(action) for action in actions]
+        person = await off_loop(people.named, self.db, user)
+        return list(map(view_of, await off_loop(inbox.all_in, self.db, inbox.pending(person))))
 
     async def approve(self, request: str, *, user: str) -> TurnResult:
         return await self._decide(request, user, Approve())
@@ -147,67 +144,60 @@ class Handrail:
         self, request: str, *, user: str, happened: bool, note: str = ""
     ) -> TurnResult:
         """Say how an `unknown` action ended."""
-        workspace = self._workspace
-        person = await off_loop(people.named, workspace.db, user)
-        action = await off_loop(inbox.settle_unknown, workspace, person, request, happened, note)
-        return await self._report(action)
+        person = await off_loop(people.named, self.db, user)
+        action = await off_loop(settle, self._workspace.host, person, request, happened, note)
+        await self._waker.wake_for([action])
+        return _receipt(action)
+
+    async def approve_many(self, requests: Sequence[str], *, user: str) -> list[dict[str, Any]]:
+        """For each: its `id`, `ok`, `state` and `message`. One that is refused stops no other."""
+        return await self._decide_each(requests, user, Approve())
+
+    async def reject_many(
+        self, requests: Sequence[str], *, user: str, reason: str
+    ) -> list[dict[str, Any]]:
+        return await self._decide_each(requests, user, Reject(reason))
+
+    async def _decide_each(
+        self, refs: Sequence[str], user: str, decision: Decision
+    ) -> list[dict[str, Any]]:
+        return [each.view() for each in await self._decided(refs, user, decision)]
 
     async def _decide(self, ref: str, user: str, decision: Decision) -> TurnResult:
-        workspace = self._workspace
-        person = await off_loop(people.named, workspace.db, user)
-        try:
-            action = await off_loop(inbox.deliver, workspace, person, ref, decision)
-        except Conflict:
-            await self._wake_threads(await off_loop(ledger.get, workspace.db, ref))
-            raise
-        return await self._report(action)
+        [decided] = await self._decided([ref], user, decision)
+        return _receipt(decided.or_raise())
 
-    async def _report(self, action: Action) -> TurnResult:
-        """The receipt alone: the rest of the talk is the requester's."""
-        await self._wake_threads(action)
-        return TurnResult(
-            thread=action.thread_id,
-            status="answered" if action.has_receipt else "paused",
-            answer=receipt_for(action),
-            stop_reason=(Stop.ANSWERED if action.has_receipt else Stop.AWAITING_APPROVAL).value,
-            approvals=[view_of(action)],
-            trace_id=action.trace_id,
-        )
-
-    async def _wake_threads(self, action: Action | None) -> None:
-        """Those that are owed news of this action, or of any."""
-        db = self._workspace.db
-        for thread_id in await off_loop(ledger.threads_owed_news, db, action):
-            try:
-                if thread := await off_loop(threads.get, db, thread_id):
-                    await self._graph(thread.agent).ainvoke(
-                        {"messages": []},
-                        {"configurable": {"thread_id": thread_id, USER_KEY: waker_of(thread)}},
-                    )
-            except HandrailError as error:  # the decision stands, and the receipt stays owed
-                log_error("wake_failed", error, True, thread_id=thread_id)
+    async def _decided(self, refs: Sequence[str], user: str, decision: Decision) -> list[Decided]:
+        person = await off_loop(people.named, self.db, user)
+        decided = await off_loop(decide_and_run, self._workspace.host, person, refs, decision)
+        await self._waker.wake_for([each.action for each in decided if each.action])
+        return decided
 
     def _open(self) -> Workspace:
         workspace = Workspace.open(Settings.load(**self._settings))
-        agent = self._agent
-        self._name = (
-            workspace.agent(agent) if isinstance(agent, str) else workspace.register(agent)
-        ).name
+        self._name = workspace.agents.use(self._agent).name
         workspace.services(self._name)  # so that a contradiction in the settings is refused now
         return workspace
 
-    def _graph(self, name: str) -> Graph:
-        if name not in self._graphs:
-            self._graphs[name] = build_graph(
-                name, lambda: self._workspace.services(name), self._saver
-            )
-        return self._graphs[name]
+
+def _receipt(action: Action) -> TurnResult:
+    """The receipt alone: the rest of the talk is the requester's."""
+    waits_for = Stop.AWAITING_SYSTEM if action.is_delayed else Stop.AWAITING_APPROVAL
+    return TurnResult(
+        thread=action.thread_id,
+        status="answered" if action.has_receipt else "paused",
+        answer=receipt_for(action),
+        stop_reason=(Stop.ANSWERED if action.has_receipt else waits_for).value,
+        approvals=[view_of(action)],
+        trace_id=action.trace_id,
+    )
 
 
-def _result(run: Run, actions: Sequence[Action]) -> TurnResult:
-    thread, turn = run.thread.id, run.turn or Turn()
+def _result(thread: str, ended: Ended, actions: Sequence[Action]) -> TurnResult:
+    turn, texts = ended.turn, _unread(ended.messages)
     paused_on = {call.request for call in turn.open_calls}
-    texts = _unread(run.messages) + [receipt_for(a) for a in actions if a.ref in paused_on]
+    if waiting := [action for action in actions if action.ref in paused_on]:
+        texts.append(report_on(waiting))
     # A fallback quotes its receipts, for clients that show the last message alone.
     texts = [text for text in texts[:-1] if text not in texts[-1]] + texts[-1:]
     return TurnResult(
@@ -218,7 +208,9 @@ def _result(run: Run, actions: Sequence[Action]) -> TurnResult:
         approvals=[
             view_of(action)
             for action in actions
-            if action.trace_id == turn.trace_id or action.state in (State.PENDING, State.UNKNOWN)
+            if action.trace_id == turn.trace_id
+            or action.state is State.UNKNOWN
+            or not action.has_receipt
         ],
         usage=_usage(turn),
         trace_id=turn.trace_id,

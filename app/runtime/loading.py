@@ -11,13 +11,15 @@ from pathlib import Path
 from symtable import symtable
 from types import ModuleType
 
+from handrail.agents import SHIPPED
 from handrail.checkpoints.errors import HandrailError, SetupError
 from handrail.graph.agent import Agent
 
-SHIPPED = {
-    "desk": "handrail.agents.desk.agent:desk",
-    "moderation": "handrail.agents.moderation.agent:moderation",
-    "dispatch": "handrail.agents.dispatch.agent:dispatch",
+# Where the first release had the shipped agents, which users' settings and folders may still say.
+_FORMER = {
+    former: spec
+    for name, spec in SHIPPED.items()
+    for former in (f"handrail.{name}:{name}", f"handrail.{name}.agent:{name}")
 }
 
 _folders: list[Path] = []  # those that this module has put on sys.path
@@ -25,14 +27,14 @@ _folders: list[Path] = []  # those that this module has put on sys.path
 
 def absolute(spec: str) -> str:
     """The spec as it reads from any folder."""
-    source, _, name = spec.strip().rpartition(":")
-    return (
-        f"{Path(source).expanduser().resolve()}:{name}" if source.endswith(".py") else spec.strip()
-    )
+    source, _, name = (spec := spec.strip()).rpartition(":")
+    if source.endswith(".py"):
+        return f"{Path(source).expanduser().resolve()}:{name}"
+    return _FORMER.get(spec, spec)
 
 
 def load_agent(spec: str) -> Agent:
-    source, _, name = spec.rpartition(":")
+    source, _, name = (spec := _FORMER.get(spec, spec)).rpartition(":")
     is_file = source.endswith(".py")
     try:
         module = _from_file(Path(source)) if is_file else importlib.import_module(source)

@@ -1,103 +1,52 @@
 """What must happen though nobody asks: deadlines, work that a crash left, and telling people.
 
-Any number of sweepers may run at once, as every step is a compare-and-set. A new job is a
-function of the workspace that is safe in that way, and a line in `JOBS`.
+Any number of sweepers may run at once, as every step is a compare-and-set.
 """
 
 import asyncio
 import time
-from collections.abc import Callable, Coroutine, Iterable
-from contextlib import suppress
-from dataclasses import dataclass
-from functools import partial
-from typing import Any, NoReturn, TypeVar
+from typing import NoReturn
 
-from handrail.agents.moderation.jobs import escalate_content, review_content, send_outcomes
-from handrail.approvals import ledger
-from handrail.approvals.action import Action, State
-from handrail.approvals.execute import advance
-from handrail.checkpoints import clock, health, outbox, people, threads
-from handrail.checkpoints.errors import Conflict, HandrailError
+from handrail import agents
+from handrail.approvals import deadlines, ledger
+from handrail.checkpoints import health, outbox, threads, turns
+from handrail.checkpoints.errors import HandrailError, SetupError
 from handrail.checkpoints.log import log_error
-from handrail.checkpoints.process import has_died
-from handrail.checkpoints.sql import Sql
-from handrail.checkpoints.threads import Thread
+from handrail.runtime.jobs import Job
 from handrail.runtime.notifications import notify
+from handrail.runtime.outcomes import send_outcomes
+from handrail.runtime.waking import Waker
 from handrail.runtime.workspace import Workspace
-from handrail.tools.executor import off_loop
-
-T = TypeVar("T")
-Wake = Callable[[Thread], Coroutine[Any, Any, None]]
+from handrail.tools.executor import off_loop, on_loop
 
 _WAKE_AFTER_SECONDS = 3  # whoever decided has usually queued a wake already
+_RETRIED_WITHIN_SECONDS = 120  # the production server runs a lost turn again by itself
 _WAKE_AGAIN_SECONDS = 60
-
-
-def expire(workspace: Workspace) -> int:
-    db = workspace.db
-    overdue = ledger.select(db, "state = 'pending' AND expires_at <= ?", clock.now())
-    return _for_each(overdue, lambda action: bool(ledger.move(db, action, State.EXPIRED)))
-
-
-def escalate(workspace: Workspace) -> int:
-    db, now = workspace.db, clock.now()
-    due = "state = 'pending' AND approval = 'role' AND escalated = 0"
-    due += " AND escalate_at <= ? AND expires_at > ?"
-
-    def escalate_one(action: Action) -> bool:
-        with db.transaction() as transaction:
-            if ledger.current(transaction, action).escalated:
-                return False
-            return bool(ledger.amend(transaction, action, "escalated", None, escalated=1))
-
-    return _for_each(ledger.select(db, due, now, now), escalate_one)
-
-
-def finish(workspace: Workspace) -> int:
-    """Those that were approved and never ran, or whose process died while they ran."""
-    db = workspace.db
-    left = ledger.select(db, "state IN ('approved', 'running') ORDER BY decided_at, created_at")
-    idle = (action for action in left if not _is_busy(db, action.thread_id))
-    return _for_each(idle, partial(_advance, workspace))
-
-
-def reconcile(workspace: Workspace) -> int:
-    unknown = ledger.select(workspace.db, "state = 'unknown' ORDER BY created_at")
-    return _for_each(unknown, partial(_advance, workspace))
 
 
 def count_health(workspace: Workspace) -> None:
     health.catch_up(workspace.db, workspace.settings.time_zone, seconds=10)
 
 
-@dataclass(frozen=True)
-class Job:
-    name: str
-    run: Callable[[Workspace], int | None]
-    """It blocks, and may say how many things it did."""
-    every_seconds: float = 2
-    at_once: int = 1
-    """Above 1, a pass that waits on a dead endpoint doesn't hold up the next."""
-
-
 JOBS = (
-    Job("expired", expire),
-    Job("escalated", escalate),
-    Job("finished", finish),
-    Job("reconciled", reconcile, every_seconds=30),
+    Job("expired", lambda workspace: deadlines.expire(workspace.host)),
+    Job("escalated", lambda workspace: deadlines.escalate(workspace.host)),
+    Job("finished", lambda workspace: deadlines.finish(workspace.host)),
+    Job("reconciled", lambda workspace: deadlines.reconcile(workspace.host), every_seconds=30),
     Job("notified", notify, at_once=16),
-    Job("content_reviewed", review_content, every_seconds=1),
-    Job("content_escalated", escalate_content, every_seconds=30),
-    Job("content_announced", send_outcomes),
+    Job("outcomes_sent", send_outcomes),
+    *(job for part in agents.parts("jobs") for job in part.JOBS),
     Job("health", count_health, every_seconds=30),
 )
 
 
-async def sweep_once(workspace: Workspace, wake: Wake) -> tuple[dict[str, int], list[str]]:
+async def sweep_once(waker: Waker) -> tuple[dict[str, int], list[str]]:
     """What each job did, and what failed. A failure stops no other job."""
+    workspace = waker.workspace
     await off_loop(outbox.make_due, workspace.db)
+    await off_loop(deadlines.make_due, workspace.db)
     done, failures = {}, []
-    for job in (*JOBS, _waking(wake, after_seconds=0)):
+    for job in (*JOBS, _waking(waker, 0, 0)):
         try:
             if (count := await off_loop(job.run, workspace)) is not None:
                 done[job.name] = count
@@ -108,10 +57,12 @@ async def sweep_once(workspace: Workspace, wake: Wake) -> tuple[dict[str, int], 
     return done, failures
 
 
-async def keep_sweeping(workspace: Workspace, wake: Wake, *more: Job) -> None:
+async def keep_sweeping(waker: Waker, *more: Job) -> None:
     """Each job at its own pace, until cancelled."""
+    workspace = waker.workspace
+    lost_after = _RETRIED_WITHIN_SECONDS if workspace.settings.database_url else _WAKE_AFTER_SECONDS
     async with asyncio.TaskGroup() as tasks:
-        for job in (*JOBS, _waking(wake, _WAKE_AFTER_SECONDS), *more):
+        for job in (*JOBS, _waking(waker, _WAKE_AFTER_SECONDS, lost_after), *more):
             tasks.create_task(_repeat(job, workspace, tasks))
 
 
@@ -136,52 +87,34 @@ async def _repeat(job: Job, workspace: Workspace, tasks: asyncio.TaskGroup) -> N
         await asyncio.sleep(job.every_seconds)
 
 
-def _waking(wake: Wake, after_seconds: float) -> Job:
+def _waking(waker: Waker, owed_after: float, lost_after: float) -> Job:
+    """Wakes the threads that are owed news or have an unfinished turn, so many seconds on."""
+    db = waker.workspace.db
     due_at: dict[str, float] = {}
-    loop = asyncio.get_running_loop()
 
-    def wake_one(db: Sql, thread_id: str) -> bool:
-        now, thread = time.monotonic(), threads.get(db, thread_id)
-        if due_at.setdefault(thread_id, now + after_seconds) > now or _is_busy(db, thread_id):
+    def wake_if_due(thread_id: str) -> bool:
+        if due_at[thread_id] > time.monotonic() or threads.is_busy(db, thread_id):
             return False
-        due_at[thread_id] = now + _WAKE_AGAIN_SECONDS
-        if thread is None or people.get(db, thread.tenant, thread.owner) is None:
+        due_at[thread_id] = time.monotonic() + _WAKE_AGAIN_SECONDS
+        try:
+            return on_loop(waker.wake, thread_id)
+        except SetupError as error:  # its agent's file is gone: the news waits until it is back
+            log_error("wake_failed", error, True, thread_id=thread_id)
             return False
-        asyncio.run_coroutine_threadsafe(wake(thread), loop).result()
-        return True
 
     def wake_all(workspace: Workspace) -> int:
-        owed = ledger.threads_owed_news(workspace.db)
-        for told in due_at.keys() - owed:
-            del due_at[told]
-        return _for_each(owed, partial(wake_one, workspace.db))
+        running = {turn["thread_id"] for turn in turns.unfinished(db)}
+        waits = {
+            thread_id: lost_after for thread_id in running if not threads.is_busy(db, thread_id)
+        }
+        waits = dict.fromkeys(ledger.threads_owed_news(db), owed_after) | waits
+        for caught_up in due_at.keys() - waits.keys():
+            del due_at[caught_up]
+        for thread_id, seconds in waits.items():
+            due_at.setdefault(thread_id, time.monotonic() + seconds)
+        return deadlines.for_each(waits, wake_if_due)
 
     return Job("woken", wake_all)
-
-
-def _for_each(items: Iterable[T], work: Callable[[T], bool]) -> int:
-    """One that fails holds up no other: its error is raised at the end."""
-    count, failure = 0, None
-    for item in items:
-        try:
-            with suppress(Conflict):  # someone else was first
-                count += work(item)
-        except Exception as error:
-            failure = failure or error
-    if failure:
-        raise failure
-    return count
-
-
-def _advance(workspace: Workspace, action: Action) -> bool:
-    return advance(workspace.services(action.agent), action, wait=False).state is not action.state
-
-
-def _is_busy(db: Sql, thread_id: str) -> bool:
-    """Its own run will see to it, in the order that the model asked."""
-    held = "SELECT lease_process FROM threads WHERE id = ? AND lease_until > ?"
-    process = db.value(held, thread_id, clock.now())
-    return process is not None and not has_died(process)
 
 
 def _log(job: Job, error: Exception) -> None:

@@ -1,4 +1,4 @@
-"""Handrail's routes and its perimeter. A LangGraph server adds its own routes to this app."""
+"""Handrail's routes and its access checks. A LangGraph server adds its own routes to this app."""
 
 import asyncio
 from collections.abc import AsyncIterator
@@ -11,13 +11,17 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import RedirectResponse
 
 from handrail.checkpoints.errors import HandrailError, InputError
-from handrail.runtime.sweeper import Job, keep_sweeping
-from handrail.server import api, console, probes
+from handrail.checkpoints.log import logger
+from handrail.runtime.jobs import Job
+from handrail.runtime.policy_check import policy_faults
+from handrail.runtime.sweeper import keep_sweeping
+from handrail.server import console, probes
 from handrail.server.access.callers import SignIn
 from handrail.server.access.middleware import Access, AccessMiddleware
 from handrail.server.access.refusals import refusal_for
+from handrail.server.api import routes
 from handrail.server.hosting import is_dev_server, server_workspace
-from handrail.server.runs import relist_paused_threads, unlist_dropped_threads, wake
+from handrail.server.runs import ServerWaker, relist_paused_threads, unlist_dropped_threads
 from handrail.tools.executor import off_loop
 
 
@@ -25,10 +29,12 @@ from handrail.tools.executor import off_loop
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     workspace = await off_loop(server_workspace)
     app.state.access = Access(await off_loop(SignIn, workspace))
+    for fault in await off_loop(policy_faults, workspace):
+        logger.error("policy_fault", extra={"detail": fault})
     if is_dev_server():
         await relist_paused_threads(app)
     unlisting = Job("unlisted", partial(unlist_dropped_threads, app, asyncio.get_running_loop()))
-    sweeping = asyncio.create_task(keep_sweeping(workspace, partial(wake, app), unlisting))
+    sweeping = asyncio.create_task(keep_sweeping(ServerWaker(workspace, app), unlisting))
     try:
         yield
     finally:
@@ -45,7 +51,7 @@ app = FastAPI(
     redoc_url=None,
 )
 app.add_middleware(AccessMiddleware)
-app.include_router(api.router)
+app.include_router(routes.router)
 app.include_router(probes.router)
 app.state.readiness = probes.Readiness()
 console.mount(app)

@@ -6,7 +6,7 @@ from typing import Any
 from langgraph_sdk import Auth
 
 from handrail.checkpoints import threads
-from handrail.graph.entry import WAKE_ONLY
+from handrail.graph.auth import WAKE_ONLY
 from handrail.server.access import internal_tokens
 from handrail.server.hosting import server_workspace
 from handrail.tools.executor import off_loop
@@ -17,7 +17,7 @@ Refusal = Auth.exceptions.HTTPException
 
 @auth.authenticate
 async def authenticate(headers: Mapping[Any, Any]) -> dict[str, Any]:
-    """The perimeter has checked the caller, and left its pass in place of their token."""
+    """The middleware has checked the caller, and left an internal token in place of their token."""
     sent = headers.get("authorization") or headers.get(b"authorization", b"").decode("latin-1")
     if user := internal_tokens.read(sent):
         return {"identity": user.identity, "permissions": list(user.permissions)}
@@ -35,7 +35,7 @@ async def authorize(ctx: Auth.types.AuthContext, value: Any) -> dict[str, Any] |
     # The server's list of threads is lost in a crash, and lacks the CLI's. Ours has the last word.
     if thread_id := value.get("thread_id"):
         thread = await off_loop(lambda: threads.get(server_workspace().db, str(thread_id)))
-        if thread and f"{thread.tenant}/{thread.owner}" != ctx.user.identity:
+        if thread and thread.owners_identity != ctx.user.identity:
             raise Refusal(404, "Thread not found.")
     own = {"owner": ctx.user.identity}
     if ctx.action in ("create", "create_run", "update"):

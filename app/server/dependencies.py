@@ -1,4 +1,4 @@
-"""What a route can ask for. The perimeter has already refused whoever is not signed in."""
+"""What a route can ask for. The middleware has already refused whoever is not signed in."""
 
 from typing import Annotated
 

@@ -9,9 +9,11 @@ from typing import Any
 
 from langgraph.checkpoint.base import BaseCheckpointSaver
 
+from handrail.agents import SHIPPED
+from handrail.checkpoints.errors import SetupError
 from handrail.checkpoints.saver import open_saver
 from handrail.graph.entry import Graph, build_graph
-from handrail.runtime.loading import SHIPPED, absolute, load_agent
+from handrail.runtime.loading import absolute, load_agent
 from handrail.runtime.workspace import Workspace
 from handrail.settings import Settings
 from handrail.tools.executor import off_loop
@@ -43,9 +45,12 @@ def graph_named(agent: str) -> Graph:
 
 @cache
 def served_agents() -> list[str]:
-    """The shipped ones, and those in HANDRAIL_AGENTS."""
-    own = [load_agent(absolute(spec)).name for spec in Settings.load().agent_specs]
-    return list(dict.fromkeys([*SHIPPED, *own]))
+    """Those in HANDRAIL_AGENTS, after the shipped ones unless they are turned off."""
+    settings = Settings.load()
+    own = [load_agent(absolute(spec)).name for spec in settings.agent_specs]
+    if not (own or settings.serve_shipped):
+        raise SetupError("With HANDRAIL_SERVE_SHIPPED off, name your agents in HANDRAIL_AGENTS.")
+    return list(dict.fromkeys([*(SHIPPED if settings.serve_shipped else ()), *own]))
 
 
 @asynccontextmanager

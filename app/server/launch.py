@@ -1,5 +1,6 @@
 """`handrail serve`: check the set-up, then hand over to a LangGraph server."""
 
+import gc
 import logging
 import os
 import socket
@@ -12,9 +13,12 @@ from typing import Any
 
 from fastapi import FastAPI
 from filelock import FileLock, Timeout
+from langgraph.checkpoint.memory import PersistentDict
 
 from handrail.checkpoints.errors import SetupError
 from handrail.runtime.notifications.channels import read_channels
+from handrail.runtime.outcomes import outcomes_webhook
+from handrail.runtime.policy_check import policy_faults, policy_warnings
 from handrail.runtime.workspace import Workspace
 from handrail.server.access.callers import SignIn
 from handrail.server.access.origins import is_loopback
@@ -38,6 +42,7 @@ def serve(host: str, port: int, say: Callable[[str], None]) -> None:
     # A fault in the settings is one line now, and not a traceback at somebody's first request.
     public_url = SignIn(workspace).settings.public_url
     read_channels(workspace.home)
+    outcomes_webhook()
     for agent in served_agents():
         workspace.services(agent)
     config = server_config(served_agents())
@@ -52,6 +57,8 @@ def serve(host: str, port: int, say: Callable[[str], None]) -> None:
             say("Model:   the local one, which is fetched and loaded at the first question")
         if workspace.is_sample:
             say("This is the sample company. It is open to anyone on this machine, with no token.")
+        for slip in (*policy_faults(workspace), *policy_warnings(workspace)):
+            say(f"Policy:  {slip}")
         if not on_postgres:
             say("On SQLite this is LangGraph's development server: for development and pilots.")
 
@@ -122,8 +129,9 @@ def _quieten() -> None:
 
 
 def _pin_files_to(folder: Path) -> None:
-    for reference in import_module("langgraph_runtime_inmem._persistence")._stores.values():
-        if (stored := reference()) is not None:
+    """The server names its files relative to the working folder, and has no setting for them."""
+    for stored in gc.get_objects():
+        if issubclass(type(stored), PersistentDict):
             stored.filename = str(folder / stored.filename)
 
 

@@ -1,4 +1,4 @@
-"""A LangGraph client that calls this very server, in the process, with a pass of its own.
+"""A LangGraph client that calls this very server, in the process, with an internal token.
 
 The SDK's in-process client skips sign-in, so the graph would see no user; and httpx's transport
 holds a response back until its end, so progress would come too late.

@@ -46,11 +46,11 @@ async def live() -> dict[str, str]:
 
 @router.get("/readyz", responses={503: {"description": "`failing` names what is out of reach."}})
 async def ready(request: Request) -> JSONResponse:
-    """The database answers, and Redis if there is one."""
+    """The database takes a write, and Redis answers if there is one."""
     failing = await request.app.state.readiness.failing()
     status = "unavailable" if failing else "ready"
     return JSONResponse({"status": status, "failing": failing}, 503 if failing else 200)
 
 
 async def _ask_database() -> None:
-    await off_loop(lambda: server_workspace().db.value("SELECT COUNT(*) FROM folder"))
+    await off_loop(lambda: server_workspace().check_is_writable())

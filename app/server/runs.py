@@ -12,13 +12,12 @@ from langgraph_sdk.client import LangGraphClient
 from langgraph_sdk.errors import APIStatusError
 
 from handrail.approvals import ledger
-from handrail.approvals.action import Action
 from handrail.checkpoints import threads
 from handrail.checkpoints.errors import Conflict, HandrailError, InputError, NotAllowed, NotFound
-from handrail.checkpoints.log import log_error
 from handrail.checkpoints.threads import Thread
 from handrail.data import retention
-from handrail.runtime.turns import wake_here, waker_of
+from handrail.graph.auth import WAKE_ONLY, TrustedUser
+from handrail.runtime.waking import Waker
 from handrail.runtime.workspace import Workspace
 from handrail.server.access import internal_tokens
 from handrail.server.access.refusals import TooOften
@@ -30,7 +29,7 @@ from handrail.tools.executor import off_loop
 _REFUSALS = {400: InputError, 403: NotAllowed, 404: NotFound, 409: Conflict, 422: InputError}
 
 
-async def run_turn(
+async def stream_turn(
     request: Request, agent: str, thread_id: str, text: str, language: str | None = None
 ) -> AsyncIterator[dict[str, Any]]:
     """One turn as the caller, yielding `{type: "progress", text, tool}`. A new id makes a thread.
@@ -70,38 +69,26 @@ async def read_thread(request: Request, thread_id: str) -> dict[str, Any]:
     return {"messages": [], "turn": {}, **(values if isinstance(values, dict) else {})}
 
 
-async def wake_threads(request: Request, action: Action) -> None:
-    """Queue a run on each thread that is owed news of this action. If not, the sweeper will."""
+class ServerWaker(Waker):
+    def __init__(self, workspace: Workspace, app: FastAPI) -> None:
+        super().__init__(workspace)
+        self._app = app
 
-    def owed_news() -> list[Thread | None]:
-        db = server_workspace().db
-        return [threads.get(db, thread_id) for thread_id in ledger.threads_owed_news(db, action)]
-
-    for thread in filter(None, await off_loop(owed_news)):
-        try:
-            await wake(request.app, thread)
-        except HandrailError as error:  # the decision stands, and the receipt stays owed
-            log_error("wake_failed", error, True, thread_id=thread.id)
-
-
-async def wake(app: FastAPI, thread: Thread) -> None:
-    if is_server_thread(thread.id):
-        async with _as_waker(app, thread) as client:
-            try:
-                with _refusals():
-                    await _list_thread(client, thread.id, thread.agent)
-                    await client.runs.create(
-                        thread.id,
-                        thread.agent,
-                        input={"messages": []},
-                        stream_mode=["values", "custom"],
-                        multitask_strategy="enqueue",
-                        durability="exit",
-                    )
-                return
-            except (NotFound, InputError):  # its agent runs under the CLI alone
-                pass
-    await wake_here(await off_loop(server_workspace), thread)
+    async def send(self, thread: Thread, owner: TrustedUser) -> None:
+        """Queue a run. A thread or an agent that only the CLI knows is run in this process."""
+        async with _as_waker(self._app, thread) as client:
+            with suppress(NotFound, InputError), _refusals():
+                await _list_thread(client, thread.id, thread.agent)
+                await client.runs.create(
+                    thread.id,
+                    thread.agent,
+                    input={"messages": []},
+                    stream_mode=["values", "custom"],
+                    multitask_strategy="enqueue",
+                    durability="exit",
+                )
+                return None
+        return await super().send(thread, owner)
 
 
 async def relist_paused_threads(app: FastAPI) -> None:
@@ -150,12 +137,11 @@ async def _list_thread(client: LangGraphClient, thread_id: str, agent: str) -> N
 
 
 def _as_caller(request: Request) -> LangGraphClient:
-    return client_for(request.app, caller_of(request).as_pass())
+    return client_for(request.app, caller_of(request).as_internal_token())
 
 
 def _as_waker(app: FastAPI, thread: Thread) -> LangGraphClient:
-    waker = waker_of(thread)
-    return client_for(app, internal_tokens.issue(waker.identity, waker.permissions))
+    return client_for(app, internal_tokens.issue(thread.owners_identity, [WAKE_ONLY]))
 
 
 @contextmanager

@@ -1,1 +1,1 @@
-"""Pure checks on what the model proposes and says."""
+"""The checks on a model's reply. Each gives a verdict, and writes nothing."""

@@ -4,27 +4,29 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
-from handrail.graph.checks.answer_checks import Objection
-from handrail.graph.checks.scene import Scene
+from handrail.graph.checks.answers import Objection
+from handrail.graph.checks.context import CheckContext
 from handrail.graph.limits import Stop
 from handrail.tools.definition import describe_faults
 from handrail.tools.errors import BusinessError
 from handrail.tools.invoke import invoke
 
 
-def read_output(scene: Scene, schema: type[BaseModel], text: str) -> BaseModel | Objection:
+def read_output(context: CheckContext, schema: type[BaseModel], text: str) -> BaseModel | Objection:
     try:
         # Models wrap JSON in a fence or a sentence.
         output = schema.model_validate_json(text[text.find("{") : text.rfind("}") + 1])
     except ValidationError as error:
         return Objection(Stop.INVALID_OUTPUT, f"{describe_faults(error)}.")
-    services = scene.run.services
+    services = context.run.services
     if services.agent.check_output is None:
         return output
-    given = {"output": output, "results": scene.present.results}
-    context = scene.run.context(scene.turn)
+    given = {"output": output, "results": context.present.results}
+    tool_context = context.run.context(context.turn)
     try:
-        checked = invoke(services.agent.check_output, context, given, services.limits.tool_timeout)
+        checked = invoke(
+            services.agent.check_output, tool_context, given, services.limits.tool_timeout
+        )
     except BusinessError as error:
         return Objection(Stop.INVALID_OUTPUT, f"{error} {error.next_step}")
     return schema.model_validate(checked or output)

@@ -9,30 +9,31 @@ from handrail.checkpoints import handovers
 from handrail.checkpoints.errors import StorageError
 from handrail.checkpoints.log import log_error
 from handrail.graph import messages
+from handrail.graph.catch_up import close_open_calls
 from handrail.graph.history import PastTurn, recent_turns
 from handrail.graph.limits import Stop
-from handrail.graph.nodes.tool_execute import close_unrun
 from handrail.graph.run import Run
-from handrail.graph.state import State, Turn, Update
+from handrail.graph.state import State, Step, Turn, event
 from handrail.prompts import say
 from handrail.tools.general import hand_over
 from handrail.tools.routing import more_tools
 
-_USERS_CAN_FIX = (Stop.MESSAGE_TOO_LONG, Stop.EMPTY_MESSAGE)
+_NO_FAILURE = (Stop.ANSWERED, Stop.AWAITING_APPROVAL, Stop.AWAITING_SYSTEM)
+_USERS_CAN_FIX = (Stop.MESSAGE_TOO_LONG, Stop.EMPTY_MESSAGE, Stop.INTERRUPTED, Stop.CANCELLED)
 _ROWS_SHOWN = 10
 _LINE_CHARS = 400
 
 
-def fallback(state: State, turn: Turn, run: Run) -> Update:
-    stop, language = turn.stop_reason or Stop.INTERNAL_ERROR, turn.language
-    if stop in (Stop.ANSWERED, Stop.AWAITING_APPROVAL):  # a client jumped here
+def fallback(state: State, turn: Turn, run: Run) -> Step:
+    stop, language, limits = turn.stop_reason, turn.language, run.services.limits
+    if stop is None or stop in _NO_FAILURE:  # a client jumped here
         stop = Stop.INTERNAL_ERROR
     [present] = recent_turns(state["messages"], max_turns=1, max_chars=0)
-    why = say(language, f"stop.{stop}", message_chars=run.services.limits.message_chars)
+    why = say(language, f"stop.{stop}", message_chars=limits.message_chars, writes=limits.writes)
     parts = [why, _findings(present, run, language)]
     closed, ticket = [], None
     try:
-        closed = close_unrun(turn, run)
+        closed = close_open_calls(turn, run)
         actions = ledger.of_thread(run.services.db, run.thread.id)
         receipts = [receipt_for(action) for action in actions if action.trace_id == turn.trace_id]
         parts += dict.fromkeys(present.receipts + receipts)
@@ -44,11 +45,11 @@ def fallback(state: State, turn: Turn, run: Run) -> Update:
     except StorageError as error:  # the user still gets the rest
         log_error("fallback_failed", error, True, trace_id=turn.trace_id)
 
-    turn.stop_reason, turn.ended, turn.open_calls, turn.behind_ledger = stop, True, [], False
-    run.trace("fallback", stop_reason=stop.value, ticket=ticket)
     text = "\n\n".join(filter(None, parts))
     said = messages.said("fallback", text, stop_reason=stop.value, ticket=ticket)
-    return {"messages": [*closed, said], "draft": {}}
+    ended = turn.but(stop_reason=stop, ended=True, open_calls=[], set_aside=[], behind_ledger=False)
+    stopped = event("fallback", stop_reason=stop.value, ticket=ticket)
+    return Step(ended, [*closed, said], draft={}, events=[stopped])
 
 
 def _findings(present: PastTurn, run: Run, language: str) -> str:

@@ -1,68 +1,67 @@
 """Judge the model's reply, in code. Only what passes here enters `messages`."""
 
+from dataclasses import replace
+
 from handrail.graph import messages
-from handrail.graph.checks.admission import admit_calls
-from handrail.graph.checks.answer_checks import ANSWER_CHECKS, Objection, caveats, sources_of
+from handrail.graph.checks.answers import Objection, judge_answer
+from handrail.graph.checks.context import CheckContext
 from handrail.graph.checks.output import prose_in, read_output
-from handrail.graph.checks.scene import Scene
 from handrail.graph.history import note, recent_turns
 from handrail.graph.limits import Stop
 from handrail.graph.model.exchange import Call
+from handrail.graph.proposals import accept_calls
 from handrail.graph.run import Run
-from handrail.graph.state import State, Turn, Update
+from handrail.graph.state import State, Step, Turn, event
 from handrail.prompts import tell_model
-from handrail.tools.executor import off_loop
 
 
-async def guardrail(state: State, turn: Turn, run: Run) -> Update:
+def guardrail(state: State, turn: Turn, run: Run) -> Step:
     draft, limits = state.get("draft", {}), run.services.limits
     reply, reasoning = draft.get("reply", {}), draft.get("reasoning", {})
     history = recent_turns(state["messages"], limits.history_turns, limits.history_chars)
-    scene, text = Scene(run, turn, history), reply.get("content", "")
+    context, text = CheckContext(run, turn, history), reply.get("content", "")
 
     if reply.get("cut_off"):  # its last call may look whole, and be for order 123 instead of 12345
-        verdict: Update | Objection = Objection(Stop.OUTPUT_LIMIT)
+        verdict: Step | Objection = Objection(Stop.OUTPUT_LIMIT)
     elif reply.get("calls"):
         # Text beside calls is dropped: it would reach the user before there is evidence for it.
-        added = await admit_calls(scene, [Call(**call) for call in reply["calls"]])
-        if added and reply.get("reasoning"):
-            reasoning = {**reasoning, str(added[0].id): reply["reasoning"]}
-        return {"messages": added, "draft": {"reasoning": reasoning}}
+        step = accept_calls(context, [Call(**call) for call in reply["calls"]])
+        if step.messages and reply.get("reasoning"):
+            reasoning = {**reasoning, str(step.messages[0].id): reply["reasoning"]}
+        return replace(step, draft={"reasoning": reasoning})
     elif reply.get("refused"):
         verdict = Objection(Stop.REFUSAL)
     elif not text:
         verdict = Objection(Stop.EMPTY_REPLY)
     else:
-        verdict = await _judge_answer(scene, text)
-
-    if not isinstance(verdict, Objection):
-        run.trace("guard", verdict="passed", figures=len(turn.figures))
-        turn.stop_reason, turn.ended = Stop.ANSWERED, True
+        verdict = _answer(context, text)
+    if isinstance(verdict, Step):
         return verdict
-    run.trace("guard", verdict=verdict.reason.value, detail=verdict.detail[:500])
+
+    events = [event("guard", verdict=verdict.reason.value, detail=verdict.detail[:500])]
     if verdict.reason in turn.corrections:
-        turn.stop_reason = verdict.reason
-        return {"draft": {}}
-    turn.corrections.append(verdict.reason)
+        return Step(turn.stopping(verdict.reason), draft={}, events=events)
     refused = [{"role": "assistant", "content": text}] if text and not reply.get("cut_off") else []
     advice = note(tell_model(f"correct.{verdict.reason}", detail=verdict.detail))
-    return {"draft": {"correction": [*refused, advice], "reasoning": reasoning}}
+    turn = turn.but(corrections=[*turn.corrections, verdict.reason])
+    return Step(
+        turn, draft={"correction": [*refused, advice], "reasoning": reasoning}, events=events
+    )
 
 
-async def _judge_answer(scene: Scene, text: str) -> Update | Objection:
-    turn, schema = scene.turn, scene.run.services.agent.output
-    output, prose = None, text
-    if schema:
-        read = await off_loop(read_output, scene, schema, text)
-        if isinstance(read, Objection):
-            return read
-        output, prose = read, prose_in(read.model_dump(mode="json"))
-    for check in ANSWER_CHECKS:
-        if objection := await check(scene, prose):
-            return objection
+def _answer(context: CheckContext, text: str) -> Step | Objection:
+    turn, schema = context.turn, context.run.services.agent.output
+    output = read_output(context, schema, text) if schema else None
+    if isinstance(output, Objection):
+        return output
+    passed = judge_answer(context, prose_in(output.model_dump(mode="json")) if output else text)
+    if isinstance(passed, Objection):
+        return passed
     if output:
-        turn.output, text = output.model_dump(mode="json"), output.model_dump_json()
+        turn, text = turn.but(output=output.model_dump(mode="json")), output.model_dump_json()
     else:
-        turn.figures = sources_of(scene, text)
-        text = "\n\n".join([text, *caveats(scene, text)])
-    return {"messages": [messages.said("answer", text, figures=turn.figures)], "draft": {}}
+        turn, text = turn.but(figures=passed.figures), "\n\n".join([text, *passed.caveats])
+    ended = turn.but(stop_reason=Stop.ANSWERED, ended=True, open_calls=turn.set_aside, set_aside=[])
+    answer = messages.said("answer", text, figures=turn.figures)
+    events = [event("guard", verdict="passed", figures=len(turn.figures))]
+    return Step(ended, [answer], draft={}, events=events)

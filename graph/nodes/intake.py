@@ -1,52 +1,48 @@
 """Start a turn: close calls left open, reset the budgets, and pick the tools to offer."""
 
-from functools import partial
-
-from langchain_core.messages import AnyMessage
-
-from handrail.approvals.action import State as ActionState
-from handrail.graph import messages
+from handrail.checkpoints import turns
+from handrail.graph.catch_up import close_open_calls, has_news
 from handrail.graph.limits import Stop
-from handrail.graph.nodes.tool_execute import close_unrun
-from handrail.graph.run import Run
-from handrail.graph.state import State, Turn, Update
+from handrail.graph.run import Run, Unfinished
+from handrail.graph.state import State, Step, Turn, event
 from handrail.prompts import language_of
-from handrail.tools.executor import off_loop
 
 
-async def intake(state: State, turn: Turn, run: Run) -> Update:
+def intake(state: State, turn: Turn, run: Run) -> Step:
+    thread, services = state["messages"], run.services
+    if run.ends:
+        return _end(run.ends, turn, run)
     # A resume to a thread whose checkpoints are lost brings no question either.
-    if run.is_wake or not state["messages"] or state["messages"][-1].type != "human":
-        turn.behind_ledger = True
-        return {}
-    services, question = run.services, state["messages"][-1].text
-    closed = await off_loop(close_unrun, turn, run) if turn.open_calls else []
-    used_before, offered_before = list(turn.called), turn.offered
+    if run.is_wake or not thread or thread[-1].type != "human":
+        return Step(turn.but(behind_ledger=True, suspended=turn.is_paused))
 
-    language = run.options.language or language_of(question, turn.language)
-    turn.restart(run.new_trace_id, language)
-    if question != run.question:  # as in a replay: the gate has recorded only what a run brings
-        await off_loop(run.record_question, services.db, question)
-
+    question = thread[-1].text
+    new = _begin(run.new_trace_id, question, turn, run).but(behind_ledger=has_news(thread, run))
+    events = []
     if len(question) > services.limits.message_chars:
-        turn.stop_reason = Stop.MESSAGE_TOO_LONG
+        new = new.but(stop_reason=Stop.MESSAGE_TOO_LONG)
     elif not question.strip():
-        turn.stop_reason = Stop.EMPTY_MESSAGE
+        new = new.but(stop_reason=Stop.EMPTY_MESSAGE)
     else:
-        asked = (run.requester, question, run.options.page, used_before, offered_before)
-        offer = partial(services.router.offer, *asked)
-        turn.offered = await off_loop(offer) if services.embedder else offer()
-        run.trace("offered", tools=turn.offered)
-    turn.behind_ledger = _has_news(state["messages"], run)
-    return {"messages": closed, "draft": {}}
+        before = (list(turn.called), turn.offered)
+        offered = services.router.offer(run.requester, question, run.options.page, *before)
+        new, events = new.but(offered=offered), [event("offered", tools=offered)]
+    return Step(new, close_open_calls(turn, run), draft={}, events=events)
 
 
-def _has_news(thread: list[AnyMessage], run: Run) -> bool:
-    actions = run.actions_at_start
-    present = {message.id for message in thread} if actions else set()
-    return any(
-        action.overdue
-        if action.state is ActionState.PENDING
-        else action.state is ActionState.UNKNOWN or messages.receipt_id(action) not in present
-        for action in actions
-    )
+def _begin(trace_id: str, question: str, last: Turn, run: Run) -> Turn:
+    """The turn is recorded at once, so that even a kill leaves a trace of it."""
+    version = run.services.agent.versioned_prompt.version
+    with run.services.db.bookkeeping() as transaction:
+        turns.begin(transaction, run.thread, trace_id, question, version)
+    language = run.options.language or language_of(question, last.language)
+    return Turn.model_validate({"trace_id": trace_id, "language": language, "ended": False})
+
+
+def _end(unfinished: Unfinished, turn: Turn, run: Run) -> Step:
+    if turn.trace_id != unfinished.trace_id:  # nothing of it was saved
+        new = _begin(unfinished.trace_id, unfinished.question, turn, run)
+        return Step(new.stopping(unfinished.stop), close_open_calls(turn, run))
+    if turn.status == "running":
+        return Step(turn.stopping(unfinished.stop))
+    return Step(turn.but(behind_ledger=True, suspended=turn.is_paused))  # only its record was lost

@@ -4,6 +4,8 @@ progress.tool: Running {tool}…
 waiting.role: "Waiting for approval: {summary} (request {ref})."
 waiting.requester: "Waiting for your confirmation: {summary} (request {ref})."
 waiting.running: "Approved and under way: {summary} (request {ref})."
+waiting.system: "Approved, but not carried out yet: {summary} (request {ref}). It waits for its system to come back, and will be tried again.{reason}"
+waiting.earlier: "Waiting for the steps before it: {summary} (request {ref})."
 
 receipt.done: "Done: {summary}. {approval} (request {ref})."
 receipt.rejected: "Rejected by {decided_by}, and not carried out: {summary} (request {ref}).{reason}"
@@ -16,6 +18,18 @@ receipt.reason: " Reason: {reason}"
 receipt.approved_by: Approved by {people}
 receipt.edited_by: Edited, and approved by {people}
 receipt.by_policy: Policy needed no approval
+receipt.not_on_record: No approval is on record, as the request was restored from a backup
+
+tally: "{count} requests: {parts}."
+tally.comma: ", "
+tally.waiting: "{count} waiting"
+tally.done: "{count} done"
+tally.failed: "{count} failed"
+tally.unknown: "{count} unknown"
+tally.rejected: "{count} rejected"
+tally.expired: "{count} expired"
+tally.withdrawn: "{count} withdrawn"
+tally.stale: "{count} stale"
 
 why.unavailable: The system behind it was unavailable.
 why.tool_gone: The tool no longer exists in that form.
@@ -23,6 +37,10 @@ why.no_longer_allowed: The requester no longer has the right to do this.
 why.not_allowed: The requester's role does not allow this.
 why.facts_changed: "These are no longer as approved: {names}."
 why.never_arrived: The other system has no record of it.
+why.never_came_back: The system behind it was still unavailable at the deadline.
+why.approver_gone: Someone who approved it no longer has the right to.
+why.earlier_not_done: It was to follow request {ref}, which was not carried out as asked.
+why.agent_missing: Its agent's code can't be loaded. An engineer should run `handrail doctor`.
 
 answer.partial_list: (Only {shown} of {total} are shown. Narrow the request to see the rest.)
 answer.partial_text: (A result was too long and was cut, so this may be incomplete.)
@@ -56,6 +74,10 @@ stop.model_bad_key: The model's provider refused the API key. An engineer must c
 stop.model_unpaid: The account with the model's provider is unpaid or out of credit.
 stop.model_bad_request: The model's provider refused the request. An engineer should run `handrail doctor`.
 stop.content_filter: The provider's content filter refused this exchange. It won't be sent again; please rephrase.
+stop.policy_fault: No request can be made now, as the approval policy has a fault. An engineer should run `handrail policy check`.
+stop.write_limit: I stopped, as I reached the limit of {writes} changes for one question. Please ask for fewer at a time.
+stop.interrupted: I was interrupted before I could answer. Please ask again.
+stop.cancelled: I stopped, as this question was cancelled.
 stop.internal_error: I stopped on an internal error, which has been logged.
 
 notify.request.title: Approval needed
@@ -66,4 +88,3 @@ notify.denials.title: Repeated denials
 notify.request: "Request {ref} from {who}, open until {deadline}: {summary}."
 notify.handover: The assistant passed a question from {who} to a person, as ticket {number}.
 notify.denials: "{who} was denied {count} times within {minutes} minutes."
-notify.moderation: "Content that has waited over {hours} hours for a moderator, and is still held: {count}."

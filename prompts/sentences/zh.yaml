@@ -4,6 +4,8 @@ progress.tool: 正在执行 {tool}…
 waiting.role: 等待审批：{summary}（申请 {ref}）。
 waiting.requester: 等待您确认：{summary}（申请 {ref}）。
 waiting.running: 已批准，正在执行：{summary}（申请 {ref}）。
+waiting.system: 已批准，尚未执行：{summary}（申请 {ref}）。正在等待相关系统恢复，届时会自动重试。{reason}
+waiting.earlier: 等待前面的步骤完成：{summary}（申请 {ref}）。
 
 receipt.done: 已完成：{summary}。{approval}（申请 {ref}）。
 receipt.rejected: 已被 {decided_by} 驳回，未执行：{summary}（申请 {ref}）。{reason}
@@ -16,6 +18,18 @@ receipt.reason: 原因：{reason}
 receipt.approved_by: 审批人：{people}
 receipt.edited_by: 经修改后批准，审批人：{people}
 receipt.by_policy: 按规则免审批
+receipt.not_on_record: 该申请恢复自备份，没有审批记录
+
+tally: 共 {count} 项申请：{parts}。
+tally.comma: ，
+tally.waiting: "{count} 项等待中"
+tally.done: "{count} 项已完成"
+tally.failed: "{count} 项失败"
+tally.unknown: "{count} 项结果未知"
+tally.rejected: "{count} 项被驳回"
+tally.expired: "{count} 项已超时"
+tally.withdrawn: "{count} 项已撤回"
+tally.stale: "{count} 项已失效"
 
 why.unavailable: 相关系统暂时不可用。
 why.tool_gone: 该工具已下线或已变更。
@@ -23,6 +37,10 @@ why.no_longer_allowed: 申请人已不再有此权限。
 why.not_allowed: 申请人的角色无权执行此操作。
 why.facts_changed: 以下内容与审批时不同：{names}。
 why.never_arrived: 对方系统没有这条记录。
+why.never_came_back: 直到截止时间，相关系统仍不可用。
+why.approver_gone: 有审批人已不再有审批权限。
+why.earlier_not_done: 它应在申请 {ref} 之后执行，而该申请未按原样完成。
+why.agent_missing: 无法加载该智能体的代码，请工程师运行 `handrail doctor`。
 
 answer.partial_list: （共 {total} 条，仅显示 {shown} 条。缩小范围可查看其余内容。）
 answer.partial_text: （查询结果过长，已被截断，以上内容可能不完整。）
@@ -56,6 +74,10 @@ stop.model_bad_key: 模型服务拒绝了 API 密钥，请工程师检查 HANDRA
 stop.model_unpaid: 模型服务账户已欠费或额度用尽。
 stop.model_bad_request: 模型服务拒绝了请求，请工程师运行 `handrail doctor`。
 stop.content_filter: 本轮内容未通过模型服务的内容审核，不会再次发送，请换个说法。
+stop.policy_fault: 审批规则有误，暂时无法提交申请。请工程师运行 `handrail policy check`。
+stop.write_limit: 一个问题最多提交 {writes} 项更改，已达上限。请分批提出。
+stop.interrupted: 回答被中断，请重新提问。
+stop.cancelled: 该问题已取消，我已停止处理。
 stop.internal_error: 发生内部错误，处理已停止，错误已记录。
 
 notify.request.title: 待审批
@@ -66,4 +88,3 @@ notify.denials.title: 多次越权被拒
 notify.request: "{who} 的申请 {ref}，截止 {deadline}：{summary}。"
 notify.handover: "{who} 的问题已转人工，工单号 {number}。"
 notify.denials: "{who} 在 {minutes} 分钟内被拒绝了 {count} 次。"
-notify.moderation: "有 {count} 条内容等待人工审核已超过 {hours} 小时，仍处于暂扣状态。"

@@ -6,7 +6,7 @@ import pytest
 
 from handrail import Conflict, InputError, NotAllowed, NotFound
 from handrail.agents.desk.agent import desk
-from handrail.checkpoints import people
+from handrail.checkpoints import people, turns
 from support.model import LISIS, ORDER, SECOND, SHIPPED, call, cancel
 from support.scripted_model import Reply
 
@@ -139,11 +139,10 @@ async def test_a_pending_request_outlives_its_pause(office):
     assert (turn.status, turn.approvals[0]["state"]) == ("answered", "pending")
     assert office.model.results[0]["code"] == 202
 
-    requests_so_far = len(office.model.requests)
+    office.model.will("That is all.")
     receipt = await office.approve(request)
     assert office.refunds() == [ORDER]
-    assert (await office.said())[-1] == receipt.answer
-    assert len(office.model.requests) == requests_so_far
+    assert (await office.said())[-2:] == [receipt.answer, "That is all."]
 
     office.model.will("Hello.")
     assert (await office.ask("Hello")).answer == f"{receipt.answer}\n\nHello."
@@ -157,7 +156,11 @@ async def test_waking_a_thread_keeps_its_newer_pause(office):
     await office.approve(first)
 
     assert [request["id"] for request in (await office.pause())["action_requests"]] == [second]
-    assert ORDER in (await office.said())[-1]
+    assert ORDER in (await office.said())[-2]
+
+    assert await office.decide({"type": "approve", "id": second}) is None
+    assert office.refunds() == [ORDER, SECOND]
+    assert [turn["status"] for turn in turns.timeline(office.db, "t")] == ["answered"] * 2
 
 
 @pytest.mark.parametrize(
@@ -194,7 +197,11 @@ async def test_a_read_and_two_writes_each_get_their_own_outcome(office, order):
 
     assert office.refunds() == [ORDER]
     assert [result["code"] for result in office.model.results] == [0, 0, 412]
-    assert [row["tool"] for row in office.audit()] == ["get_my_expense_quota", "cancel_order"]
+    assert {(row["tool"], row["status"], row["reason"]) for row in office.audit()} == {
+        ("get_my_expense_quota", "OK", None),
+        ("cancel_order", "OK", None),
+        ("cancel_order", "BIZ_FAIL", "rejected"),
+    }
 
 
 @pytest.mark.parametrize(

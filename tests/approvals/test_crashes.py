@@ -114,9 +114,10 @@ async def test_a_write_elsewhere_is_unknown_after_a_kill_until_a_person_settles_
 
     with pytest.raises(NotAllowed):
         await store.app.settle(ref, user="zhangsan", happened=False)
+    store.model.will("Good.")
     await store.app.settle(ref, user="wangwu", happened=True)
     assert shop.sent(terminal.home) == [ref]
-    assert (await store.said())[-1].startswith("Done")
+    assert (await store.said())[-2].startswith("Done")
     assert [row["status"] for row in store.audit()] == ["SYS_FAIL", "OK"]
 
 
@@ -187,10 +188,12 @@ async def test_a_write_to_another_system_is_not_sent_once_its_facts_have_changed
 @pytest.mark.parametrize("tool", ["buy_here", "buy_outside"])
 async def test_of_two_workers_that_both_read_approved_only_one_runs_it(store, tool):
     await request(store, tool)
-    store.db.execute("UPDATE actions SET state = 'approved', decided_by = 'wangwu'")
-    [as_both_read_it], services = store.actions(), store.workspace.services("shop")
+    store.db.execute(
+        "UPDATE actions SET state = 'approved', decided_by = 'wangwu', votes = ?", '["wangwu"]'
+    )
+    [as_both_read_it], host = store.actions(), store.workspace.host
 
     for _ in range(2):
-        assert (await off_loop(advance, services, as_both_read_it)).state == "done"
+        assert (await off_loop(advance, host, as_both_read_it)).state == "done"
 
     assert purchases(store).count("tea") + len(shop.sent(store.app.home)) == 1

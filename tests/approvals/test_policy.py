@@ -3,7 +3,8 @@
 import pytest
 import yaml
 
-from handrail import Conflict, NotAllowed, SetupError
+from handrail import Conflict, NotAllowed
+from handrail.approvals.policy import Policy, PolicyError
 from support.model import ORDER, SECOND, cancel
 
 
@@ -84,20 +85,90 @@ async def test_an_edit_above_the_editors_authority_waits_for_the_higher_role(off
     assert office.refunds() == [SECOND]
 
 
+TWO = "{cancel_order: {rules: [{people: 2}]}}"
+
+
 @pytest.mark.parametrize(
-    ("written", "fault"),
+    ("name", "written", "fault"),
     [
-        ("desk: {cancel_ordr: {}}", "cancel_ordr"),
-        ("cancel_order: {rules: [{people: 2}]}", "under its agent"),
-        ("desk: {cancel_order: {rules: [{peple: 2}]}}", "peple"),
-        ("desk: {cancel_order: {escalate_to: a, escalate_after_hours: 30}}", "before the deadline"),
-        ("desk: [", "must map"),
+        ("policy.yaml", "desk: {cancel_ordr: {}}", "cancel_ordr is not a write tool of desk"),
+        ("policy.yaml", f"Desk: {TWO}", "no agent 'Desk'"),
+        ("policy.yaml", "cancel_order: {rules: [{people: 2}]}", "no agent 'cancel_order'"),
+        ("policy.yaml", "desk: {cancel_order: {rules: [{peple: 2}]}}", "peple"),
+        ("policy.yaml", f"desk: {TWO}\ndesk: {{}}", "line 2: desk is repeated"),
+        ("policy.yaml", "desk: {cancel_order: {rules: [{people: 2, people: 1}]}}", "repeated"),
+        (
+            "policy.yaml",
+            "desk: {cancel_order: {escalate_to: a, escalate_after_hours: 30}}",
+            "before the deadline",
+        ),
+        ("policy.yaml", "desk: [", "not valid YAML"),
+        ("policy.yaml", "- desk", "must map"),
+        ("policy.yml", f"desk: {TWO}", "policy.yml is not read"),
+        ("Policy.yaml.txt", f"desk: {TWO}", "must be named policy.yaml"),
     ],
 )
-async def test_a_faulty_policy_file_is_refused_rather_than_ignored(office, written, fault):
-    path = office.workspace.home / "policy.yaml"
-    path.write_text(written)
+async def test_a_slip_in_the_file_stops_new_requests_and_is_named(
+    office, command, name, written, fault
+):
+    (office.app.home / name).write_text(written)
+    office.model.will(cancel())
 
-    with pytest.raises(SetupError, match=fault):
-        await office.ask("Hello")
-    path.unlink()
+    turn = await office.ask(f"Cancel {ORDER}")
+
+    assert (turn.stop_reason, office.actions()) == ("policy_fault", [])
+    assert "handrail policy check" in turn.answer and str(office.app.home) not in turn.answer
+    status, said, _ = command.run("policy", "check")
+    assert (status, fault in said) == (1, True), said
+
+
+@pytest.mark.parametrize(
+    ("condition", "fact", "needs"),
+    [
+        ({"when": {"amount": 1299}}, "1299.00", ("role", 2, False)),
+        ({"when": {"amount": "1299"}}, 1299.0, ("role", 2, False)),
+        ({"when": {"amount": 12.5}}, "12.50", ("role", 2, False)),
+        ({"when": {"amount": 1299}}, "1299.01", ("none", 1, False)),
+        ({"when": {"amount": "USD"}}, "CNY", ("none", 1, False)),
+        ({"when": {"amount": 1, "other": 1}}, 2, ("none", 1, False)),
+        ({"when": {"amont": 1299}}, "1299.00", ("role", 2, True)),
+        ({"when": {"amount": "usd"}}, "USD", ("role", 2, True)),
+        ({"when": {"amount": False}}, "NO", ("role", 2, True)),
+        ({"when": {"amount": 7}}, "007", ("role", 2, True)),
+        ({"under": {"amount": 5000}}, "1,299.00", ("role", 2, True)),
+        ({"under": {"amount": 5000}}, None, ("role", 2, True)),
+    ],
+)
+def test_a_strict_rule_that_may_apply_outranks_a_later_waiver(condition, fact, needs):
+    policy = Policy.model_validate({"rules": [{**condition, "people": 2}, {"approval": "none"}]})
+    ruling = policy.ruling({"amount": fact})
+    assert (ruling.needs.approval, ruling.needs.people, bool(ruling.doubts)) == needs
+
+
+def test_no_role_is_guessed_when_two_may_be_meant():
+    rules = [{"when": {"kind": "gift"}, "role": "legal"}, {"role": "finance"}]
+    with pytest.raises(PolicyError, match="legal or finance"):
+        Policy.model_validate({"rules": rules}).ruling({})
+
+
+async def test_the_author_is_told_of_rules_that_cannot_work(office, command):
+    strict = {"when": {"curency": "CNY"}, "role": "finanse"}
+    set_policy(office, rules=[strict, {"approval": "none"}, {"people": 2}])
+    request = await office.request_cancel()
+
+    status, said, _ = command.run("policy", "check")
+
+    assert status == 1
+    for slip in ("Nobody holds the role finanse", "lacks curency", "Rule 2 matches everything"):
+        assert slip in said
+    [shown] = command.json("approvals", "show", request, "--user", "zhangsan")
+    assert "curency" in shown["steps"][0]["detail"]["policy_warning"]
+
+
+async def test_the_check_says_which_rule_applies_to_given_facts(office, command):
+    set_policy(office, rules=[{"under": {"refund": 10}, "approval": "none"}, {"people": 2}])
+    asked = ("policy", "check", "--tool", "cancel_order", "--facts")
+
+    assert command.text("policy", "check") == "The policy has no fault.\n"
+    assert command.text(*asked, '{"refund": 9}') == "Rule 1 matches. It needs no approval.\n"
+    assert command.json(*asked, '{"refund": "10.00"}')[0]["ruling"]["people"] == 2

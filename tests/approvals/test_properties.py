@@ -3,6 +3,7 @@
 import asyncio
 import json
 import tempfile
+from collections import defaultdict
 from contextlib import ExitStack, suppress
 
 import pytest
@@ -11,15 +12,17 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_state_machine_as_test
 from langgraph.errors import EmptyInputError
 
-from handrail import Handrail, HandrailError
+from handrail import Handrail, HandrailError, Person
 from handrail.approvals.decide import Approve, decide
 from handrail.checkpoints import people
 from handrail.graph import messages
 from handrail.graph.limits import Stop
 from support import shop
-from support.model import ORDER, SECOND, Model, call, cancel
+from support.bank import Bank, credit
+from support.model import Model, call
 from support.office import Office
 from support.scripted_model import Reply
+from support.services import wait_until
 
 pytestmark = (
     pytest.mark.sqlite
@@ -32,10 +35,10 @@ SEEDED = settings(
     suppress_health_check=list(HealthCheck),
     phases=[Phase.generate],
 )
-ORDERS = st.sampled_from([ORDER, SECOND])
-THREADS = st.sampled_from("ab")
-APPROVERS = ("wangwu", "zhaoliu")
-ANYONE = st.sampled_from([*APPROVERS, "zhangsan", "lisi"])
+AMOUNTS = st.sampled_from([73, 730])
+AGENTS = st.sampled_from(["strict", "lax"])
+APPROVERS = ("wangwu", "zhaoliu", "sunqi")
+ANYONE = st.sampled_from([*APPROVERS, *APPROVERS, "zhangsan", "lisi"])
 PICK = st.integers(0, 50)
 
 
@@ -45,95 +48,158 @@ class World(ExitStack):
     def __init__(self, model_server, agent="desk", **options):
         super().__init__()
         self.run = self.enter_context(asyncio.Runner()).run
-        model, home = Model(model_server), self.enter_context(tempfile.TemporaryDirectory())
-        app = Handrail(agent, home=home, model="scripted", base_url=model.url, **options)
-        self.office = Office(self.run(app.__aenter__()), model)
+        self._model, self._home = (
+            Model(model_server),
+            self.enter_context(tempfile.TemporaryDirectory()),
+        )
+        self.office = self.open(agent, **options)
+
+    def open(self, agent, **options):
+        app = Handrail(
+            agent, home=self._home, model="scripted", base_url=self._model.url, **options
+        )
+        office = Office(self.run(app.__aenter__()), self._model)
         self.callback(lambda: self.run(app.__aexit__()))
+        return office
 
 
 class Approvals(RuleBasedStateMachine):
+    """Two agents share a write to another system. One needs two people, and one only above 500."""
+
     def __init__(self, model_server):
         super().__init__()
-        self.world = World(model_server)
-        self.office, self.run = self.world.office, self.world.run
-        self.approved = set()  # kept apart from the ledger, to check it against
-        self.ask(ORDER, "a")
+        self.bank = Bank()
+        two = {"people": 2}
+        strict = self.bank.agent("strict", {"rules": [two]}, timeout=0.15)
+        lax = self.bank.agent("lax", {"rules": [{"under": {"amount": 500}}, two]}, timeout=0.15)
+        self.world = World(model_server, strict)
+        self.run, self.office = self.world.run, self.world.office
+        self.offices = {"strict": self.office, "lax": self.world.open(lax)}
+        self.office.workspace.agents.use(lax)
+        self.offices["lax"].workspace.agents.use(strict)
+        people.save(self.office.db, Person("sunqi", roles=frozenset({"approver"})))
+        # Kept apart from the ledger, to check it against.
+        self.votes = defaultdict(set)  # by request and amount
+        self.revoked = set()
+        self.ask("ann", 730, "strict")
 
     def pick(self, number):
         actions = self.office.actions()
-        return actions[number % len(actions)]
+        return actions[-1 - number % min(len(actions), 3)]
 
-    def note_approval(self, action, user):
-        if user in APPROVERS and action.state == "pending" and not action.overdue:
-            self.approved.add(action.id)
+    def note_vote(self, action, user, amount=None):
+        """Before the decision, which may run the write. The ledger may still refuse it."""
+        if (
+            user in set(APPROVERS) - self.revoked
+            and action.state == "pending"
+            and not action.overdue
+        ):
+            self.votes[action.id, amount or action.args["amount"]].add(user)
 
-    @rule(order=ORDERS, thread=THREADS)
-    def ask(self, order, thread):
-        self.office.model.will(cancel(order), cancel(order), "Noted.")
-        self.run(self.office.ask(f"Cancel {order}", thread=thread))
+    @rule(customer=st.sampled_from(["ann", "bo"]), amount=AMOUNTS, agent=AGENTS)
+    def ask(self, customer, amount, agent):
+        """For a customer with a pending request, this is a correction."""
+        self.office.model.will(credit(amount, customer), credit(amount, customer), "Noted.")
+        self.run(self.offices[agent].ask(f"Credit {amount} to {customer}", thread=agent))
+        self.office.model.will("Noted.")
 
-    @rule(number=PICK, user=ANYONE, verb=st.sampled_from(["approve", "reject", "edit", "withdraw"]))
-    def decide(self, number, user, verb):
-        action = self.pick(number)
-        more = {"reject": {"reason": "No"}, "edit": {"args": {"order_no": SECOND}}}.get(verb, {})
+    @rule(number=PICK, users=st.lists(ANYONE, min_size=1, max_size=2), late=st.booleans())
+    def approve(self, number, users, late):
+        if late:
+            self.bank.may_land.clear()
+        for user in users:
+            self.note_vote(action := self.pick(number), user)
+            with suppress(HandrailError):
+                self.run(self.office.approve(action.ref, user))
+
+    @rule(number=PICK, user=ANYONE, verb=st.sampled_from(["reject", "withdraw", "settle"]))
+    def end(self, number, user, verb):
+        more = {"reject": {"reason": "No"}, "settle": {"happened": False}}.get(verb, {})
         with suppress(HandrailError):
-            self.run(getattr(self.office.app, verb)(action.ref, user=user, **more))
-            if verb in ("approve", "edit"):
-                self.note_approval(action, user)
+            self.run(getattr(self.office.app, verb)(self.pick(number).ref, user=user, **more))
 
-    @rule(number=PICK, user=ANYONE)
-    def resume(self, number, user):
-        action = self.pick(number)
-        self.note_approval(action, user)
-        decision = {"type": "approve", "id": action.ref}
-        self.run(self.office.decide(decision, user=user, thread=action.thread_id))
+    @rule(number=PICK, user=ANYONE, amount=st.none() | AMOUNTS, agent=AGENTS)
+    def resume(self, number, user, amount, agent):
+        """An approval or an edit, sent to either agent's thread."""
+        self.note_vote(action := self.pick(number), user, amount)
+        edit = {"type": "edit", "edited_action": {"name": "credit", "args": {"amount": amount}}}
+        decision = {"id": action.ref, **(edit if amount else {"type": "approve"})}
+        if agent in self.offices[agent].threads:
+            with suppress(HandrailError):
+                self.run(self.offices[agent].decide(decision, user=user, thread=agent))
 
-    @rule(number=PICK, thread=THREADS)
-    def replay(self, number, thread):
+    @rule(number=PICK, agent=AGENTS)
+    def replay(self, number, agent):
         async def replay():
-            graph, config = self.office.graph, self.office.config
-            if history := [s async for s in graph.aget_state_history(config(thread=thread))]:
+            graph, config = self.offices[agent].graph, self.office.config
+            if history := [s async for s in graph.aget_state_history(config(thread=agent))]:
                 at = history[number % len(history)].config["configurable"]["checkpoint_id"]
                 with suppress(EmptyInputError):  # the empty checkpoint that a thread starts from
-                    await graph.ainvoke(None, config(thread=thread, checkpoint_id=at))
+                    await graph.ainvoke(None, config(thread=agent, checkpoint_id=at))
 
         self.run(replay())
 
-    @rule(number=PICK, loses_checkpoints=st.booleans())
-    def crash_after_deciding(self, number, loses_checkpoints):
+    @rule(number=PICK, user=st.sampled_from(APPROVERS), loses_checkpoints=st.booleans())
+    def crash_after_deciding(self, number, user, loses_checkpoints):
         action, office = self.pick(number), self.office
+        self.note_vote(action, user)
         with suppress(HandrailError):
-            approver = people.named(office.db, "wangwu")
-            decide(office.workspace.services("desk"), approver, action.ref, Approve())
-            self.note_approval(action, "wangwu")
+            decide(office.workspace.host, people.named(office.db, user), action.ref, Approve())
         if loses_checkpoints:
             self.run(office.graph.checkpointer.adelete_thread(action.thread_id))
 
     @rule()
-    def expire(self):
-        self.office.pass_deadlines()
+    def revoke(self):
+        if not self.revoked:
+            self.office.revoke("zhaoliu")
+            self.revoked.add("zhaoliu")
+            unsent = {a.id for a in self.office.actions() if a.state in ("pending", "approved")}
+            for (request, _), voters in self.votes.items():
+                voters -= self.revoked if request in unsent else set()
+
+    @rule(down=st.booleans(), past_deadlines=st.booleans())
+    def sweep(self, down, past_deadlines):
+        self.bank.down_for = {"write"} if down else set()
+        if past_deadlines:
+            self.office.pass_deadlines()
+        self.run(self.office.sweep())
+
+    @rule()
+    def let_late_writes_land(self):
+        self.bank.may_land.set()
+        wait_until(lambda: not any(action.process for action in self.office.actions()), "landings")
 
     @invariant()
     def no_effect_is_unapproved_or_doubled(self):
-        effects = [row["action_id"] for row in self.office.db.rows("SELECT * FROM refunds")]
-        assert len(effects) == len(set(effects))
-        assert set(effects) <= self.approved
-        assert set(effects) == {a.id for a in self.office.actions() if a.state == "done"}
-        # Reopened, so that the ledger alone stands between an order and a second refund.
-        self.office.db.execute("UPDATE orders SET status = 'PAID'")
+        credits = list(self.bank.credits)
+        actions = {action.id: action for action in self.office.actions()}
+        assert len(credits) == len({key for key, _, _ in credits})
+        for key, _, amount in credits:
+            action = actions[key]
+            needed = 2 if action.agent == "strict" or amount >= 500 else 1
+            assert len(self.votes[key, amount] & set(action.votes)) >= needed
+            assert amount == action.args["amount"]
+            assert action.state in ("done", "unknown")
+        steps = self.office.db.rows("SELECT action_id FROM action_steps WHERE step = 'failed'")
+        assert {row["action_id"] for row in steps}.isdisjoint(key for key, _, _ in credits)
 
     def teardown(self):
         with self.world:
-            self.run(self.office.check_threads_are_usable())
+            self.let_late_writes_land()
+            self.sweep(down=False, past_deadlines=False)
+            for office in self.offices.values():
+                self.run(office.check_threads_are_usable())
+            done = {action.id for action in self.office.actions() if action.state == "done"}
+            assert done == {key for key, _, _ in self.bank.credits}
             for action in self.office.actions():
-                assert action.state not in ("approved", "running")
+                assert action.state not in ("approved", "running", "unknown")
                 thread = self.run(self.office.state(action.thread_id)).values["messages"]
                 receipts = [m for m in thread if m.id == messages.receipt_id(action)]
                 assert len(receipts) == action.has_receipt
 
 
 def test_no_effect_happens_unapproved_or_twice(model_server):
-    budget = settings(SEEDED, max_examples=12, stateful_step_count=14)
+    budget = settings(SEEDED, max_examples=15, stateful_step_count=18)
     run_state_machine_as_test(lambda: Approvals(model_server), settings=budget)
 
 

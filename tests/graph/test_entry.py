@@ -7,13 +7,16 @@ from contextlib import closing
 from typing import Annotated
 
 import pytest
+from langgraph.types import Command
 from pydantic import AfterValidator
 
-from handrail import Agent, tool
+from handrail import Agent, Conflict, NotAllowed, tool
 from handrail.checkpoints import turns
 from handrail.checkpoints.errors import StorageError
-from handrail.tools import executor as threads
+from handrail.prompts import say
 from support.model import call
+from support.scripted_model import Reply
+from support.services import wait_until
 from support.shop import DESCRIBED
 
 REFUSE = "CREATE TRIGGER refuse BEFORE INSERT ON checkpoints BEGIN SELECT RAISE(FAIL, 'no'); END"
@@ -27,26 +30,105 @@ def record_of(office):
     return [(turn["question"], turn["status"]) for turn in turns.timeline(office.db, "t")]
 
 
+def stops(office):
+    return [turn["stop_reason"] for turn in turns.timeline(office.db, "t")]
+
+
 def in_checkpoints(office, sql):
     with closing(sqlite3.connect(office.workspace.home / "threads.db")) as saved:
         return saved.execute(sql).fetchall()
 
 
-async def test_a_save_that_fails_half_way_keeps_nothing_and_the_receipt_stays_owed(open_office):
+async def test_a_turn_that_cannot_be_saved_is_ended_later_and_no_receipt_is_lost(open_office):
     office = await open_office(database_url=None)
     request = await office.request_cancel()
-    writes = in_checkpoints(office, "SELECT * FROM writes")
 
-    in_checkpoints(office, REFUSE)  # a run's messages are saved first, and its checkpoint last
+    in_checkpoints(office, REFUSE)
     await office.approve(request)
     with pytest.raises(StorageError, match=r"threads\.db"):
         await office.ask("Hello?")
 
-    assert in_checkpoints(office, "SELECT * FROM writes") == writes
     assert (office.states(), leases(office)) == (["done"], [])
     assert office.db.value("SELECT owed FROM action_turns") is not None
     in_checkpoints(office, "DROP TRIGGER refuse")
-    assert request in (await office.ask("Hello?")).answer
+    await office.sweep()
+    assert sum(request in text for text in await office.said()) == 1
+    assert stops(office)[-1] == "interrupted"
+
+
+@pytest.mark.parametrize("who_ends_it", ["sweeper", "next turn"])
+async def test_a_killed_turn_ends_with_a_message_and_a_stop_reason(office, terminal, who_ends_it):
+    office.model.will(Reply(content="Too late.", delay=30))
+    asking = terminal.start("ask", "Where is it?", "--user", "zhangsan", "--thread", "t")
+    await asyncio.to_thread(wait_until, lambda: office.model.requests, "the model's request")
+    asking.kill()
+    asking.communicate()
+
+    office.model.will("Hello.")
+    if who_ends_it == "sweeper":
+        await office.sweep()
+    await office.ask("Hi.")
+
+    texts = [message.text for message in (await office.state()).values["messages"]]
+    assert texts == ["Where is it?", say("en", "stop.interrupted"), "Hi.", "Hello."]
+    assert stops(office) == ["interrupted", "answered"]
+
+
+async def test_a_cancelled_turn_ends_with_a_message_and_a_stop_reason(office):
+    office.model.will(call("get_my_expense_quota"), Reply(content="Too late.", delay=30))
+    asking = asyncio.create_task(office.ask("My quota?"))
+    await asyncio.to_thread(wait_until, lambda: office.model.requests[1:], "the second request")
+
+    asking.cancel()
+    await asyncio.wait([asking])
+
+    [said] = await office.said()
+    assert said.startswith(say("en", "stop.cancelled")) and "1237.00" in said
+    assert (stops(office), leases(office)) == (["cancelled"], [])
+    assert [m.text for m in (await office.state()).values["messages"]].count("My quota?") == 1
+
+
+async def test_a_run_that_lost_its_lease_saves_nothing_over_the_newer_one(open_office, model):
+    may_end = threading.Event()
+
+    @tool(**DESCRIBED)
+    def ponder():
+        return may_end.wait()
+
+    office = await open_office(Agent(name="thinker", tools=[ponder]))
+    model.will(call("ponder"), "Second.", "First.")
+    slow = asyncio.create_task(office.ask("One?"))
+    await asyncio.to_thread(wait_until, lambda: model.requests, "the first request")
+    office.db.execute("UPDATE threads SET lease_until = '2000'")
+    await office.ask("Two?")
+
+    may_end.set()
+    with pytest.raises(Conflict, match="not saved"):
+        await slow
+
+    assert (await office.said())[-1] == "Second."
+    assert stops(office) == ["interrupted", "answered"]
+
+
+async def test_a_colleague_gets_none_of_a_threads_messages(office):
+    await office.request_cancel()
+    modes = ["values", "updates", "messages", "custom", "debug"]
+
+    with pytest.raises(NotAllowed):
+        await office.graph.ainvoke({"messages": []}, office.config("lisi"))
+    for user in ("lisi", "wangwu"):
+        resume = Command(resume={"decisions": [{"type": "approve"}]})
+        assert [
+            e async for e in office.graph.astream(resume, office.config(user), stream_mode=modes)
+        ] == []
+
+    assert office.states() == ["done"]
+
+
+async def test_a_model_request_is_shown_to_tracers(office):
+    events = office.graph.astream_events({"messages": ["Hi."]}, office.config())
+    ends = [event async for event in events if event["event"] == "on_chat_model_end"]
+    assert [event["data"]["output"].text for event in ends] == ["Hello."]
 
 
 async def test_a_disk_too_full_for_the_checkpoint_is_named(open_office):
@@ -76,10 +158,8 @@ async def test_a_run_cancelled_on_its_way_in_leaves_no_lease_behind(office):
     run.cancel()
     await asyncio.wait([run])
     may_go_on.set()
-    while threads._unfinished:
-        await asyncio.sleep(0.01)
+    await asyncio.to_thread(wait_until, lambda: office.db.rows("SELECT id FROM threads"), "it")
 
-    assert office.db.rows("SELECT id FROM threads") == [{"id": "t"}]
     assert (leases(office), record_of(office)) == ([], [])
 
 

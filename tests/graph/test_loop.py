@@ -7,6 +7,7 @@ import time
 import pytest
 
 from handrail.checkpoints import handovers, people, turns
+from handrail.checkpoints.handovers import HANDOVERS
 from support import shop
 from support.model import ORDER, SECOND, SHIPPED, call, cancel
 from support.scripted_model import Reply
@@ -119,7 +120,9 @@ async def test_a_model_that_never_stops_calling_ends_in_a_ticket(open_office):
     assert (turn.status, turn.stop_reason) == ("fallback", "round_limit")
     assert len(store.model.requests) == 5
     assert "tea e" in turn.answer
-    [ticket] = handovers.visible_to(store.db, people.named(store.db, "wangwu"))
+    [ticket] = map(
+        HANDOVERS.numbered, handovers.worklist(people.named(store.db, "wangwu")).every(store.db)
+    )
     assert ticket["number"] in turn.answer
     assert (ticket["owner"], ticket["state"]) == ("wangwu", "open")
 
@@ -273,7 +276,9 @@ async def test_the_model_can_hand_over(office):
 
     turn = await office.ask("Can I get a parking space?")
 
-    [ticket] = handovers.visible_to(office.db, people.named(office.db, "zhangsan"))
+    [ticket] = map(
+        HANDOVERS.numbered, handovers.worklist(people.named(office.db, "zhangsan")).every(office.db)
+    )
     assert (turn.stop_reason, ticket["summary"]) == ("handed_over", "Wants a parking space")
     assert ticket["number"] in turn.answer
 

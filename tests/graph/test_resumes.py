@@ -4,7 +4,7 @@ import pytest
 from langgraph.types import Command
 
 from handrail import InputError, NotAllowed
-from handrail.graph.entry import USER_KEY, WAKE_ONLY, TrustedUser
+from handrail.graph.auth import USER_KEY, WAKE_ONLY, TrustedUser
 from support.model import LISIS, ORDER, SECOND, call, cancel
 
 APPROVE = {"type": "approve"}

@@ -1,6 +1,9 @@
 """Imports run one way, those inside functions too."""
 
 import ast
+import re
+import subprocess
+import sys
 
 import pytest
 
@@ -8,8 +11,12 @@ import handrail
 from support.server import REPOSITORY
 
 MAY_IMPORT = {
+    "graph": {"approvals", "guards", "tools", "prompts", "checkpoints"},
+    "approvals": {"tools", "prompts", "checkpoints"},
     "guards": set(),
+    "tools": {"prompts", "checkpoints"},
     "prompts": set(),
+    "checkpoints": set(),
 }
 
 
@@ -28,7 +35,7 @@ def test_a_layer_imports_only_those_below_it(layer):
     allowed = tuple(f"handrail.{name}." for name in {layer, *MAY_IMPORT[layer]})
     ours = [(path, name) for path, name in imports_in(layer) if name.startswith(("handrail", "."))]
 
-    assert ours
+    assert ours or not MAY_IMPORT[layer]
     assert [(path, name) for path, name in ours if not f"{name}.".startswith(allowed)] == []
 
 
@@ -37,3 +44,29 @@ def test_the_examples_use_only_public_names():
 
     assert "handrail.Agent" in used
     assert used <= {f"handrail.{name}" for name in handrail.__all__}
+
+
+@pytest.mark.parametrize("kernel", ["approvals", "guards"])
+def test_a_kernel_loads_without_the_loop(kernel):
+    modules = [
+        ".".join(["handrail", *path.relative_to(REPOSITORY).with_suffix("").parts])
+        for path in (REPOSITORY / kernel).rglob("[!_]*.py")
+    ]
+    script = f"import sys, {', '.join(modules)}; print(*sys.modules)"
+    loaded = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
+
+    assert set(modules) <= loaded
+    assert loaded & {"langgraph", "langchain_core", "openai", "handrail.graph"} == set()
+
+
+def test_nothing_outside_its_folder_names_moderation():
+    own = REPOSITORY / "app/agents/moderation"
+    sources = [
+        path
+        for folder in ("app", *MAY_IMPORT)
+        for path in (REPOSITORY / folder).rglob("*")
+        if path.suffix in (".py", ".js", ".css") and own not in path.parents
+    ]
+
+    assert len(sources) > 100
+    assert [path for path in sources if re.search("(?i)moderation", path.read_text())] == []

@@ -8,8 +8,10 @@ import sys
 from langgraph.types import Command
 
 from handrail.approvals import ledger
-from handrail.checkpoints import audit, people
-from handrail.graph.entry import USER_KEY, TrustedUser
+from handrail.checkpoints import audit, credentials, people
+from handrail.graph.auth import USER_KEY, TrustedUser
+from handrail.runtime.sweeper import sweep_once
+from handrail.runtime.waking import Waker
 from handrail.tools.direct import call_directly
 from handrail.tools.executor import off_loop
 from support.model import ORDER, cancel
@@ -54,7 +56,7 @@ class Office:
         self.app, self.model = app, model
         self.workspace = app._workspace
         self.db = self.workspace.db
-        self.graph = app._graph(app._name)
+        self.graph = app._graph
         self.threads = {}
 
     async def ask(self, text, user="zhangsan", thread="t", **options):
@@ -74,7 +76,17 @@ class Office:
     async def call(self, tool, user="zhangsan", **args):
         """A read tool with no model, as `handrail call` runs it."""
         services, caller = self.workspace.services(self.app._name), people.named(self.db, user)
-        return json.loads((await off_loop(call_directly, services, caller, tool, args)).text())
+        return json.loads(
+            (await off_loop(call_directly, services.tools, caller, tool, args)).text()
+        )
+
+    async def sweep(self):
+        done, failures = await sweep_once(Waker(self.workspace))
+        assert failures == []
+        return done
+
+    def revoke(self, user):
+        credentials.revoke_person(self.db, people.named(self.db, user))
 
     def config(self, user="zhangsan", thread="t", **more):
         return {"configurable": {"thread_id": thread, USER_KEY: TrustedUser(user), **more}}

@@ -6,8 +6,8 @@ from functools import partial
 
 import pytest
 
-from handrail.tools import executor as threads
-from handrail.tools.executor import off_loop, on_loop, within
+from handrail.tools.executor import off_loop, on_loop
+from handrail.tools.invoke import call_within
 
 
 async def test_calls_that_block_never_wait_for_each_other():
@@ -18,7 +18,9 @@ async def test_calls_that_block_never_wait_for_each_other():
 
 def test_what_a_tool_keeps_in_a_thread_local_does_not_reach_the_next_call():
     local = threading.local()
-    users = [within(60, partial(lambda u: vars(local).setdefault("user", u), u)) for u in "abc"]
+    users = [
+        call_within(60, partial(lambda u: vars(local).setdefault("user", u), u)) for u in "abc"
+    ]
     assert users == list("abc")
 
 
@@ -32,13 +34,6 @@ async def test_blocking_code_finds_its_way_back_to_its_own_loop():
         return asyncio.get_running_loop()
 
     assert await off_loop(on_loop, its_loop) is asyncio.get_running_loop()
-
-
-async def test_idle_threads_end_and_no_call_is_lost_to_one_that_is_ending(monkeypatch):
-    monkeypatch.setattr(threads, "IDLE_SECONDS", 0.0001)
-    workers = [await off_loop(threading.current_thread) for _ in range(2000)]
-    workers[-1].join(60)
-    assert not workers[-1].is_alive()
 
 
 def test_work_under_way_is_finished_before_the_process_cleans_up_and_exits():

@@ -24,14 +24,13 @@ from handrail.agents.moderation.content.store import (
 from handrail.agents.moderation.content.tickets import Kind, open_ticket, ticket_for
 from handrail.agents.moderation.images import inspect_images
 from handrail.agents.moderation.outcomes import Finding
-from handrail.agents.moderation.screen import Judgement, Outcome
+from handrail.agents.moderation.screen import Judgement, Triage
 from handrail.agents.moderation.screen.judgement import HIGH_FROM, MEDIUM_FROM
 from handrail.agents.moderation.screens import Versioned, screen_in
 from handrail.agents.moderation.settings import ModerationSettings
 from handrail.agents.moderation.verdict import DecidedBy, Status, Verdict
-from handrail.checkpoints import clock
+from handrail.checkpoints.claims import Claim, new_holder
 from handrail.checkpoints.errors import Conflict
-from handrail.checkpoints.process import has_died, this_process
 from handrail.checkpoints.sql import Row, Sql
 from handrail.graph.limits import Stop
 from handrail.runtime.workspace import Workspace
@@ -41,6 +40,7 @@ from handrail.tools.executor import off_loop
 if TYPE_CHECKING:
     from handrail.agents.moderation.reviewer import Reviewer
 
+_REVIEWING = Claim("content_items", holder="claim_process", until="claim_until")
 _CLAIM_SECONDS = 1800  # for a process on another machine; one that died here is seen at once
 _NEVER_ANSWERED = {
     Stop.MODEL_UNAVAILABLE,
@@ -76,13 +76,14 @@ class Funnel:
     async def finish(self, item: Item) -> Row | None:
         """Its outcome, or None while another run is at work on it."""
         async with self._slots:
-            claimed = await off_loop(self._claim, item)
+            holder = new_holder()
+            claimed = await off_loop(self._claim, item, holder)
             if claimed is None:
                 return await off_loop(self._outcome_if_settled, item)
             try:
                 return await off_loop(self._store, claimed, await self._examine(claimed))
             except BaseException:
-                await asyncio.shield(off_loop(self._release, claimed))
+                await asyncio.shield(off_loop(_REVIEWING.release, self.db, _key(item), holder))
                 raise
 
     def next_due(self) -> Item | None:
@@ -91,7 +92,7 @@ class Funnel:
             "SELECT tenant, content_id, claim_process, claim_until FROM content_items"
             " WHERE due = 'api' ORDER BY posted_at LIMIT 1000"
         )
-        free = next((row for row in rows if not _is_claimed(row)), None)
+        free = next((row for row in rows if not _REVIEWING.is_held(row)), None)
         return get_item(self.db, free["tenant"], free["content_id"]) if free else None
 
     def _admit(self, db: Sql, given: Item, judgement: Judgement, rules: Versioned) -> Row | None:
@@ -153,24 +154,13 @@ class Funnel:
             )
         return outcomes.record(db, replace(item, due=None), replace(finding, verdict=verdict))
 
-    def _claim(self, item: Item) -> Item | None:
+    def _claim(self, item: Item, holder: str) -> Item | None:
         with self.db.transaction() as db:
-            row = db.row(
-                f"SELECT due, claim_process, claim_until FROM content_items WHERE {THIS_ITEM}",
-                *item.key,
+            stored = get_item(db, *item.key)
+            is_ours = (
+                stored and stored.due and _REVIEWING.take(db, _key(item), holder, _CLAIM_SECONDS)
             )
-            if not (row and row["due"]) or _is_claimed(row):
-                return None
-            db.execute(
-                f"UPDATE content_items SET claim_process = ?, claim_until = ? WHERE {THIS_ITEM}",
-                this_process(),
-                clock.now(_CLAIM_SECONDS),
-                *item.key,
-            )
-            return get_item(db, *item.key)
-
-    def _release(self, item: Item) -> None:
-        self.db.execute(f"UPDATE content_items SET claim_until = NULL WHERE {THIS_ITEM}", *item.key)
+            return stored if is_ours else None
 
     def _outcome_if_settled(self, item: Item) -> Row | None:
         stored = get_item(self.db, *item.key)
@@ -190,16 +180,16 @@ class Funnel:
 def _by_rules(item: Item, judgement: Judgement, arm: Arm) -> Finding | None:
     """None if the screen alone can't settle it."""
     status: Status
-    if judgement.outcome is Outcome.REJECT:
+    if judgement.outcome is Triage.REJECT:
         status = "REJECT"
     elif item.images:
         return None
-    elif judgement.outcome is Outcome.PASS and not _was_reported(item):
+    elif judgement.outcome is Triage.PASS and not _was_reported(item):
         status = "PASS"
     elif arm.prompt:
         return None
     else:
-        status = "REVIEW" if judgement.outcome is Outcome.GREY or _was_reported(item) else "PASS"
+        status = "REVIEW" if judgement.outcome is Triage.GREY or _was_reported(item) else "PASS"
     verdict = Verdict.of(status, judgement.risk_score, judgement.reasons)
     return Finding(verdict, DecidedBy.SCORER if judgement.by_scorer else DecidedBy.RULES)
 
@@ -218,8 +208,8 @@ def _was_reported(item: Item) -> bool:
     return item.state is Visibility.HELD
 
 
-def _is_claimed(row: Row) -> bool:
-    return (row["claim_until"] or "") > clock.now() and not has_died(row["claim_process"])
+def _key(item: Item) -> Row:
+    return {"tenant": item.tenant, "content_id": item.content_id}
 
 
 def _content_of(item: Item) -> tuple[object, ...]:

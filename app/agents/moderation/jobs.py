@@ -3,16 +3,22 @@
 import asyncio
 from functools import lru_cache
 
-from handrail.agents.moderation import queue, webhook
+from handrail.agents.moderation import outcomes, queue
 from handrail.agents.moderation.content.store import MODERATOR
 from handrail.agents.moderation.funnel import Funnel
 from handrail.agents.moderation.settings import ModerationSettings
-from handrail.prompts import say
+from handrail.runtime.jobs import Job
 from handrail.runtime.notifications import queue_notice
 from handrail.runtime.notifications.channels import read_channels
 from handrail.runtime.notifications.notices import Notice
+from handrail.runtime.webhooks import Webhook, signing_key
 from handrail.runtime.workspace import Workspace
 from handrail.tools.executor import off_loop, on_loop
+
+_OVERDUE = {
+    "en": "Content that has waited over {hours} hours for a moderator, and is still held: {count}.",
+    "zh": "有 {count} 条内容等待人工审核已超过 {hours} 小时，仍处于暂扣状态。",
+}
 
 
 @lru_cache(maxsize=1)
@@ -37,7 +43,7 @@ def escalate_content(workspace: Workspace) -> int:
             roles=[MODERATOR],
             about="",
             page="moderation",
-            words=lambda language: say(language, "notify.moderation", **facts),
+            words=lambda language: _OVERDUE[language].format(**facts),
         )
 
     channels = read_channels(workspace.home)
@@ -49,7 +55,25 @@ def escalate_content(workspace: Workspace) -> int:
 
 
 def send_outcomes(workspace: Workspace) -> int:
-    return webhook.deliver(workspace.db, ModerationSettings.load())
+    settings = ModerationSettings.load()
+    if settings.moderation_webhook_url is None:
+        return 0
+    return Webhook(
+        kind="moderation_webhook",
+        url=settings.moderation_webhook_url,
+        key=signing_key(settings.moderation_webhook_secret, "HANDRAIL_MODERATION_WEBHOOK_SECRET"),
+        tenant=settings.moderation_webhook_tenant,
+        log="content_outcomes",
+        payloads=lambda *asked: list(map(outcomes.public, outcomes.since(*asked))),
+        id_prefix="outcome",
+    ).deliver(workspace.db)
+
+
+JOBS = (
+    Job("content_reviewed", review_content, every_seconds=1),
+    Job("content_escalated", escalate_content, every_seconds=30),
+    Job("content_announced", send_outcomes),
+)
 
 
 async def _review_all(funnel: Funnel) -> int:

@@ -1,84 +1,68 @@
 """Layer 3: the moderators' queue. A lease keeps each ticket with one person at a time."""
 
-import re
+from contextlib import suppress
 from typing import Literal
 
 from handrail.agents.moderation import outcomes
-from handrail.agents.moderation.content.store import MODERATOR, Item, get_item
-from handrail.agents.moderation.content.tickets import number_of
+from handrail.agents.moderation.content.store import MODERATOR, THIS_ITEM, Item, get_item
+from handrail.agents.moderation.content.tickets import TICKETS
 from handrail.agents.moderation.verdict import DecidedBy, Verdict
 from handrail.checkpoints import clock
+from handrail.checkpoints.claims import Claim
 from handrail.checkpoints.errors import Conflict, NotAllowed, NotFound
 from handrail.checkpoints.people import Person
 from handrail.checkpoints.sql import Row, Sql
+from handrail.checkpoints.worklists import Worklist
 
 Decision = Literal["approve", "remove", "penalise"]
 
 LEASE_SECONDS = 300
 ESCALATE_AFTER_HOURS = 24
 
+_LEASE = Claim(TICKETS.table, holder="lease_by", until="lease_until")
 # A ticket that the agent has just asked for waits until its verdict is in.
 _WAITING = (
-    "FROM content_tickets t JOIN content_items i USING (tenant, content_id)"
-    " WHERE t.state = 'open' AND t.tenant = ? AND i.due IS NULL"
+    "state = 'open' AND tenant = ? AND NOT EXISTS (SELECT 1 FROM content_items i WHERE i.tenant ="
+    " content_tickets.tenant AND i.content_id = content_tickets.content_id AND i.due IS NOT NULL)"
 )
+_ORDER = ("1 - escalated", "CASE kind WHEN 'audit' THEN 1 ELSE 0 END", "id")
 
 
 def waiting(db: Sql, person: Person, limit: int) -> list[Row]:
     """What nobody else has open: escalated tickets, the oldest, and last the audits."""
     require_moderator(person)
-    rows = db.rows(
-        f"SELECT t.*, i.scene, SUBSTR(i.text, 1, 120) AS excerpt {_WAITING}"
-        " AND (t.lease_by = ? OR COALESCE(t.lease_until, '') < ?)"
-        " ORDER BY t.escalated DESC, t.kind = 'audit', t.id LIMIT ?",
-        person.tenant,
-        person.user_id,
-        clock.now(),
-        limit,
-    )
-    return list(map(_numbered, rows))
+    free = f"{_WAITING} AND (COALESCE(lease_by, ?) = ? OR lease_until <= ?)"
+    values = [person.tenant, person.user_id, person.user_id, clock.now()]
+    about = f"SELECT scene, SUBSTR(text, 1, 120) AS excerpt FROM content_items WHERE {THIS_ITEM}"
+    return [
+        _shown(ticket) | db.rows(about, person.tenant, ticket["content_id"])[0]
+        for ticket in Worklist(TICKETS.table, [(free, values)], _ORDER).page(db, limit).rows
+    ]
 
 
 def count_waiting(db: Sql, tenant: str) -> int:
-    return int(db.value(f"SELECT COUNT(*) {_WAITING}", tenant))
+    return Worklist(TICKETS.table, [(_WAITING, [tenant])]).count(db)
 
 
 def take(db: Sql, person: Person, number: str) -> Row:
     """Start or renew their lease on it."""
     with db.transaction() as transaction:
-        ticket, _ = _available(transaction, person, number)
-        ticket |= {"lease_by": person.user_id, "lease_until": clock.now(LEASE_SECONDS)}
-        transaction.execute(
-            "UPDATE content_tickets SET lease_by = ?, lease_until = ? WHERE id = ?",
-            ticket["lease_by"],
-            ticket["lease_until"],
-            ticket["id"],
-        )
-    return _numbered(ticket)
+        _take(transaction, person, number)
+        return _shown(TICKETS.find(transaction, person.tenant, number))
 
 
 def release(db: Sql, person: Person, number: str) -> None:
-    db.execute(
-        "UPDATE content_tickets SET lease_by = NULL, lease_until = NULL"
-        " WHERE id = ? AND tenant = ? AND lease_by = ?",
-        _id_of(number),
-        person.tenant,
-        person.user_id,
-    )
+    with suppress(NotFound):
+        _LEASE.release(db, {"id": TICKETS.id_of(number), "tenant": person.tenant}, person.user_id)
 
 
 def decide(db: Sql, person: Person, number: str, decision: Decision, note: str = "") -> Row:
     """The item's new outcome. Nothing else removes content or penalises an author."""
     with db.transaction() as transaction:
-        ticket, item = _available(transaction, person, number)
-        transaction.execute(
-            "UPDATE content_tickets SET state = 'closed', decision = ?, decided_by = ?,"
-            " decided_at = ?, note = ?, lease_by = NULL, lease_until = NULL WHERE id = ?",
-            decision,
-            person.user_id,
-            clock.now(),
-            note,
-            ticket["id"],
+        ticket, item = _take(transaction, person, number)
+        decided = {"decision": decision, "decided_by": person.user_id, "decided_at": clock.now()}
+        TICKETS.close(
+            transaction, person, ticket, decision, {**decided, "note": note, "lease_by": None}
         )
         verdict = _verdict(decision, note, ticket, outcomes.latest(transaction, item))
         return outcomes.record(transaction, item, outcomes.Finding(verdict, DecidedBy.MODERATOR))
@@ -102,21 +86,19 @@ def require_moderator(person: Person) -> None:
         raise NotAllowed(f"Only the role {MODERATOR} works on the moderation queue.")
 
 
-def _available(db: Sql, person: Person, number: str) -> tuple[Row, Item]:
+def _take(db: Sql, person: Person, number: str) -> tuple[Row, Item]:
     require_moderator(person)
-    sql = "SELECT * FROM content_tickets WHERE id = ? AND tenant = ?"
-    ticket = db.row(sql, _id_of(number), person.tenant)
-    item = ticket and get_item(db, person.tenant, ticket["content_id"])
-    if not (ticket and item):
-        raise NotFound(f"There is no moderation ticket {number[:40]!r}.")
-    number = number_of(ticket)
+    ticket = TICKETS.find(db, person.tenant, number)
+    item, number = get_item(db, person.tenant, ticket["content_id"]), ticket["number"]
+    if item is None:
+        raise TICKETS.missing(number)
     if ticket["decision"]:
         raise Conflict(f"{ticket['decided_by']} has already decided {number}.")
     if ticket["state"] != "open":
         raise Conflict(f"{number} is closed: its item has been judged again.")
     if item.due:
         raise Conflict(f"{number} is not ready: its item is still being checked.")
-    if ticket["lease_by"] != person.user_id and (ticket["lease_until"] or "") >= clock.now():
+    if not _LEASE.take(db, {"id": ticket["id"]}, person.user_id, LEASE_SECONDS):
         raise Conflict(f"{ticket['lease_by']} is looking at {number}.")
     return ticket, item
 
@@ -130,10 +112,5 @@ def _verdict(decision: Decision, note: str, ticket: Row, advice: Row | None) -> 
     return Verdict.of("REJECT", ticket["risk_score"], reasons, decision)
 
 
-def _id_of(number: str) -> int:
-    digits = re.fullmatch(r"(?i:M-?)?([0-9]{1,15})", number.strip())
-    return int(digits[1]) if digits else 0
-
-
-def _numbered(ticket: Row) -> Row:
-    return {**ticket, "number": number_of(ticket), "escalated": bool(ticket["escalated"])}
+def _shown(ticket: Row) -> Row:
+    return {**TICKETS.numbered(ticket), "escalated": bool(ticket["escalated"])}

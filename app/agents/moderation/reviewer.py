@@ -2,9 +2,7 @@
 
 import uuid
 from dataclasses import replace
-from functools import partial
-
-from langchain_core.messages import HumanMessage
+from functools import cache, partial
 
 from handrail.agents.moderation.agent import moderation
 from handrail.agents.moderation.content.store import Item
@@ -18,11 +16,13 @@ from handrail.checkpoints import people
 from handrail.checkpoints.errors import HandrailError, StorageError
 from handrail.checkpoints.log import log_error
 from handrail.graph.agent import Agent
-from handrail.graph.entry import USER_KEY, Graph, TrustedUser, build_graph
+from handrail.graph.auth import TrustedUser
+from handrail.graph.entry import Graph, build_graph
 from handrail.graph.limits import Stop
 from handrail.graph.services import Services
 from handrail.graph.state import Turn
 from handrail.prompts import Prompt
+from handrail.runtime.turns import run_turn
 from handrail.runtime.workspace import Workspace
 from handrail.settings import is_local
 from handrail.tools.executor import off_loop
@@ -73,16 +73,12 @@ class Reviewer:
 
     async def _run(self, graph: Graph, item: Item) -> Turn:
         account = TrustedUser(await off_loop(self._account, item.tenant))
-        state = await graph.ainvoke(
-            {"messages": [HumanMessage(question_about(item))]},
-            {"configurable": {"thread_id": str(uuid.uuid4()), USER_KEY: account}},
-        )
-        return Turn.model_validate(state["turn"])
+        return (await run_turn(graph, str(uuid.uuid4()), account, question_about(item))).turn
 
     def _build(self, prompt: Prompt) -> Graph:
         """With no saver: a review never pauses, and its trace and outcome are in the database."""
         agent = replace(moderation, prompt=prompt)
-        return build_graph(agent.name, partial(self._services, agent))
+        return build_graph(agent.name, cache(partial(self._services, agent)))
 
     def _services(self, agent: Agent) -> Services:
         services = self._workspace.services(agent)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from handrail.agents.moderation import outcomes, queue
 from handrail.agents.moderation.content.images import keep_image
 from handrail.agents.moderation.content.store import MODERATOR, Item, Source, add_item
-from handrail.agents.moderation.content.tickets import Kind, number_of, open_ticket
+from handrail.agents.moderation.content.tickets import TICKETS, Kind, open_ticket
 from handrail.agents.moderation.screen import Hit
 from handrail.agents.moderation.verdict import DecidedBy, Status, Verdict
 from handrail.checkpoints import clock
@@ -77,7 +77,7 @@ POSTED = (
 )
 
 
-def add_content(db: Sql, now: datetime) -> None:
+def fill(db: Sql, now: datetime) -> None:
     moderator = next(person for person in STAFF if MODERATOR in person.roles)
     for posted in POSTED:
         item = _item(posted, now)
@@ -89,6 +89,7 @@ def add_content(db: Sql, now: datetime) -> None:
         verdict = Verdict.of(posted.status, posted.risk_score, reasons)
         if (number := _add(db, item, verdict, hits)) and posted.decision:
             queue.decide(db, moderator, number, posted.decision)
+    db.execute("DELETE FROM audit")  # those decisions are made up, and the log starts empty
 
     posted = _Posted("C-1005", "yoyo_shop", 1, "好用，详情看图", "REJECT", 80)
     poster = (Path(__file__).parent / "poster.png").read_bytes()
@@ -118,4 +119,4 @@ def _add(db: Sql, item: Item, verdict: Verdict, hits: list[Hit]) -> str | None:
     if verdict.status == "PASS":
         return None
     kind = Kind.CONFIRM if verdict.status == "REJECT" else Kind.REVIEW
-    return number_of(open_ticket(db, item, kind, risk_score=verdict.risk_score))
+    return TICKETS.number(open_ticket(db, item, kind, risk_score=verdict.risk_score))

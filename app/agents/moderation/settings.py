@@ -8,7 +8,7 @@ from pydantic import Field, HttpUrl, SecretStr
 
 from handrail.checkpoints.people import DEFAULT_TENANT
 from handrail.graph.limits import Prices
-from handrail.settings import FromEnvironment, Price
+from handrail.settings import FromEnvironment, Price, Settings, is_local
 
 Share = Annotated[float, Field(ge=0, le=1)]
 
@@ -16,6 +16,7 @@ AGENT_CANARY = "agent"
 
 
 class ModerationSettings(FromEnvironment):
+    moderation_model: str | None = None
     moderation_prompt: str = "1"
     moderation_max_cost: Annotated[Decimal, Field(gt=0)] | None = None
     moderation_input_price: Price | None = None
@@ -44,6 +45,14 @@ class ModerationSettings(FromEnvironment):
             general.input if own_input is None else own_input,
             general.output if own_output is None else own_output,
         )
+
+
+def model_in(settings: Settings) -> str:
+    """Moderation has a model of its own: by default, on DashScope, its strongest."""
+    chose_local = is_local(settings.model) and "model" in settings.model_fields_set
+    on_dashscope = settings.profile.name == "dashscope" and not chose_local
+    usual = "qwen-max" if on_dashscope else settings.model
+    return ModerationSettings.load().moderation_model or usual
 
 
 def folder_in(home: Path) -> Path:

@@ -4,6 +4,7 @@ import shutil
 from datetime import datetime, tzinfo
 from pathlib import Path
 
+from handrail import agents
 from handrail.checkpoints import people
 from handrail.checkpoints.sql import Sql
 from handrail.data.sample.expenses import add_expenses
@@ -16,14 +17,13 @@ DECIDES = "wangwu"
 
 
 def fill_sample(db: Sql, home: Path, time_zone: tzinfo) -> None:
-    from handrail.agents.moderation.sample import add_content
-
     now = datetime.now(time_zone)
     for person in STAFF:
         people.save(db, person)
     add_orders(db, now)
     add_expenses(db, now.date())
-    add_content(db, now)
     add_work_orders(db, now)
+    for part in agents.parts("sample"):
+        part.fill(db, now)
     if not (home / "policies").exists():
         shutil.copytree(Path(__file__).parent / "policies", home / "policies")

@@ -78,7 +78,7 @@ def _case(question: Question, services: Services, default_user: str | None) -> C
             raise InputError(f"{question.tools[-1]} has no parameter {name!r}.")
     if question.page and question.page not in agent.pages:
         raise InputError(f"The agent {agent.name} has no page {question.page!r}.")
-    dates = _dates(datetime.now(services.time_zone).date())
+    dates = _dates(datetime.now(services.tools.time_zone).date())
     for value in map(str, question.args.values()):
         if re.fullmatch(r"\$[a-z_]+", value) and value not in dates:
             raise InputError(f"{value} is not one of {', '.join(dates)}.")

@@ -12,16 +12,19 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from langchain_core.messages import HumanMessage
 from langgraph.checkpoint.memory import InMemorySaver
 
+from handrail.approvals.host import Host
+from handrail.approvals.policy import Policy
 from handrail.checkpoints import people, turns
 from handrail.checkpoints.sqlite import SqliteDatabase
 from handrail.evals.questions.cases import Case
-from handrail.graph.entry import USER_KEY, TrustedUser, build_graph
+from handrail.graph.auth import TrustedUser
+from handrail.graph.entry import build_graph
 from handrail.graph.history import Result, recent_turns
 from handrail.graph.services import Services
 from handrail.graph.state import Turn
+from handrail.runtime.turns import run_turn
 from handrail.runtime.workspace import TABLES
 from handrail.tools.context import ToolContext
 from handrail.tools.definition import Tool
@@ -45,16 +48,12 @@ class Rehearsal:
     async def ask(self, case: Case) -> Observed:
         """In a thread of its own, up to the answer or the first request for approval."""
         await off_loop(people.save, self._db, case.asker)
-        thread = {"thread_id": uuid.uuid4().hex, USER_KEY: TrustedUser(case.asker.identity)}
+        thread, asker = uuid.uuid4().hex, TrustedUser(case.asker.identity)
         for text in [*case.question.before, case.question.question]:
             started = time.monotonic()
-            state = await self._graph.ainvoke(
-                {"messages": [HumanMessage(text)]},
-                {"configurable": thread},
-                context={"page": case.question.page},  # type: ignore[call-overload]
-            )
-        turn = Turn.model_validate(state["turn"])
-        [present] = recent_turns(state["messages"], max_turns=1, max_chars=0)
+            ended = await run_turn(self._graph, thread, asker, text, page=case.question.page)
+        turn = ended.turn
+        [present] = recent_turns(ended.messages, max_turns=1, max_chars=0)
         [record] = await off_loop(turns.timeline, self._db, turn.trace_id)
         return Observed(turn, present.results, record["events"], time.monotonic() - started)
 
@@ -65,7 +64,6 @@ def rehearsal_of(real: Services) -> Iterator[Rehearsal]:
     harmless = replace(
         agent,
         tools=[_harmless(tool, real) for tool in agent.tools],
-        policy={},  # so every write waits for an approver, and there is none
         check_output=_on_real_data(agent.check_output, real, real.limits.tool_timeout),
         conclude=_on_real_data(agent.conclude, real, real.limits.tool_timeout),
     )
@@ -75,11 +73,17 @@ def rehearsal_of(real: Services) -> Iterator[Rehearsal]:
     ):
         for tables in TABLES:
             scratch.migrate(tables)
-        yield Rehearsal(replace(real, agent=harmless, db=scratch, policies={}))
+        # By the default policy every write waits for an approver, and there is none.
+        tools = replace(
+            real.tools, registry=harmless.registry, db=scratch, policy_for=lambda _: Policy()
+        )
+        yield Rehearsal(
+            replace(real, agent=harmless, tools=tools, host=Host(scratch, lambda _: tools))
+        )
 
 
 def _harmless(tool: Tool, real: Services) -> Tool:
-    seconds = real.timeout_of(tool)
+    seconds = real.tools.timeout_of(tool)
     if tool.is_write:
         preview = _on_real_data(tool.preview, real, seconds)
         return replace(tool, function=_never, preview=preview, reconcile=None)

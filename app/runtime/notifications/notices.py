@@ -6,10 +6,10 @@ from datetime import datetime, timedelta, tzinfo
 from urllib.parse import urlencode
 
 from handrail.approvals import ledger
-from handrail.approvals.action import Action, State
+from handrail.approvals.action import ENDS, Action, State
 from handrail.approvals.receipts import receipt_for, summary_of
 from handrail.checkpoints import clock, outbox, people
-from handrail.checkpoints.handovers import ANY_APPROVER
+from handrail.checkpoints.handovers import ANY_APPROVER, HANDOVERS
 from handrail.checkpoints.people import APPROVER, AUDITOR
 from handrail.checkpoints.sql import Row, Sql
 from handrail.prompts import say
@@ -17,7 +17,6 @@ from handrail.runtime.notifications.channels import Channel, Event
 
 BURST_DENIALS, BURST_MINUTES = 5, 10
 
-_ENDS = {"done", "failed", "unknown", "rejected", "expired", "withdrawn", "stale"}
 _MAX_CHARS = 500
 # Chat services read mentions and links even in plain text. These look alike, and do nothing.
 _DEFUSED = str.maketrans("<>@[]", "＜＞＠［］")
@@ -73,11 +72,13 @@ def of_step(db: Sql, step: Row, zone: tzinfo) -> Notice | None:
         words=lambda language: _waiting(db, action, language, zone),
     )
     name, is_pending = step["step"], action.state is State.PENDING
-    if (name == "requested" and action.approval != "none") or (name == "edited" and is_pending):
+    if (name == "requested" and action.approval != "none") or (
+        name in ("edited", "corrected") and is_pending
+    ):
         return notice
     if name == "escalated":
         return replace(notice, event="escalation")
-    if name not in _ENDS or (name == "done" and action.approval == "none"):
+    if name not in ENDS or (name == "done" and action.approval == "none"):
         return None
     ended = replace(action, state=State(name))  # an unknown one may have been settled since
     return replace(
@@ -90,7 +91,7 @@ def of_step(db: Sql, step: Row, zone: tzinfo) -> Notice | None:
 
 
 def of_handover(db: Sql, ticket: Row) -> Notice:
-    number, who = f"H-{ticket['id']:05}", _name(db, ticket["tenant"], ticket["requester"])
+    number, who = HANDOVERS.number(ticket), _name(db, ticket["tenant"], ticket["requester"])
     return Notice(
         event="handover",
         tenant=ticket["tenant"],

@@ -9,7 +9,7 @@ from handrail.checkpoints.credentials import TOKEN_PREFIX, Grant
 from handrail.checkpoints.errors import InputError, NotFound
 from handrail.checkpoints.people import DEFAULT_TENANT, Person
 from handrail.data.sample import ASKS, DECIDES
-from handrail.graph.entry import DECIDES_AS
+from handrail.graph.auth import DECIDES_AS
 from handrail.runtime.workspace import Workspace
 from handrail.server.access import internal_tokens
 from handrail.server.access.company import CompanyTokens
@@ -27,7 +27,7 @@ class Caller:
     decider: Person
     """The same person, except in the sample when the request names nobody."""
 
-    def as_pass(self) -> str:
+    def as_internal_token(self) -> str:
         others = [] if self.decider == self.person else [DECIDES_AS + self.decider.identity]
         return internal_tokens.issue(self.person.identity, others)
 

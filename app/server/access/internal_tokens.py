@@ -1,4 +1,4 @@
-"""The internal credential: who the perimeter found the caller to be, signed for this process.
+"""The internal credential: who the middleware found the caller to be, signed for this process.
 
 It stands in for their token from there on, so no token reaches LangGraph's stores or logs, and
 it is how Handrail calls its own server. Its key is never stored, and it never leaves the process.
@@ -10,7 +10,7 @@ from collections.abc import Sequence
 
 import jwt
 
-from handrail.graph.entry import TrustedUser
+from handrail.graph.auth import TrustedUser
 
 _SCHEME = "Handrail "
 _KEY = secrets.token_bytes(32)

@@ -11,7 +11,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 
 from handrail.checkpoints.errors import HandrailError, InputError
-from handrail.graph.entry import WAKE_ONLY
+from handrail.graph.auth import WAKE_ONLY
 from handrail.server.access import agent_api, internal_tokens
 from handrail.server.access.callers import SignIn
 from handrail.server.access.limits import RateLimit, read_body, read_json
@@ -74,7 +74,7 @@ class Access:
         request.state.caller = caller
         headers = MutableHeaders(scope=request.scope)
         del headers["x-api-key"], headers["x-auth-scheme"]
-        headers["authorization"] = caller.as_pass()
+        headers["authorization"] = caller.as_internal_token()
         return caller.person.identity
 
 

@@ -1,25 +1,27 @@
 """Requests for approval: the queue, and deciding."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Query, Request
 from pydantic import BaseModel, Field, StringConstraints
 
-from handrail.approvals import inbox
+from handrail.approvals import inbox, ledger
 from handrail.approvals.action import Action, State
 from handrail.approvals.decide import (
     MAX_REASON_CHARS,
     Approve,
+    Decision,
     Edit,
     Reject,
     Withdraw,
     find,
-    revise,
+    terms_of_edit,
 )
+from handrail.approvals.decisions import MAX_AT_ONCE, Decided, decide_and_run
 from handrail.approvals.policy import may_decide
+from handrail.approvals.settle import settle as settle_unknown
 from handrail.checkpoints.errors import Conflict, NotAllowed, NotFound
 from handrail.checkpoints.people import Person
 from handrail.checkpoints.sql import Sql
@@ -36,15 +38,21 @@ from handrail.server.api.common import (
 )
 from handrail.server.api.requests import Proposal, RequestDetail, RequestView, detail, view
 from handrail.server.dependencies import CurrentWorkspace, Decider
-from handrail.server.runs import wake_threads
+from handrail.server.runs import ServerWaker
 from handrail.tools.executor import off_loop
 
 router = APIRouter(prefix="/approvals", tags=["approvals"])
 
 Queue = Annotated[
-    Literal["pending", "unknown", "decided"],
-    Query(description="`pending` and `unknown` come oldest first, `decided` newest first."),
+    Literal["pending", "delayed", "unknown", "decided"],
+    Query(description="`delayed` ones wait for their system. Only `decided` is newest first."),
 ]
+_QUEUES = {
+    "pending": inbox.pending,
+    "delayed": inbox.delayed,
+    "unknown": inbox.unknown,
+    "decided": inbox.decided,
+}
 
 
 class RequestPage(BaseModel):
@@ -56,6 +64,25 @@ class Rejection(Body):
     reason: Annotated[
         str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_REASON_CHARS)
     ]
+
+
+class Selection(Body):
+    ids: list[str] = Field(min_length=1, max_length=MAX_AT_ONCE)
+
+
+class Rejections(Selection, Rejection):
+    pass
+
+
+class DecisionResult(BaseModel):
+    id: str
+    ok: bool = Field(description="Whether the decision was recorded.")
+    state: State | None
+    message: str = Field(description="Its receipt, or why the decision was refused.")
+
+
+class DecisionResults(BaseModel):
+    items: list[DecisionResult]
 
 
 class NewArguments(Body):
@@ -77,22 +104,36 @@ def list_requests(
     language: Language = "en",
 ) -> RequestPage:
     """The requests that the caller may decide, and their own."""
-    db, last_seen = workspace.db, read_cursor(cursor) if cursor else None
-    if state == "decided":
-        found = inbox.decided_for(db, person, limit + 1, last_seen or ("9", ""))
-    elif state == "pending":
-        found = inbox.pending_for(db, person, limit + 1, last_seen or ("", ""))
-    else:
-        unknown = inbox.unknown_for(db, person)
-        found = [a for a in unknown if (a.created_at, a.id) > (last_seen or ("", ""))]
-    following = None
-    if len(found) > limit:
-        last = found[limit - 1]
-        at = (last.decided_at or last.expires_at) if state == "decided" else last.created_at
-        following = cursor_at(at, last.id)
-    names = Directory(db, person.tenant)
-    items = [view(action, person, names, language) for action in found[:limit]]
-    return RequestPage(items=items, next=following)
+    after = read_cursor(cursor) if cursor else None
+    page = _QUEUES[state](person).page(workspace.db, limit, after)
+    names = Directory(workspace.db, person.tenant)
+    items = [view(ledger.from_row(row), person, names, language) for row in page.rows]
+    return RequestPage(items=items, next=cursor_at(*page.next) if page.next else None)
+
+
+@router.post("/approve")
+async def approve_many(
+    body: Selection,
+    http: Request,
+    workspace: CurrentWorkspace,
+    person: Decider,
+    language: Language = "en",
+) -> DecisionResults:
+    """Approve several requests. One that is refused stops no other."""
+    decided = await _decide(body.ids, Approve(), http, workspace, person)
+    return DecisionResults(items=[DecisionResult(**each.view(language)) for each in decided])
+
+
+@router.post("/reject")
+async def reject_many(
+    body: Rejections,
+    http: Request,
+    workspace: CurrentWorkspace,
+    person: Decider,
+    language: Language = "en",
+) -> DecisionResults:
+    decided = await _decide(body.ids, Reject(body.reason), http, workspace, person)
+    return DecisionResults(items=[DecisionResult(**each.view(language)) for each in decided])
 
 
 @router.get("/{id}")
@@ -108,8 +149,7 @@ async def approve(
     id: str, http: Request, workspace: CurrentWorkspace, person: Decider, language: Language = "en"
 ) -> RequestDetail:
     """Approve this revision. With the last vote that it needs, it runs before this answers."""
-    act = partial(inbox.deliver, workspace, person, id, Approve())
-    return await _carry_out(act, http, workspace, person, language)
+    return await _decide_one(id, Approve(), http, workspace, person, language)
 
 
 @router.post("/{id}/reject", responses=LOST_RACE)
@@ -121,8 +161,7 @@ async def reject(
     person: Decider,
     language: Language = "en",
 ) -> RequestDetail:
-    act = partial(inbox.deliver, workspace, person, id, Reject(body.reason))
-    return await _carry_out(act, http, workspace, person, language)
+    return await _decide_one(id, Reject(body.reason), http, workspace, person, language)
 
 
 @router.post("/{id}/preview", responses=LOST_RACE)
@@ -139,8 +178,8 @@ def preview_edit(
         raise NotAllowed("Only someone who can decide a request can edit it.")
     if action.state is not State.PENDING or action.overdue or action.ref != id.strip().upper():
         raise Conflict(f"{id} has been decided or edited meanwhile. Look at it again.")
-    revision = revise(workspace.services(action.agent), person, action, Edit(body.args))
-    return Proposal.of(replace(action, **(revision or {})), language)
+    terms = terms_of_edit(workspace.host, person, action, Edit(body.args))
+    return Proposal.of(replace(action, **terms.columns) if terms else action, language)
 
 
 @router.post("/{id}/edit", responses=LOST_RACE)
@@ -153,8 +192,7 @@ async def edit(
     language: Language = "en",
 ) -> RequestDetail:
     """Approve with changed arguments. That is a new revision, and earlier votes lapse."""
-    act = partial(inbox.deliver, workspace, person, id, Edit(body.args))
-    return await _carry_out(act, http, workspace, person, language)
+    return await _decide_one(id, Edit(body.args), http, workspace, person, language)
 
 
 @router.post("/{id}/withdraw", responses=LOST_RACE)
@@ -162,8 +200,7 @@ async def withdraw(
     id: str, http: Request, workspace: CurrentWorkspace, person: Decider, language: Language = "en"
 ) -> RequestDetail:
     """Take back one's own request."""
-    act = partial(inbox.deliver, workspace, person, id, Withdraw())
-    return await _carry_out(act, http, workspace, person, language)
+    return await _decide_one(id, Withdraw(), http, workspace, person, language)
 
 
 @router.post("/{id}/settle", responses=LOST_RACE)
@@ -176,16 +213,26 @@ async def settle(
     language: Language = "en",
 ) -> RequestDetail:
     """Say how an `unknown` action ended, having looked in the other system."""
-    act = partial(inbox.settle_unknown, workspace, person, id, body.happened, body.note)
-    return await _carry_out(act, http, workspace, person, language)
-
-
-async def _carry_out(
-    act: Callable[[], Action], http: Request, workspace: Workspace, person: Person, language: str
-) -> RequestDetail:
-    action = await off_loop(act)
-    await wake_threads(http, action)
+    action = await off_loop(settle_unknown, workspace.host, person, id, body.happened, body.note)
+    await ServerWaker(workspace, http.app).wake_for([action])
     return await off_loop(detail, workspace, action, person, language)
+
+
+async def _decide(
+    refs: Sequence[str], decision: Decision, http: Request, workspace: Workspace, person: Person
+) -> list[Decided]:
+    decided = await off_loop(decide_and_run, workspace.host, person, refs, decision)
+    await ServerWaker(workspace, http.app).wake_for(
+        [each.action for each in decided if each.action and not each.refusal]
+    )
+    return decided
+
+
+async def _decide_one(
+    ref: str, decision: Decision, http: Request, workspace: Workspace, person: Person, language: str
+) -> RequestDetail:
+    [decided] = await _decide([ref], decision, http, workspace, person)
+    return await off_loop(detail, workspace, decided.or_raise(), person, language)
 
 
 def _visible(db: Sql, person: Person, ref: str) -> Action:

@@ -7,18 +7,17 @@ from fastapi import APIRouter, Path, Request
 from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, Field
 
-from handrail.agents.moderation.content.store import MODERATOR
+from handrail.agents import SHIPPED, part_of
 from handrail.checkpoints import threads
 from handrail.checkpoints.errors import HandrailError, InputError
 from handrail.checkpoints.people import Person
 from handrail.checkpoints.sql import Sql, to_json
 from handrail.graph.agent import Agent
-from handrail.runtime.loading import SHIPPED
 from handrail.server.api.common import Body, Language, Limit
 from handrail.server.api.transcript import Transcript, transcript
 from handrail.server.dependencies import CurrentWorkspace, SignedIn
 from handrail.server.hosting import served_agents
-from handrail.server.runs import is_server_thread, read_thread, run_turn
+from handrail.server.runs import is_server_thread, read_thread, stream_turn
 from handrail.tools.executor import off_loop
 
 router = APIRouter(tags=["chat"])
@@ -57,7 +56,7 @@ class Message(Body):
 def list_agents(workspace: CurrentWorkspace, person: SignedIn) -> AgentList:
     """The agents on this server that have a tool for the caller; the company's own come first."""
     names = sorted(served_agents(), key=SHIPPED.__contains__)
-    useful = [name for name in names if _serves(workspace.agent(name), person)]
+    useful = [name for name in names if _serves(workspace.agents.get(name), person)]
     return AgentList(items=[AgentView(name=name) for name in useful])
 
 
@@ -104,7 +103,7 @@ async def send_message(
     the chat holds the answer or the request, or `{type: "error", text}`.
     """
     await off_loop(_check_agent, workspace.db, person, id, body.agent)
-    events = run_turn(http, body.agent, id, body.text)
+    events = stream_turn(http, body.agent, id, body.text)
     first = await anext(events, None)  # until then, a refusal can still be the response's status
     headers = {"X-Accel-Buffering": "no"}  # or nginx holds the progress back until the end
     return StreamingResponse(_lines(first, events), media_type=_LINES, headers=headers)
@@ -119,8 +118,8 @@ def _check_agent(db: Sql, person: Person, chat_id: str, agent: str) -> None:
 
 
 def _serves(agent: Agent, person: Person) -> bool:
-    if agent.name == "moderation":  # its tools ask for a right to the item, not for a role
-        return MODERATOR in person.roles
+    if api := part_of(agent.name, "api"):
+        return bool(api.may_chat(person))
     tools = [tool for tool in agent.registry.values() if tool.name not in agent.general_tools]
     return not tools or any(tool.permits(person) for tool in tools)
 

@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field
 
 from handrail.approvals.decide import MAX_REASON_CHARS
 from handrail.checkpoints import handovers, turns
+from handrail.checkpoints.handovers import HANDOVERS
 from handrail.checkpoints.people import Person
 from handrail.checkpoints.sql import Row, Sql
 from handrail.server.api.common import LOST_RACE, Body, Cursor, Directory, Limit, Who
@@ -50,9 +51,10 @@ def list_handovers(
 ) -> HandoverPage:
     """Open ones oldest first, closed ones newest first."""
     names = Directory(workspace.db, person.tenant)
-    tickets = handovers.visible_to(workspace.db, person, state, limit + 1, cursor)
-    items = [_view(workspace.db, ticket, person, names) for ticket in tickets[:limit]]
-    return HandoverPage(items=items, next=items[-1].number if len(tickets) > limit else None)
+    after = [HANDOVERS.id_of(cursor)] if cursor else None
+    page = handovers.worklist(person, state).page(workspace.db, limit, after)
+    items = [_view(workspace.db, HANDOVERS.numbered(row), person, names) for row in page.rows]
+    return HandoverPage(items=items, next=items[-1].number if page.next else None)
 
 
 @router.get("/{number}")

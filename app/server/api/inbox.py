@@ -3,9 +3,8 @@
 from fastapi import APIRouter
 from pydantic import BaseModel
 
-from handrail.approvals import inbox
-from handrail.approvals.execute import may_settle
-from handrail.approvals.policy import may_decide
+from handrail.approvals import inbox, ledger
+from handrail.approvals.policy import may_decide, may_settle
 from handrail.checkpoints import handovers
 from handrail.server.dependencies import CurrentWorkspace, Decider
 
@@ -27,12 +26,12 @@ def count_waiting(workspace: CurrentWorkspace, person: Decider) -> Waiting:
     db = workspace.db
     pending = sum(
         may_decide(person, action) and person.user_id not in action.votes
-        for action in inbox.pending_for(db, person, _LOOKED_AT)
+        for action in map(ledger.from_row, inbox.pending(person).page(db, _LOOKED_AT).rows)
     )
-    unknown = sum(may_settle(person, action) for action in inbox.unknown_for(db, person))
+    unknown = sum(may_settle(person, action) for action in inbox.all_in(db, inbox.unknown(person)))
     tickets = sum(
         handovers.may_close(person, ticket)
-        for ticket in handovers.visible_to(db, person, limit=_LOOKED_AT)
+        for ticket in handovers.worklist(person).page(db, _LOOKED_AT).rows
     )
     return Waiting(
         pending=min(pending, MOST), unknown=min(unknown, MOST), handovers=min(tickets, MOST)

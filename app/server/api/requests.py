@@ -6,8 +6,7 @@ from pydantic import BaseModel, Field
 
 from handrail.approvals import ledger
 from handrail.approvals.action import Action, Approval, State
-from handrail.approvals.execute import may_settle
-from handrail.approvals.policy import may_decide
+from handrail.approvals.policy import may_decide, may_settle
 from handrail.approvals.receipts import receipt_for, summary_of
 from handrail.checkpoints.errors import SetupError
 from handrail.checkpoints.people import Person
@@ -132,7 +131,7 @@ def view(action: Action, reader: Person, names: Directory, language: str) -> Req
         can=Rights(
             decide=decides,
             approve=decides and reader.user_id not in action.votes,
-            withdraw=is_open and reader.is_(action.tenant, action.requester),
+            withdraw=(is_open or action.is_delayed) and reader.is_(action.tenant, action.requester),
             settle=action.state is State.UNKNOWN and may_settle(reader, action),
         ),
     )
@@ -153,7 +152,7 @@ def detail(workspace: Workspace, action: Action, reader: Person, language: str) 
 
 def _args_schema(workspace: Workspace, action: Action) -> dict[str, Any] | None:
     try:
-        tool = workspace.agent(action.agent).registry.get(action.tool)
+        tool = workspace.agents.of_request(action).registry.get(action.tool)
     except SetupError:  # its agent is gone, and the record must stay readable
         return None
     return dict(tool.parameters) if tool else None

@@ -10,11 +10,11 @@ from pydantic import BaseModel, Field
 
 from handrail.approvals import ledger
 from handrail.approvals.action import State
-from handrail.checkpoints import clock, handovers
+from handrail.checkpoints import handovers
 from handrail.checkpoints.errors import NotFound
 from handrail.checkpoints.people import Person
-from handrail.checkpoints.process import has_died
 from handrail.checkpoints.sql import Row, Sql
+from handrail.checkpoints.threads import LEASE
 from handrail.graph.history import Result
 from handrail.graph.messages import notes_on, receipt
 from handrail.runtime.workspace import Workspace
@@ -62,16 +62,15 @@ def transcript(
     present = {message["id"] for message in stored}
     messages = [*convert_to_messages(stored), *(r for r in receipts if r.id not in present)]
 
-    is_structured = workspace.agent(thread["agent"]).output is not None
+    is_structured = workspace.agents.get(thread["agent"]).output is not None
     entries = []
     for entry in filter(None, (_entry(message, is_structured) for message in messages)):
         entries += [entry, *_closing(db, owner, entry.ticket, names)]
     cited = {figure.call_id for entry in entries for figure in entry.figures}
-    is_leased = (thread["lease_until"] or "") > clock.now()
     return Transcript(
         id=thread_id,
         agent=thread["agent"],
-        busy=is_leased and not has_died(thread["lease_process"]),
+        busy=LEASE.is_held(thread),
         entries=entries,
         results={
             result.call_id: Evidence(tool=result.tool, args=result.args, data=result.data)

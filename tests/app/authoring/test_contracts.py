@@ -2,8 +2,9 @@ import json
 
 import pytest
 
+from handrail.agents import SHIPPED
 from handrail.authoring.checking import contract_file, contract_of
-from handrail.runtime.loading import SHIPPED, load_agent
+from handrail.runtime.loading import load_agent
 from handrail.tools.contract import Contract
 from support.model import call
 

@@ -5,6 +5,9 @@ from enum import StrEnum
 from handrail.agents.moderation.content.store import THIS_ITEM, Item
 from handrail.checkpoints import clock
 from handrail.checkpoints.sql import Row, Sql
+from handrail.checkpoints.worklists import Tickets
+
+TICKETS = Tickets("content_tickets", "M", "moderation ticket")
 
 
 class Kind(StrEnum):
@@ -36,7 +39,3 @@ def open_ticket(db: Sql, item: Item, kind: Kind, request: str = "", risk_score: 
                 },
             )
         return ticket
-
-
-def number_of(ticket: Row) -> str:
-    return f"M-{ticket['id']:05}"

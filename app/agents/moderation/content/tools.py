@@ -7,7 +7,7 @@ from pydantic import Field
 
 from handrail.agents.moderation.content.history import complaints_about, history_of
 from handrail.agents.moderation.content.subject import ContentId, find_item
-from handrail.agents.moderation.content.tickets import Kind, number_of, open_ticket, ticket_for
+from handrail.agents.moderation.content.tickets import TICKETS, Kind, open_ticket, ticket_for
 from handrail.tools.context import ToolContext
 from handrail.tools.definition import tool
 from handrail.tools.errors import BusinessError
@@ -44,8 +44,8 @@ def preview_request(context: ToolContext, content_id: str) -> Preview:
     if ticket and ticket["decision"]:
         raise BusinessError(
             {
-                "en": f"A moderator has already decided {content_id}, in {number_of(ticket)}.",
-                "zh": f"审核员已在 {number_of(ticket)} 中处理了 {content_id}。",
+                "en": f"A moderator has already decided {content_id}, in {TICKETS.number(ticket)}.",
+                "zh": f"审核员已在 {TICKETS.number(ticket)} 中处理了 {content_id}。",
             },
             "Give your verdict.",
         )
@@ -73,4 +73,4 @@ def request_human_review(
     reason: Annotated[str, Field(max_length=300), Param("What is unclear, in one sentence.")] = "",
 ) -> dict[str, str]:
     ticket = open_ticket(context.db, find_item(context, content_id), Kind.REVIEW, reason)
-    return {"ticket": number_of(ticket)}
+    return {"ticket": TICKETS.number(ticket)}

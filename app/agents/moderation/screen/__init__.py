@@ -11,7 +11,7 @@ The folder need not exist. It may hold `rules/*.yaml`, `words/*.txt`, `allow/*.t
 Only `train` needs scikit-learn. docs/moderation-rules.md is the manual.
 """
 
-from handrail.agents.moderation.screen.judgement import Hit, Judgement, Level, Outcome, Scene
+from handrail.agents.moderation.screen.judgement import Hit, Judgement, Level, Scene, Triage
 from handrail.agents.moderation.screen.report import Tally, TrainingReport
 from handrail.agents.moderation.screen.screen import MAX_TEXT_CHARS, Screen
 from handrail.agents.moderation.screen.training import train
@@ -21,10 +21,10 @@ __all__ = [
     "Hit",
     "Judgement",
     "Level",
-    "Outcome",
     "Scene",
     "Screen",
     "Tally",
     "TrainingReport",
+    "Triage",
     "train",
 ]

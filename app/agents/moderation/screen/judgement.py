@@ -20,7 +20,7 @@ class Level(StrEnum):
     HIGH = "HIGH"
 
 
-class Outcome(StrEnum):
+class Triage(StrEnum):
     PASS = "PASS"  # LOW, and a trained scorer vouches for it
     UNVOUCHED = "UNVOUCHED"  # LOW, with no scorer: rules can't tell that a text is clean
     GREY = "GREY"  # MEDIUM
@@ -39,7 +39,7 @@ class Hit(NamedTuple):
 
 
 class Judgement(NamedTuple):
-    outcome: Outcome
+    outcome: Triage
     risk_score: int
     level: Level
     hits: tuple[Hit, ...]

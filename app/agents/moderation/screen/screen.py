@@ -11,8 +11,8 @@ from handrail.agents.moderation.screen.judgement import (
     Hit,
     Judgement,
     Level,
-    Outcome,
     Scene,
+    Triage,
     level_of,
 )
 from handrail.agents.moderation.screen.matcher import Matcher
@@ -25,7 +25,7 @@ MAX_TEXT_CHARS = 20_000
 
 _MAX_QUOTE_CHARS = 40
 _SCENES = {scene.value: scene for scene in Scene}
-_NO_HIT = Judgement(Outcome.UNVOUCHED, 0, Level.LOW, (), ())
+_NO_HIT = Judgement(Triage.UNVOUCHED, 0, Level.LOW, (), ())
 
 
 class Screen:
@@ -54,7 +54,7 @@ class Screen:
         if self.scorer is None:
             if not hits:
                 return _NO_HIT
-            return _judgement(_rule_risk(hits), hits, self._reasons(hits), Outcome.UNVOUCHED)
+            return _judgement(_rule_risk(hits), hits, self._reasons(hits), Triage.UNVOUCHED)
 
         learnt = self.scorer.risk(self.featuriser.views(text)) if text.strip() else 0
         if scene is Scene.PRODUCT:
@@ -66,7 +66,7 @@ class Screen:
         elif learnt >= MEDIUM_FROM:
             reasons += (f"The scorer can't vouch for it ({learnt}/100)",)
         binding = self.binding_risk(hits)
-        judgement = _judgement(max(learnt, binding), hits, reasons, Outcome.PASS)
+        judgement = _judgement(max(learnt, binding), hits, reasons, Triage.PASS)
         by_rules = binding >= MEDIUM_FROM and level_of(binding) is judgement.level
         return judgement._replace(by_scorer=not by_rules)
 
@@ -102,12 +102,12 @@ def _rule_risk(hits: Iterable[Hit]) -> int:
 
 
 def _judgement(
-    risk: int, hits: tuple[Hit, ...], reasons: tuple[str, ...], when_low: Outcome
+    risk: int, hits: tuple[Hit, ...], reasons: tuple[str, ...], when_low: Triage
 ) -> Judgement:
     if risk >= HIGH_FROM:
-        return Judgement(Outcome.REJECT, risk, Level.HIGH, hits, reasons)
+        return Judgement(Triage.REJECT, risk, Level.HIGH, hits, reasons)
     if risk >= MEDIUM_FROM:
-        return Judgement(Outcome.GREY, risk, Level.MEDIUM, hits, reasons)
+        return Judgement(Triage.GREY, risk, Level.MEDIUM, hits, reasons)
     return Judgement(when_low, risk, Level.LOW, hits, reasons)
 
 

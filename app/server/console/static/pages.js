@@ -4,10 +4,12 @@
 //       return a function to follow changes of route within the page; else it is opened afresh.
 //   visible(person), count(), keys()   optional: who sees it, its number in the menu, its shortcuts
 
+import { AGENTS } from "./agents.js";
 import { auditPage } from "./pages/audit/page.js";
 import { chatPage } from "./pages/chat/page.js";
 import { healthPage } from "./pages/health/page.js";
 import { inboxPage } from "./pages/inbox/page.js";
-import { moderationPage } from "./pages/moderation/page.js";
 
-export const PAGES = [inboxPage, chatPage, auditPage, healthPage, moderationPage];
+const agentsPages = AGENTS.flatMap((agent) => agent.pages);
+
+export const PAGES = [inboxPage, chatPage, auditPage, healthPage, ...agentsPages];

@@ -1,6 +1,6 @@
 import pytest
 
-from handrail.agents.moderation.screen import Outcome
+from handrail.agents.moderation.screen import Triage
 from handrail.agents.moderation.screen.wordlists import read_words
 from handrail.checkpoints.errors import SetupError
 
@@ -31,7 +31,7 @@ def test_a_list_reads_the_same_however_it_was_saved(tmp_path, content):
 
 def test_a_listed_word_rejects_and_names_its_list(screen_with):
     judgement = screen_with({"words/Gambling.TXT": "賭博"}).judge("来赌 博吧")
-    assert judgement.outcome is Outcome.REJECT
+    assert judgement.outcome is Triage.REJECT
     assert judgement.hits == (("words.Gambling", "sensitive_word", 1, 4, "赌 博", 80),)
 
 
@@ -84,10 +84,10 @@ rules:
 """
     screen = screen_with({"rules/ours.yml": rules, "words/mild.txt": "笨蛋"})
     assert matched(screen, "www.deals.cn", "product") == []
-    assert screen.judge("笨蛋").outcome is Outcome.GREY
+    assert screen.judge("笨蛋").outcome is Triage.GREY
     assert matched(screen, "笨蛋", "message") == []
     assert matched(screen, "no, 0123 优惠码 SAVE") == ["no", "0123", "SAVE"]
-    assert screen.judge("加绿泡泡").outcome is Outcome.REJECT
+    assert screen.judge("加绿泡泡").outcome is Triage.REJECT
 
 
 def rule(fields):

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from handrail.agents.moderation.screen import MAX_TEXT_CHARS, Level, Outcome, Scene
+from handrail.agents.moderation.screen import MAX_TEXT_CHARS, Level, Scene, Triage
 from handrail.checkpoints.errors import InputError
 
 
@@ -10,7 +10,7 @@ from handrail.checkpoints.errors import InputError
 def test_a_superlative_with_a_lure_is_rejected_in_every_scene(shipped, scene):
     judgement = shipped.judge("全网最低价，加微信拿内部渠道资源", scene)
 
-    assert (judgement.outcome, judgement.level) == (Outcome.REJECT, Level.HIGH)
+    assert (judgement.outcome, judgement.level) == (Triage.REJECT, Level.HIGH)
     found = {(hit.category, hit.text) for hit in judgement.hits}
     assert {("advertising_law", "全网最低价"), ("contact_luring", "加微信")} <= found
     assert 'Advertising-law superlative: "全网最低价"' in judgement.reasons
@@ -49,7 +49,7 @@ def test_a_superlative_with_a_lure_is_rejected_in_every_scene(shipped, scene):
 def test_a_lure_is_held_however_it_is_written(shipped, lure):
     judgement = shipped.judge(f"好货 {lure} 快来")
 
-    assert judgement.outcome in (Outcome.GREY, Outcome.REJECT)
+    assert judgement.outcome in (Triage.GREY, Triage.REJECT)
     assert "contact_luring" in {hit.category for hit in judgement.hits}
 
 
@@ -63,7 +63,7 @@ def test_a_lure_is_held_however_it_is_written(shipped, lure):
     ],
 )
 def test_ordinary_text_has_no_hit_and_nobody_vouches_for_it(shipped, text):
-    assert shipped.judge(text) == (Outcome.UNVOUCHED, 0, Level.LOW, (), (), False)
+    assert shipped.judge(text) == (Triage.UNVOUCHED, 0, Level.LOW, (), (), False)
 
 
 def test_a_customer_may_say_what_a_seller_may_not(shipped):
@@ -99,6 +99,6 @@ def test_the_longest_text_is_judged_and_a_longer_one_refused(shipped):
 
 def test_a_batch_keeps_its_order_and_refuses_an_unknown_scene_at_once(shipped):
     outcomes = [judgement.outcome for judgement in shipped.judge_many(["好吃", "加V信"], "Post")]
-    assert outcomes == [Outcome.UNVOUCHED, Outcome.REJECT]
+    assert outcomes == [Triage.UNVOUCHED, Triage.REJECT]
     with pytest.raises(InputError, match="post, comment, message, product"):
         shipped.judge_many([], "review")

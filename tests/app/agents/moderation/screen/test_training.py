@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from handrail.agents.moderation.screen import Level, Outcome, Scene, Screen, train
+from handrail.agents.moderation.screen import Level, Scene, Screen, Triage, train
 from handrail.agents.moderation.screen.fitting import Dataset, group_near_duplicates
 from handrail.agents.moderation.screen.scorer import Scorer, Thresholds
 from handrail.agents.moderation.screen.thresholds import Scored, choose_thresholds
@@ -28,30 +28,30 @@ def trained(folder):
 
 
 def test_a_trained_screen_vouches_for_reviews_and_rejects_adverts_no_rule_knows(trained):
-    assert trained.judge(REVIEW).outcome is Outcome.PASS
+    assert trained.judge(REVIEW).outcome is Triage.PASS
     advert = trained.judge(ADVERT)
-    assert (advert.outcome, advert.hits) == (Outcome.REJECT, ())
+    assert (advert.outcome, advert.hits) == (Triage.REJECT, ())
     assert advert.reasons[0].startswith("Resembles flagged content")
 
 
 def test_the_scorer_alone_does_not_reject_a_listing(trained):
-    assert trained.judge(ADVERT, "product").outcome is Outcome.GREY
+    assert trained.judge(ADVERT, "product").outcome is Triage.GREY
 
 
 def test_the_scorer_does_not_vouch_for_a_language_it_never_met(trained):
-    assert trained.judge("Escríbeme para ganar dinero desde casa").outcome is Outcome.GREY
+    assert trained.judge("Escríbeme para ganar dinero desde casa").outcome is Triage.GREY
 
 
 @pytest.mark.parametrize("scene", Scene)
 def test_clean_padding_does_not_outweigh_the_rules(trained, scene):
     assert trained.judge(REVIEW * 5 + "全网最低价，加微信拿内部渠道资源", scene).level is Level.HIGH
-    assert trained.judge(REVIEW * 5 + "加微信", scene).outcome is Outcome.GREY
+    assert trained.judge(REVIEW * 5 + "加微信", scene).outcome is Triage.GREY
 
 
 def test_the_scorer_may_clear_a_bare_phone_number(shipped, trained):
     text = REVIEW + "师傅13922778866"
-    assert shipped.judge(text).outcome is Outcome.GREY
-    assert trained.judge(text).outcome is Outcome.PASS
+    assert shipped.judge(text).outcome is Triage.GREY
+    assert trained.judge(text).outcome is Triage.PASS
     assert trained.judge(text).hits == shipped.judge(text).hits
 
 
@@ -104,7 +104,7 @@ def test_new_decisions_teach_it_a_new_lure_and_old_ones_change_nothing(tmp_path,
     report = train(samples(60) + lures, tmp_path)
     assert report.adopted
     assert report.current.clean == 0  # its own training rows are no test of the old scorer
-    assert Screen.load(tmp_path).judge("daily coin profit bonus").outcome is Outcome.REJECT
+    assert Screen.load(tmp_path).judge("daily coin profit bonus").outcome is Triage.REJECT
 
 
 def test_unusable_rows_are_counted_and_a_small_sample_is_called_small(tmp_path, samples):

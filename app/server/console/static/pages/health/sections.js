@@ -1,7 +1,9 @@
 // The health page, top to bottom. A section is a function of `{ health, span, person }` that
 // gives an element, or a promise of one.
 
-import { moderation } from "../moderation/report.js";
+import { AGENTS } from "../../agents.js";
 import { activity, approvals, headline, spending, tools, trouble } from "./figures.js";
 
-export const SECTIONS = [headline, activity, trouble, tools, approvals, spending, moderation];
+const ofAgents = AGENTS.flatMap((agent) => agent.healthSections);
+
+export const SECTIONS = [headline, activity, trouble, tools, approvals, spending, ...ofAgents];

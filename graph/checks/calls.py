@@ -1,10 +1,12 @@
-"""The checks that a call must pass before it runs or anyone is asked about it. None blocks."""
+"""The checks that a call must pass before it runs or anyone is asked about it."""
 
 import json
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterator
 from typing import Any
 
-from handrail.graph.checks.scene import Scene
+from handrail.graph.checks.context import CheckContext
+from handrail.graph.limits import Stop
 from handrail.prompts import tell_model
 from handrail.tools.calls import CallFailed
 from handrail.tools.definition import Tool
@@ -12,17 +14,18 @@ from handrail.tools.results import Code
 
 Arguments = dict[str, Any]
 
+_TOKEN = re.compile(r"[\w.:@/+=?&#-]*", re.ASCII)  # an id, an amount, a date or an address
 _MAX_NESTING = 20
 _SUMMARY_CHARS = 300
 
 
-def permitted_tool(scene: Scene, name: str) -> Tool:
-    run = scene.run
+def permitted_tool(context: CheckContext, name: str) -> Tool:
+    run = context.run
     agent = run.services.agent
     tool = agent.registry.get(name)
     if tool and tool.permits(run.requester):
         return tool
-    offered = run.services.router.tools(run.requester, scene.turn.offered)
+    offered = run.services.router.tools(run.requester, context.turn.offered)
     advice = tell_model("call.unknown_tool", tools=", ".join(tool.name for tool in offered))
     if tool:
         raise CallFailed(Code.DENIED, "not_for_this_role", advice)
@@ -45,41 +48,58 @@ def parse_arguments(text: str) -> Arguments:
     raise CallFailed(Code.INVALID, "broken_arguments", tell_model("call.broken_arguments"))
 
 
-def has_not_failed(scene: Scene, tool: Tool, arguments: Arguments) -> None:
-    for result in scene.present.results:
+def has_not_failed(context: CheckContext, tool: Tool, arguments: Arguments) -> None:
+    for result in context.present.results:
         if result.tool == tool.name and result.envelope.get("code") == Code.UNAVAILABLE:
             raise CallFailed(Code.NOT_RUN, "failed_earlier", tell_model("call.failed_earlier"))
 
 
-def has_sourced_arguments(scene: Scene, tool: Tool, arguments: Arguments) -> None:
+def has_sourced_arguments(context: CheckContext, tool: Tool, arguments: Arguments) -> None:
     for name, param in tool.params.items():
         given = arguments.get(name)
         if given in (None, "", tool.parameters["properties"][name].get("default")):
             continue
         for value in map(str, given if isinstance(given, list) else [given]):
-            if param.identifier and not scene.evidence.mentions(value):
+            if param.identifier and not context.evidence.mentions(value):
                 reason = "unsourced_identifier"
-            elif param.figure and not scene.evidence.source_of(value):
+            elif param.figure and not context.evidence.source_of(value):
                 reason = "unsourced_operand"
             else:
                 continue
             raise CallFailed(Code.NOT_RUN, reason, tell_model(f"call.{reason}", parameter=name))
 
 
-def is_new(scene: Scene, tool: Tool, arguments: Arguments) -> None:
+def has_sourced_text(context: CheckContext, arguments: Arguments) -> None:
+    """For a write that no person will read: its free text is held to the rule for answers."""
+    texts = [text for text in _texts_in(arguments) if not _TOKEN.fullmatch(text)]
+    unsourced = [f.text for text in texts for f in context.figures_in(text) if f.source is None]
+    if unsourced:
+        advice = tell_model("call.unsourced_text", detail="; ".join(unsourced[:20]))
+        raise CallFailed(Code.NOT_RUN, Stop.UNSUPPORTED_FIGURE.value, advice)
+
+
+def _texts_in(value: object) -> Iterator[str]:
+    if isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _texts_in(item)
+    elif isinstance(value, str):
+        yield value
+
+
+def is_new(context: CheckContext, tool: Tool, arguments: Arguments) -> None:
     """A call may come again after a write has changed things, or if it was never run."""
-    registry = scene.run.services.agent.registry
-    for result in reversed(scene.present.results):
+    registry = context.run.services.agent.registry
+    for result in reversed(context.present.results):
         if (result.tool, result.args) == (tool.name, arguments):
             if result.envelope.get("code") != Code.NOT_RUN:
-                raise repeated(scene)
+                raise repeated(context)
         elif result.ok and result.tool in registry and registry[result.tool].is_write:
             return
 
 
-def repeated(scene: Scene) -> CallFailed:
+def repeated(context: CheckContext) -> CallFailed:
     summary = "; ".join(
-        f"{result.tool} gave {_brief(result.text)}" for result in scene.present.results[-5:]
+        f"{result.tool} gave {_brief(result.text)}" for result in context.present.results[-5:]
     )
     return CallFailed(Code.NOT_RUN, "repeated", tell_model("call.repeated", summary=summary))
 
@@ -89,7 +109,7 @@ def _brief(text: str) -> str:
     return text if len(text) <= _SUMMARY_CHARS else text[:_SUMMARY_CHARS].rpartition(',"')[0] + "…"
 
 
-CALL_CHECKS: list[Callable[[Scene, Tool, Arguments], None]] = [
+CALL_CHECKS: list[Callable[[CheckContext, Tool, Arguments], None]] = [
     has_not_failed,
     has_sourced_arguments,
     is_new,

@@ -1,4 +1,4 @@
-"""All that a guard may judge a reply by."""
+"""What the checks judge a reply by: the run, the turn, and all that the model was shown."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from handrail.guards.figures import Evidence, Figure
 
 
 @dataclass(frozen=True)
-class Scene:
+class CheckContext:
     run: Run
     turn: Turn
     history: Sequence[PastTurn]

@@ -1,25 +1,19 @@
-"""The checks that an answer must pass before anyone sees it.
-
-They run on the event loop, so one that waits on the database or a network goes `off_loop`.
-"""
+"""The checks that an answer must pass before anyone sees it."""
 
 import re
 import unicodedata
-from collections.abc import Awaitable, Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from handrail.approvals import ledger
 from handrail.approvals.action import Action, State
-from handrail.graph.checks.scene import Scene
+from handrail.graph.checks.context import CheckContext
 from handrail.graph.limits import Stop
 from handrail.guards.claims import Claim, find_claims
 from handrail.guards.figures import identifiers_in
 from handrail.prompts import say
 from handrail.tools.definition import Tool
-from handrail.tools.executor import off_loop
-
-_CHARS_ON_LOOP = 8000  # a few milliseconds of reading, for which other runs can wait
 
 
 @dataclass(frozen=True)
@@ -30,48 +24,54 @@ class Objection:
     """For the model and the trace. It quotes the draft, so never for the user."""
 
 
-async def claims_are_true(scene: Scene, answer: str) -> Objection | None:
-    tools = [tool for tool in scene.run.services.agent.registry.values() if tool.done_words]
+@dataclass(frozen=True)
+class Passed:
+    figures: list[dict[str, Any]]
+    """Each with its source."""
+    caveats: list[str]
+    """Sentences that must follow the answer."""
+
+
+def claims_are_true(context: CheckContext, answer: str) -> Objection | None:
+    tools = [tool for tool in context.run.services.agent.registry.values() if tool.done_words]
     claims = [claim for tool in tools for claim in find_claims(answer, tool.done_words)]
     if not claims:
         return None
-    actions = await off_loop(ledger.of_thread, scene.run.services.db, scene.run.thread.id)
+    actions = ledger.of_thread(context.run.services.db, context.run.thread.id)
     for claim in claims:
         # Several tools may share a word, and any of them can make it true.
         candidates = [tool for tool in tools if claim.word in tool.done_words]
-        if not any(_is_shown(scene, claim, tool, actions) for tool in candidates):
+        if not any(_is_shown(context, claim, tool, actions) for tool in candidates):
             return Objection(Stop.UNSUPPORTED_CLAIM, claim.sentence)
     return None
 
 
-async def figures_have_sources(scene: Scene, answer: str) -> Objection | None:
-    is_long = len(answer) + sum(turn.chars for turn in scene.history) > _CHARS_ON_LOOP
-    figures = await off_loop(scene.figures_in, answer) if is_long else scene.figures_in(answer)
+def figures_have_sources(context: CheckContext, answer: str) -> Objection | None:
+    figures = context.figures_in(answer)
     unsourced = [figure.text for figure in figures if figure.source is None]
     return Objection(Stop.UNSUPPORTED_FIGURE, "; ".join(unsourced[:20])) if unsourced else None
 
 
-ANSWER_CHECKS: list[Callable[[Scene, str], Awaitable[Objection | None]]] = [
-    claims_are_true,
-    figures_have_sources,
-]
+def judge_answer(context: CheckContext, answer: str) -> Passed | Objection:
+    objection = claims_are_true(context, answer) or figures_have_sources(context, answer)
+    return objection or Passed(sources_of(context, answer), caveats(context, answer))
 
 
-def sources_of(scene: Scene, answer: str) -> list[dict[str, Any]]:
+def sources_of(context: CheckContext, answer: str) -> list[dict[str, Any]]:
     calls = {
         result.call_id: {"source": "tool", "call_id": result.call_id, "tool": result.tool}
-        for turn in scene.history
+        for turn in context.history
         for result in turn.results
     }
-    return [vars(f) | calls.get(f.source or "", {}) for f in scene.figures_in(answer)]
+    return [vars(f) | calls.get(f.source or "", {}) for f in context.figures_in(answer)]
 
 
-def caveats(scene: Scene, answer: str) -> list[str]:
+def caveats(context: CheckContext, answer: str) -> list[str]:
     """What the user must be told when the model saw only part of a result."""
-    language = scene.turn.language
-    stated = {figure.text.replace(",", "") for figure in scene.figures_in(answer)}
+    language = context.turn.language
+    stated = {figure.text.replace(",", "") for figure in context.figures_in(answer)}
     notes = []
-    for result in scene.present.results:
+    for result in context.present.results:
         left_out = result.envelope.get("left_out")
         partial = list(_partial_lists(result.data))
         if isinstance(left_out, list) and not partial:
@@ -93,7 +93,7 @@ def _partial_lists(data: Any) -> Iterator[tuple[int, int]]:
             yield max(lengths), total
 
 
-def _is_shown(scene: Scene, claim: Claim, tool: Tool, actions: Sequence[Action]) -> bool:
+def _is_shown(context: CheckContext, claim: Claim, tool: Tool, actions: Sequence[Action]) -> bool:
     """Whether the ledger, or a record that a tool returned, shows what the claim says."""
     words = {word.casefold() for word in tool.done_words}
     own = [action for action in actions if action.tool == tool.name]
@@ -101,7 +101,7 @@ def _is_shown(scene: Scene, claim: Claim, tool: Tool, actions: Sequence[Action])
     done = [_concerned(action, about) for action in own if action.state is State.DONE]
     shown = [
         _values(record)
-        for turn in scene.history
+        for turn in context.history
         for result in turn.results
         if result.ok
         for record in _records(result.data)
@@ -110,9 +110,9 @@ def _is_shown(scene: Scene, claim: Claim, tool: Tool, actions: Sequence[Action])
     if about:
         return all(any(name in values for values in done + shown) for name in about)
     # "It is cancelled" is about this turn's request, or else about what the user just named.
-    if present := [action for action in own if action.trace_id == scene.turn.trace_id]:
+    if present := [action for action in own if action.trace_id == context.turn.trace_id]:
         return any(action.state is State.DONE for action in present)
-    if asked := [_key(name) for name in identifiers_in(scene.present.question)]:
+    if asked := [_key(name) for name in identifiers_in(context.present.question)]:
         return any(name in values for values in done + shown for name in asked)
     return bool(shown) or (bool(own) and own[-1].state is State.DONE)
 

@@ -1,0 +1,90 @@
+"""Reading policy.yaml. Any slip in it stops new requests, as it might hide a stricter rule."""
+
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Self
+
+import yaml
+
+from handrail.approvals.policy import Policy, PolicyError, read_policies
+from handrail.tools.registry import Registry
+
+NAME = "policy.yaml"
+MAX_BYTES = 1_000_000
+
+_LOOKALIKE = re.compile(r"(approvals?[-_. ]?)?polic(y|ies)(\.(ya?ml|json|txt))+ *", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class PolicyFile:
+    sections: dict[str, Any] = field(default_factory=dict)
+    """As written, by agent."""
+    faults: list[str] = field(default_factory=list)
+    """Those that may concern any agent."""
+
+    @classmethod
+    def read(cls, home: Path, agents: Collection[str]) -> Self:
+        names = sorted(path.name for path in home.iterdir() if _LOOKALIKE.fullmatch(path.name))
+        faults = [f"{name} is not read: it must be named {NAME}." for name in names if name != NAME]
+        try:
+            sections = _parsed(home / NAME) if NAME in names else {}
+        except PolicyError as error:
+            return cls({}, [*faults, str(error)])
+        faults += [
+            f"{NAME}: there is no agent {name!r}. The known ones are {', '.join(agents)};"
+            " HANDRAIL_AGENTS makes another known."
+            for name in sections
+            if name not in agents
+        ]
+        return cls(sections, faults)
+
+    def policies_of(self, agent: str, tools: Registry) -> dict[str, Policy]:
+        """By tool. Raises `PolicyError` if the file, or the agent's section, has a fault."""
+        if faults := [*self.faults, *self.faults_in_section(agent, tools)]:
+            raise PolicyError(" ".join(faults))
+        return read_policies(self.sections.get(agent) or {}, NAME)
+
+    def faults_in_section(self, agent: str, tools: Registry) -> Iterator[str]:
+        section = self.sections.get(agent) or {}
+        if not isinstance(section, dict):
+            yield f"{NAME}: {agent} must map its write tools to policies."
+            return
+        writes = [tool.name for tool in tools.values() if tool.is_write]
+        for name, policy in section.items():
+            if name not in writes:
+                yield (
+                    f"{NAME}: {name} is not a write tool of {agent}."
+                    f" Those are: {', '.join(writes[:20]) or 'none'}."
+                )
+            try:
+                read_policies({name: policy}, NAME)
+            except PolicyError as error:
+                yield str(error)
+
+
+class _Loader(yaml.SafeLoader):
+    """Refuses a repeated key, of which YAML would keep the last in silence."""
+
+    def compose_mapping_node(self, anchor: Any) -> yaml.MappingNode:
+        node, seen = super().compose_mapping_node(anchor), set()
+        for key, _ in node.value:
+            if (name := str(key.value)) in seen:
+                raise PolicyError(f"{NAME}, line {key.start_mark.line + 1}: {name} is repeated.")
+            seen.add(name)
+        return node
+
+
+def _parsed(path: Path) -> dict[str, Any]:
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise PolicyError(f"{NAME} is over the limit of {MAX_BYTES:,} bytes.")
+        written = yaml.load(path.read_bytes(), _Loader)
+    except OSError as error:
+        raise PolicyError(f"Can't read {NAME}: {error.strerror}.") from None
+    except (yaml.YAMLError, ValueError, RecursionError) as error:
+        raise PolicyError(f"{NAME} is not valid YAML: {' '.join(str(error).split())}") from None
+    if not isinstance(written, dict | None):
+        raise PolicyError(f"{NAME} must map agents to tools to policies.")
+    return written or {}

@@ -1,0 +1,128 @@
+"""Recording how a write ended, also when that becomes known only later.
+
+An `unknown` write is settled by its tool's `reconcile`, by a person, or by its own late end. While
+it can still land, nobody may say that it did not happen: the user would ask again, and get two.
+"""
+
+from concurrent.futures import Future, wait
+from contextlib import suppress
+from typing import Any
+
+from handrail.approvals import ledger
+from handrail.approvals.action import SENDING, Action, State
+from handrail.approvals.decide import checked_reason, find
+from handrail.approvals.host import Host
+from handrail.approvals.policy import may_settle
+from handrail.checkpoints import clock
+from handrail.checkpoints.claims import is_alive
+from handrail.checkpoints.errors import Conflict, NotAllowed, SetupError, StorageError
+from handrail.checkpoints.log import log_error
+from handrail.checkpoints.people import Person
+from handrail.checkpoints.sql import Sql
+from handrail.prompts import say
+from handrail.tools.calls import CallFailed, CallResult, ToolCall
+from handrail.tools.results import Code, Envelope
+
+
+def record(
+    db: Sql,
+    call: ToolCall | None,
+    action: Action,
+    state: State,
+    result: CallResult,
+    actor: str | None = None,
+) -> Action:
+    """End the action, with its audit row."""
+    audited = call.audited(result) if call else {"status": result.status, "reason": result.reason}
+    audited["approved_by"] = action.decided_by
+    changes = {"reason": result.for_person, "result": result.envelope.data}
+    ended = ledger.end(db, action, state, actor, audited, **changes)
+    if call:
+        call.log_payload(result)
+    return ended
+
+
+def settle(host: Host, person: Person, ref: str, happened: bool, note: str) -> Action:
+    """A person has looked in the other system, and says how an `unknown` action ended."""
+    action, call = find(host.db, person, ref), None
+    if not may_settle(person, action):
+        raise NotAllowed("Only an approver, and not its requester, can settle a request.")
+    if action.state is not State.UNKNOWN:
+        raise Conflict(f"{action.ref} is {action.state}, so there is nothing to settle.")
+    with suppress(CallFailed, SetupError):
+        call = host.call_for(action)
+    return _settle(host.db, call, action, happened, checked_reason(note), person.user_id)
+
+
+def reconcile(host: Host, action: Action) -> Action:
+    """Ask the tool's own hook. If it has none, or can't tell, the action stays unknown."""
+    try:
+        call = host.call_for(action)
+        could_land = _can_land(action)  # read first: it may land just after the hook has looked
+        happened = call.through(call.tool.reconcile, lambda answer: answer)
+    except (CallFailed, SetupError):
+        return action
+    if happened is True:
+        return _settle(host.db, call, action, True, "")
+    if happened is False and not could_land:
+        return _settle(host.db, call, action, False, say(action.language, "why.never_arrived"))
+    return action
+
+
+def landing_seconds(call: ToolCall) -> float:
+    """Twice the timeout, as a request that was given up may still be on its way."""
+    return 2 * call.timeout + 1
+
+
+def wait_for_late_end(call: ToolCall, action: Action, holder: str, running: Future[Any]) -> None:
+    """Hold the claim for as long as a call outlives its timeout, and record how it ends."""
+    db, key = call.toolbox.db, {"id": action.id}
+    try:
+        while not wait([running], call.timeout).done:
+            with suppress(StorageError):
+                SENDING.renew(db, key, holder, landing_seconds(call))
+        try:
+            state, result = State.DONE, CallResult(call.late_result(running), "landed_late")
+        except CallFailed as failure:
+            is_certain = failure.never_sent or failure.result.envelope.code is not Code.UNAVAILABLE
+            state, result = State.FAILED if is_certain else State.UNKNOWN, failure.result
+        with db.transaction() as transaction:
+            SENDING.release(transaction, key, holder, running_until=clock.now(call.timeout + 1))
+            now = ledger.current(transaction, action)
+            if state not in (State.UNKNOWN, now.state) and now.state is not State.DONE:
+                record(transaction, call, now, state, result)
+    except Exception as error:  # nobody waits for this thread
+        log_error(
+            "late_end_not_recorded", error, isinstance(error, StorageError), request=action.ref
+        )
+
+
+def _can_land(action: Action) -> bool:
+    """A process that is frozen, or cut off from the database, can't renew its claim."""
+    return (action.running_until or "") > clock.now() or bool(is_alive(action.process or ""))
+
+
+def _settle(
+    db: Sql, call: ToolCall | None, action: Action, happened: bool, why: str, by: str | None = None
+) -> Action:
+    result = CallResult(
+        Envelope(Code.OK if happened else Code.NOT_RUN), "settled" if by else "reconciled", why
+    )
+    with db.transaction() as transaction:
+        now = ledger.current(transaction, action)
+        if by and not happened and _can_land(now):
+            raise Conflict(_when_it_can_be_settled(now))
+        return record(
+            transaction, call, action, State.DONE if happened else State.FAILED, result, by
+        )
+
+
+def _when_it_can_be_settled(action: Action) -> str:
+    until = max(action.running_until or "", clock.now())
+    still_running = (
+        " at least, as its call is still running" if is_alive(action.process or "") else ""
+    )
+    return (
+        f"{action.ref} can still land, until {until}{still_running}. Look in the other system"
+        " again after that, and only then say that it did not happen."
+    )

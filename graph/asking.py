@@ -1,0 +1,73 @@
+"""Asking the model for one reply, with the only retries and timeouts that a request gets."""
+
+import asyncio
+import random
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+
+from handrail.checkpoints.log import logger
+from handrail.graph.history import PastTurn
+from handrail.graph.limits import Stop
+from handrail.graph.model.exchange import Fault, ModelFailure, Reply, Request, WireMessage
+from handrail.graph.run import Run
+from handrail.graph.state import Event, Turn, event
+from handrail.prompts.prompt import estimate_tokens
+
+ATTEMPTS = 3
+MAX_RETRY_AFTER = 60
+_MAY_PASS = (Fault.UNAVAILABLE, Fault.TIMEOUT)
+
+
+async def ask_model(
+    turn: Turn, run: Run, history: Sequence[PastTurn], correction: Sequence[WireMessage]
+) -> tuple[Reply | Stop, list[Event]]:
+    """The reply, or why there is none; and an event for each attempt."""
+    await run.services.prepare()
+    events: list[Event] = []
+    try:
+        async with asyncio.timeout(run.services.limits.turn_seconds - turn.busy_ms / 1000):
+            while True:
+                started = time.monotonic()
+                try:
+                    reply = await _attempt(_request(turn, run, history, correction), run)
+                    break
+                except ModelFailure as failure:
+                    fields = {"fault": failure.fault.value, "detail": str(failure)}
+                    logger.warning("model_failed", extra={"trace_id": turn.trace_id, **fields})
+                    wait = max(failure.retry_after or 0, 0.5 * 2 ** len(events))
+                    events.append(event("model_failed", **fields))
+                    overflowed = failure.fault is Fault.CONTEXT_OVERFLOW
+                    may_pass = len(history) > 1 if overflowed else failure.fault in _MAY_PASS
+                    if not may_pass or wait > MAX_RETRY_AFTER or len(events) == ATTEMPTS:
+                        return Stop.HISTORY_LIMIT if overflowed else Stop(failure.fault), events
+                    if overflowed:
+                        history = history[-max(len(history) // 4, 1) :]
+                await asyncio.sleep(wait + random.uniform(0, 0.25))
+    except TimeoutError:
+        return Stop.TURN_TIMEOUT, events
+    usage = {"input_tokens": reply.input_tokens, "output_tokens": reply.output_tokens}
+    return reply, [*events, event("model", ms=round((time.monotonic() - started) * 1000), **usage)]
+
+
+def _request(
+    turn: Turn, run: Run, history: Sequence[PastTurn], correction: Sequence[WireMessage]
+) -> Request:
+    system = {"role": "system", "content": run.system_prompt(turn)}
+    said = [message for past in history for message in past.wire]
+    tools = run.services.router.tools(run.requester, turn.offered)
+    return Request([system, *said, *correction], tools, run.services.agent.output_schema)
+
+
+async def _attempt(request: Request, run: Run) -> Reply:
+    try:
+        async with asyncio.timeout(run.services.limits.model_timeout):
+            reply = await run.services.model.complete(request)
+    except TimeoutError:
+        raise ModelFailure(Fault.TIMEOUT, "no reply within the model timeout") from None
+    # A provider that reports no usage is charged an estimate, so that the limits still hold.
+    sent = reply.input_tokens or estimate_tokens(
+        str([*request.messages, *(tool.wire for tool in request.tools)])
+    )
+    received = reply.output_tokens or estimate_tokens(f"{reply.content}{reply.calls or ''}")
+    return replace(reply, input_tokens=sent, output_tokens=received)

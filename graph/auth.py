@@ -1,0 +1,99 @@
+"""Who sent a run, and whether they may. Identity comes from the server, never from the input."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from langchain_core.messages import HumanMessage, convert_to_messages
+from langgraph.types import Command
+
+from handrail.checkpoints import people, threads
+from handrail.checkpoints.errors import InputError, NotAllowed
+from handrail.graph.messages import new_id
+from handrail.graph.run import Run
+from handrail.graph.services import Services
+from handrail.graph.state import Options
+
+# The key from which LangGraph fills `runtime.server_info.user`. Servers put an object there, and
+# a client's JSON can only ever be a dict, which has no `.identity`.
+USER_KEY = "langgraph_auth_user"
+DECIDES_AS = "decides_as:"
+WAKE_ONLY = "wake_only"
+
+_INTERRUPT_ID = re.compile(r"[0-9a-f]{32}")
+
+
+@dataclass(frozen=True)
+class TrustedUser:
+    """What a server's sign-in provides, for callers inside the process."""
+
+    identity: str
+    permissions: tuple[str, ...] = ()
+
+
+def authorize(
+    services: Services, input: Any, config: Mapping[str, Any], options: Options
+) -> tuple[Run, Any]:
+    """The run, and its input with all but the user's newest message removed. It blocks."""
+    user: Any = config.get(USER_KEY)
+    if not getattr(user, "identity", None):
+        raise NotAllowed("This run has no identity. Sign in, or use handrail.Handrail in Python.")
+    if not config.get("thread_id"):
+        raise InputError("A run needs a thread.")
+    db, permissions = services.db, getattr(user, "permissions", None) or ()
+    caller = sender = people.named(db, user.identity)
+    thread = threads.bind(db, str(config["thread_id"]), caller, services.agent.name)
+
+    resume, only_decides, is_wake = None, False, False
+    if isinstance(input, Command):
+        resume, only_decides = input.resume, not (input.update or input.goto)
+        if other := next((p for p in permissions if p.startswith(DECIDES_AS)), None):
+            sender = people.named(db, other.removeprefix(DECIDES_AS))
+    elif input is not None:
+        input = {"messages": _users_messages(input, services.limits.message_chars)}
+        is_wake = not input["messages"]
+    if WAKE_ONLY in permissions and not is_wake:
+        raise NotAllowed("This credential can only wake a thread.")
+    is_owner = caller.is_(thread.tenant, thread.owner)
+    if not (is_owner or (only_decides and caller.tenant == thread.tenant)):
+        raise NotAllowed(f"Thread {thread.id} is someone else's.")
+    if thread.agent != services.agent.name:
+        raise InputError(f"Thread {thread.id} belongs to the agent {thread.agent}.")
+
+    by_interrupt_id = (
+        isinstance(resume, dict)
+        and bool(resume)
+        and all(map(_INTERRUPT_ID.fullmatch, map(str, resume)))
+    )
+    run = Run(
+        services=services,
+        thread=thread,
+        requester=caller if is_owner else people.named(db, thread.owners_identity),
+        sender=sender,
+        options=options,
+        is_owners=is_owner,
+        is_wake=is_wake,
+        resumes=list(resume.values()) if resume and by_interrupt_id else [resume],
+        addressed=by_interrupt_id or bool(config.get("checkpoint_id")),
+        server_id=str(config.get("run_id") or ""),
+    )
+    return run, input
+
+
+def _users_messages(input: Any, max_chars: int) -> list[HumanMessage]:
+    """The user's newest message. Clients also send made-up tool results, to tidy a history."""
+    try:
+        sent = input["messages"]
+        parsed = convert_to_messages(sent if isinstance(sent, list) else [sent])
+    except (KeyError, TypeError, ValueError, NotImplementedError):
+        raise InputError('Send {"messages": [{"role": "user", "content": "…"}]}.') from None
+    said = [message for message in parsed if message.type == "human"][-1:]
+    if parsed and not said:
+        raise InputError("Only a user's message can start a turn.")
+    # One character over the limit is kept: enough for `intake` to refuse, and little to store.
+    texts = [message.text[: max_chars + 1].encode(errors="replace").decode() for message in said]
+    return [
+        HumanMessage(text.replace("\0", ""), id=message.id or new_id("user"))
+        for message, text in zip(said, texts, strict=True)
+    ]

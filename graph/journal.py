@@ -1,0 +1,70 @@
+"""Collects what a run's steps did, and writes it to the turns' records when the run ends."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+from handrail.approvals import ledger
+from handrail.approvals.action import Action
+from handrail.checkpoints import turns
+from handrail.checkpoints.log import logger
+from handrail.checkpoints.sql import Row, Sql
+from handrail.graph.limits import Stop
+from handrail.graph.state import Event, Step, Turn
+
+
+@dataclass
+class _Entry:
+    turn: Turn
+    spent: Counter[str] = field(default_factory=Counter)
+    events: list[Event] = field(default_factory=list)
+
+
+class Journal:
+    def __init__(self) -> None:
+        self._entries: dict[str, _Entry] = {}  # by trace id: a run may go on with an older task
+        self._told: list[Action] = []
+        self.last: Turn | None = None
+
+    def add(self, before: Turn, step: Step) -> None:
+        self.last = turn = step.turn
+        entry = self._entries.setdefault(turn.trace_id, _Entry(turn))
+        entry.turn = turn
+        entry.events += step.events
+        if turn.trace_id == before.trace_id:
+            entry.spent += _totals(turn) - _totals(before)  # a fresh budget takes nothing back
+        self._told += step.told
+
+    def write(self, db: Sql, thread_id: str, *, is_saved: bool) -> None:
+        """If the checkpoint was not saved, the turn stays unfinished and its receipts stay owed."""
+        for trace_id, entry in self._entries.items():
+            ending = _ending(entry.turn) if is_saved else {}
+            turns.record(db, thread_id, trace_id, ending, entry.spent, entry.events)
+            ids = {"trace_id": trace_id, "thread_id": thread_id}
+            logger.info(
+                "turn", extra={**ids, **ending, **dict.fromkeys(_totals(Turn()), 0), **entry.spent}
+            )
+        if is_saved:
+            ledger.mark_told(db, thread_id, self._told)
+
+
+def _totals(turn: Turn) -> Counter[str]:
+    return Counter(
+        rounds=turn.rounds,
+        input_tokens=turn.input_tokens,
+        output_tokens=turn.output_tokens,
+        cost_micros=turn.cost_micros,
+        busy_ms=turn.busy_ms,
+        tool_calls=sum(turn.called.values()),
+        corrections=len(turn.corrections),
+    )
+
+
+def _ending(turn: Turn) -> Row:
+    own = turn.but(open_calls=[]) if turn.ended else turn  # without another task's pause
+    stop = Stop.AWAITING_APPROVAL if own.is_paused else own.stop_reason
+    return {
+        # A run that ends in the middle of a turn has stopped at a developer's breakpoint.
+        "status": "paused" if own.status == "running" else own.status,
+        "stop_reason": stop and stop.value,
+        **({"widened": 1} if turn.widened else {}),
+    }

@@ -1,0 +1,179 @@
+"""What becomes of each call in a reply: queued, proposed to the ledger, or refused with advice."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
+
+from langchain_core.messages import AIMessage
+
+from handrail.approvals.action import State
+from handrail.approvals.propose import Occasion, propose
+from handrail.approvals.receipts import result_for_model
+from handrail.graph import messages
+from handrail.graph.checks import calls as checks
+from handrail.graph.checks.context import CheckContext
+from handrail.graph.limits import Stop
+from handrail.graph.model.exchange import Call
+from handrail.graph.state import Event, OpenCall, Step, Turn, event
+from handrail.prompts import tell_model
+from handrail.tools.calls import CallFailed, CallResult, ToolCall, audit_call, valid_arguments
+from handrail.tools.redaction import args_digest
+from handrail.tools.results import Code, Envelope
+from handrail.tools.routing import more_tools
+
+MAX_READS_IN_A_REPLY = 32
+_EVIDENCE_FOR_APPROVER = 5
+
+
+@dataclass(frozen=True)
+class _Judged:
+    tool: str
+    args: dict[str, Any]
+    is_write: bool = False
+    request: str | None = None
+    waiting: bool = False
+    answer: CallResult | None = None
+    """Given here and now, if the call is not to run."""
+    newly_offered: Sequence[str] = ()
+    events: Sequence[Event] = ()
+    id: str = field(default_factory=partial(messages.new_id, "call"))  # providers reuse their own
+
+
+def accept_calls(context: CheckContext, calls: Sequence[Call]) -> Step:
+    """The reply as a message, and the results of the calls that end here. The rest stay open."""
+    calls = list(dict.fromkeys(calls))
+    called = Counter(context.turn.called) + Counter(_storable(call.name) for call in calls)
+    turn = context.turn.but(called=dict(called))
+    if stop := _over_limit(context, calls, called):
+        return Step(turn.stopping(stop))
+
+    judged: list[_Judged] = []
+    for call in calls:
+        new = _judge(context, call, judged)
+        if not any(_is_same(new, earlier) for earlier in judged):
+            judged.append(new)
+
+    tool_calls = [{"id": call.id, "name": call.tool, "args": call.args} for call in judged]
+    max_chars = context.run.services.limits.result_chars
+    results = [messages.result(c.id, c.tool, c.answer, max_chars) for c in judged if c.answer]
+    said = AIMessage("", id=messages.new_id("calls"), tool_calls=tool_calls)
+    return Step(
+        _after(turn, judged), [said, *results], events=[e for c in judged for e in c.events]
+    )
+
+
+def _over_limit(context: CheckContext, calls: Sequence[Call], called: Counter[str]) -> Stop | None:
+    services = context.run.services
+    registry, limits = services.agent.registry, services.limits
+    writes = {name for name in called if name in registry and registry[name].is_write}
+    if sum(called[name] for name in writes) > limits.writes:
+        return Stop.WRITE_LIMIT
+    most = max((count for name, count in called.items() if name not in writes), default=0)
+    reads = sum(call.name not in writes for call in calls)
+    return (
+        Stop.TOOL_CALL_LIMIT
+        if most > limits.calls_per_tool or reads > MAX_READS_IN_A_REPLY
+        else None
+    )
+
+
+def _after(turn: Turn, judged: Sequence[_Judged]) -> Turn:
+    turn = turn.but(open_calls=[OpenCall(**vars(call)) for call in judged if call.answer is None])
+    added = [name for call in judged for name in call.newly_offered]
+    if added or any(call.tool == more_tools.name for call in judged):
+        turn = turn.but(offered=list(dict.fromkeys([*turn.offered, *added])), widened=True)
+    reasons = {call.answer and call.answer.reason for call in judged}
+    if Stop.POLICY_FAULT in reasons:
+        return turn.stopping(Stop.POLICY_FAULT)
+    if Stop.UNSUPPORTED_FIGURE in reasons:  # one correction, as for an answer
+        if Stop.UNSUPPORTED_FIGURE in turn.corrections:
+            return turn.stopping(Stop.UNSUPPORTED_FIGURE)
+        return turn.but(corrections=[*turn.corrections, Stop.UNSUPPORTED_FIGURE])
+    if reasons == {"repeated"}:  # the first time, it gets a summary of what it has
+        turn = turn.but(repeats=turn.repeats + 1)
+    return turn.stopping(Stop.REPETITION) if turn.repeats > 1 else turn
+
+
+def _judge(context: CheckContext, call: Call, earlier: Sequence[_Judged]) -> _Judged:
+    run, turn = context.run, context.turn
+    known = run.services.agent.registry.get(call.name)
+    judged = _Judged(_storable(call.name), {}, is_write=bool(known and known.is_write))
+    try:
+        if call.name == more_tools.name:
+            return _widen(context, checks.parse_arguments(call.arguments))
+        tool = checks.permitted_tool(context, call.name)
+        judged = replace(judged, args=checks.parse_arguments(call.arguments))
+        judged = replace(judged, args=valid_arguments(tool, judged.args))
+        for check in checks.CALL_CHECKS:
+            check(context, tool, judged.args)
+        if tool.name not in turn.offered:  # routing saves tokens; only roles forbid
+            judged = replace(judged, newly_offered=[tool.name])
+        if not tool.is_write:
+            return judged
+        write = ToolCall(run.services.tools, tool, run.context(turn), judged.args)
+        return _propose(context, write, judged, [each for each in earlier if each.is_write])
+    except CallFailed as failure:
+        digest = args_digest(known, judged.args) if known else "{}"
+        audit_call(run.context(turn), judged.tool, failure.result, args_digest=digest)
+        refused = event("refused", tool=judged.tool, reason=failure.result.reason)
+        return replace(judged, answer=failure.result, events=[refused])
+
+
+def _propose(
+    context: CheckContext, call: ToolCall, judged: _Judged, earlier: Sequence[_Judged]
+) -> _Judged:
+    def check_unattended() -> None:
+        if any(write.request is None and not was_done(write) for write in earlier):
+            raise CallFailed(Code.NOT_RUN, "after_refusal", tell_model("call.after_refusal"))
+        checks.has_sourced_text(context, judged.args)
+
+    def was_done(write: _Judged) -> bool:
+        same = (r for r in context.present.results if (r.tool, r.args) == (write.tool, write.args))
+        return any(result.ok for result in same)
+
+    looked_at = [result for turn in context.history[-2:] for result in turn.results if result.ok]
+    occasion = Occasion(
+        question=context.present.question,
+        evidence=[
+            {"tool": result.tool, "args": result.args, "data": result.data}
+            for result in looked_at[-_EVIDENCE_FOR_APPROVER:]
+        ],
+        after=[write.request for write in earlier if write.request],
+        check_unattended=check_unattended,
+    )
+    services = context.run.services
+    action = propose(services.host, services.tools, call, occasion)
+    requested = event("requested", tool=action.tool, request=action.ref, state=action.state.value)
+    judged = replace(
+        judged, request=action.ref, waiting=action.state is State.PENDING, events=[requested]
+    )
+    if action.has_receipt and any(result.tool == action.tool for result in context.present.results):
+        # It ended earlier in this turn, so nobody is asked again.
+        return replace(
+            judged, answer=CallResult(result_for_model(action, judged.args).envelope, "repeated")
+        )
+    return judged
+
+
+def _widen(context: CheckContext, args: dict[str, Any]) -> _Judged:
+    run, before = context.run, context.turn.offered
+    offered = run.services.router.widen(run.requester, str(args.get("need", "")), before)
+    added = [name for name in offered if name not in before]
+    advice = tell_model("call.widened" if added else "call.nothing_more", tools=", ".join(added))
+    answer = CallResult(Envelope(Code.OK, None, advice))
+    events = [event("widened", tools=added)]
+    return _Judged(more_tools.name, args, answer=answer, newly_offered=added, events=events)
+
+
+def _is_same(one: _Judged, other: _Judged) -> bool:
+    if one.request:
+        return one.request == other.request
+    return not (one.answer or other.answer) and (one.tool, one.args) == (other.tool, other.args)
+
+
+def _storable(name: str) -> str:
+    """The name goes back to the provider in the history, where a malformed one is refused."""
+    return re.sub(r"[^A-Za-z0-9_-]", "_", name[:64]) or "unnamed"
