@@ -14,7 +14,7 @@ from handrail.checkpoints.sql import to_json
 from handrail.graph.model.exchange import ModelFailure, Reply, Request
 from handrail.graph.model.faults import failure_of
 from handrail.graph.model.profiles import Profile
-from handrail.graph.model.replies import read_reply, read_stream
+from handrail.graph.model.replies import read_reply, read_stream, text_in
 from handrail.graph.model.tracing import traced
 
 
@@ -39,7 +39,8 @@ class OpenAICompatibleModel:
 
     async def _complete(self, request: Request) -> Reply:
         sdk, body = await self._sdk(), {"model": self.model, **self._body(request)}
-        if self.stream:
+        streams = self.stream or request.on_text is not None
+        if streams:
             body |= {"stream": True, "stream_options": {"include_usage": True}}
         try:
             raw: Any = await sdk.post(
@@ -48,12 +49,17 @@ class OpenAICompatibleModel:
                     errors="replace"
                 ),  # a prompt may hold half a character
                 cast_to=object,
-                stream=self.stream,
+                stream=streams,
                 stream_cls=openai.AsyncStream[object],
             )
-            if self.stream:
+            if streams:
+                chunks = []
                 async with raw:
-                    return read_stream([chunk async for chunk in raw])
+                    async for chunk in raw:
+                        chunks.append(chunk)
+                        if request.on_text and (text := text_in(chunk)):
+                            request.on_text(text)
+                return read_stream(chunks)
             if not isinstance(raw, dict):
                 raise ValueError("The response is not JSON.")
             if raw.get("error") or not raw.get("choices"):

@@ -1,6 +1,6 @@
 """What the graph sends to a model and what it gets back, whichever model it is."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, Protocol
@@ -18,6 +18,8 @@ class Request:
     """The JSON schema that the final answer must fit, for an agent with structured output."""
     provider_options: Mapping[str, Any] = field(default_factory=dict)
     """Further fields for the request body."""
+    on_text: Callable[[str], None] | None = None
+    """Gets each piece of the reply's text as it is written. A model may ignore it."""
 
 
 @dataclass(frozen=True)

@@ -63,6 +63,11 @@ def read_stream(chunks: Iterable[Json]) -> Reply:
     return read_reply({"message": message, "finish_reason": finish}, usage)
 
 
+def text_in(chunk: Json) -> str:
+    deltas = (choice.get("delta") or {} for choice in chunk.get("choices") or ())
+    return "".join(_text(delta.get("content")) for delta in deltas)
+
+
 def _call(function: Json) -> Call:
     return Call(_text(function.get("name")), _arguments(function.get("arguments")))
 
