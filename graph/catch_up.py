@@ -125,7 +125,7 @@ def _receipts(
         receipts.append(messages.receipt(action, unattended, **notes))
     if task and len(task.actions) >= MANY:
         tally = tally_of(task.actions, turn.language)
-        receipts.append(messages.said("receipt", tally, unattended=unattended))
+        receipts.append(messages.said("summary", tally, unattended=unattended))
     if task and not (task.trace_id == turn.trace_id and answered and not turn.ended):
         receipts[0] = messages.resuming(receipts[0], task.question)
     return [*receipts]

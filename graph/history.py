@@ -120,7 +120,7 @@ def _read_turn(
             results = [_result_of(call, answers) for call in message.tool_calls]
             turn.results += results
             turn.wire += _calls_with_results(results, reasoning.get(message.id or ""))
-        elif notes.get("kind") == "receipt":
+        elif notes.get("kind") in ("receipt", "summary"):
             _add_receipt(
                 turn, message, is_before_question=turn.wire[-1] is asked, in_task=bool(resumes)
             )

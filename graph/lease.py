@@ -26,7 +26,7 @@ _ONE_SAVE_SECONDS = 0.25  # a save is several statements, and one check serves t
 class Lease:
     def __init__(self, run: Run) -> None:
         self._run, self._db = run, run.services.db
-        self._key, self._holder = {"id": run.thread.id}, new_holder()
+        self._key, self._holder = {"id": run.thread.id}, ""
         self._checked_at, self._checking = -_ONE_SAVE_SECONDS, asyncio.Lock()
         # A cancelled run leaves `_take` running in its thread, which must not outlive `_release`.
         self._lock, self._is_over = threading.Lock(), False
@@ -64,6 +64,7 @@ class Lease:
     def _take(self) -> bool:
         thread_id = self._run.thread.id
         with self._lock, self._db.bookkeeping() as transaction:
+            self._holder = new_holder()
             if self._is_over or not LEASE.take(transaction, self._key, self._holder, LEASE_SECONDS):
                 if threads.get(transaction, thread_id) is None:
                     raise Conflict(f"Thread {thread_id} has just been removed. Ask again.")

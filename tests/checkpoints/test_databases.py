@@ -6,9 +6,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from handrail.checkpoints import people, threads
-from handrail.checkpoints.errors import Conflict, NewerDatabase, StorageError
+from handrail.checkpoints.errors import NewerDatabase, StorageError
 from handrail.checkpoints.schema import CORE_TABLES
 from handrail.checkpoints.sql import Tables
+from handrail.checkpoints.threads import LEASE
 
 FIRST = {"001": "CREATE TABLE notes (id SERIAL KEY, text TEXT, cents INTEGER)"}
 
@@ -70,12 +71,14 @@ def test_a_transaction_kept_past_its_end_writes_nothing(db):
 def test_a_lease_held_on_another_machine_lasts_only_while_it_is_renewed(database):
     database.migrate(CORE_TABLES)
     threads.bind(database, "t", people.Person("zhangsan"), "desk")
-    assert threads.take_lease(database, "t", "theirs", -1)
-    database.execute("UPDATE threads SET lease_process = 'elsewhere 999999999'")
+    thread, theirs = {"id": "t"}, "elsewhere 999999999"
+    assert LEASE.take(database, thread, theirs, -1)
 
-    threads.renew_lease(database, "t", "theirs", 600)
-    assert not threads.take_lease(database, "t", "ours", 600)
-    threads.renew_lease(database, "t", "theirs", -1)
-    assert threads.take_lease(database, "t", "ours", 600)
-    with pytest.raises(Conflict, match="removed"):
-        threads.take_lease(database, "pruned", "ours", 600)
+    assert LEASE.renew(database, thread, theirs, 600)
+    assert not LEASE.take(database, thread, "ours", 600)
+    assert LEASE.renew(database, thread, theirs, -1)
+    assert LEASE.take(database, thread, "ours", 600)
+    assert not (
+        LEASE.renew(database, thread, theirs, 600) or LEASE.release(database, thread, theirs)
+    )
+    assert not LEASE.take(database, {"id": "pruned"}, "ours", 600)

@@ -96,8 +96,8 @@ async def test_a_request_that_never_arrived_fails_only_when_it_no_longer_can(off
     assert (office.states(), billing.requests, billing.credits) == (["failed"], 1, {})
 
 
-async def test_the_other_systems_refusal_is_a_plain_failure(office, billing):
+async def test_a_refusal_because_the_record_has_just_changed_is_stale(office, billing):
     billing.before = lambda: billing.invoices["INV-1001"].update(open_cents=0)
     receipt = await office.approve(await request_credit(office))
-    assert "The credit is more than is open" in receipt.answer
-    assert (office.states(), billing.credits) == (["failed"], {})
+    assert "Only 0.00 CNY is open" in receipt.answer
+    assert (office.states(), billing.credits) == (["stale"], {})

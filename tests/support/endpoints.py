@@ -19,7 +19,7 @@ class Endpoint(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.address = f"127.0.0.1:{self.server_port}"
         self.status, self.document = 200, {}
-        self.received, self.tries = [], 0
+        self.received, self.as_sent, self.tries = [], [], 0
         self.answering = threading.Event()
         self.answering.set()
 
@@ -47,11 +47,12 @@ class Endpoint(ThreadingHTTPServer):
 
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
-        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        body = json.loads(raw := self.rfile.read(int(self.headers["Content-Length"])))
         self.server.tries += 1
         self.server.answering.wait()
         if self.server.status == 200:
             self.server.received.append((self.path, body))
+            self.server.as_sent.append((raw, dict(self.headers)))
         self._answer()
 
     def do_GET(self):

@@ -1,7 +1,7 @@
 """How much is waiting for the caller."""
 
 from fastapi import APIRouter
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from handrail.approvals import inbox, ledger
 from handrail.approvals.policy import may_decide, may_settle
@@ -16,13 +16,14 @@ _LOOKED_AT = 2 * MOST  # the lists also hold what the caller asked for, or has a
 
 class Waiting(BaseModel):
     pending: int
+    delayed: int = Field(0, description="Left out if there are none.")
     unknown: int
     handovers: int
 
 
-@router.get("/inbox")
+@router.get("/inbox", response_model_exclude_defaults=True)
 def count_waiting(workspace: CurrentWorkspace, person: Decider) -> Waiting:
-    """What the caller can approve, settle and close, each counted up to 100."""
+    """What the caller can approve, settle and close, and what waits for its system; each counted up to 100."""
     db = workspace.db
     pending = sum(
         may_decide(person, action) and person.user_id not in action.votes
@@ -34,5 +35,8 @@ def count_waiting(workspace: CurrentWorkspace, person: Decider) -> Waiting:
         for ticket in handovers.worklist(person).page(db, _LOOKED_AT).rows
     )
     return Waiting(
-        pending=min(pending, MOST), unknown=min(unknown, MOST), handovers=min(tickets, MOST)
+        pending=min(pending, MOST),
+        delayed=min(inbox.delayed(person).count(db), MOST),
+        unknown=min(unknown, MOST),
+        handovers=min(tickets, MOST),
     )

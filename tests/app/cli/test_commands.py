@@ -107,7 +107,7 @@ def test_doctor_says_what_to_fix(command, model, replies, cure):
     status, printed, _ = command.run("doctor", "--json")
     *passed, failed = map(json.loads, printed.splitlines())
     assert status != 0
-    assert [finding["check"] for finding in passed] == ["settings", "database", "tools"]
+    assert [finding["check"] for finding in passed] == ["settings", "database", "tools", "policy"]
     assert cure in failed["detail"]
 
 

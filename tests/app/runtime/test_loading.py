@@ -55,5 +55,5 @@ def test_a_file_that_cannot_be_used_is_refused_in_a_line(command, tmp_path, sour
 async def test_an_agent_run_from_python_is_found_again_by_its_name(open_office):
     await open_office(shop.shop)
     with Workspace.open() as workspace:
-        assert workspace.spec_for("shop") == shop.SPEC
+        assert workspace.agents.spec(workspace.agents.get("shop")) == shop.SPEC
     assert spec_of(Agent(name="made_in_a_function", tools=[])) is None

@@ -1,15 +1,16 @@
 """Deadlines, leftovers and notifications, through `handrail sweep`'s own function."""
 
 import asyncio
-from functools import partial
+import base64
 
 import pytest
+from standardwebhooks import Webhook
 
 from handrail import NotAllowed, Person
 from handrail.checkpoints import outbox
 from handrail.runtime.sweeper import sweep_once
-from handrail.runtime.turns import wake_here
-from support.model import LISIS, ORDER, cancel
+from handrail.runtime.waking import Waker
+from support.model import LISIS, ORDER, SECOND, cancel
 
 
 def write(office, name, text):
@@ -21,18 +22,12 @@ def add_channels(office, endpoint, **channels):
     write(office, "notify.yaml", "\n".join(lines))
 
 
-async def sweep(office):
-    done, failures = await sweep_once(office.workspace, partial(wake_here, office.workspace))
-    assert failures == []
-    return done
-
-
 async def test_a_request_expires_without_running_and_its_thread_is_told(office):
     await office.request_cancel()
-    assert (await sweep(office))["expired"] == 0
+    assert (await office.sweep())["expired"] == 0
 
     office.pass_deadlines()
-    await sweep(office)
+    await office.sweep()
 
     assert (office.states(), office.refunds()) == (["expired"], [])
     assert (await office.said())[0].startswith("Expired")
@@ -43,14 +38,14 @@ async def test_escalation_tells_the_named_role_once_and_lets_it_decide(office, e
     add_channels(office, endpoint, directors="role: director")
     await office.app.save_user(Person("boss", roles=frozenset({"director"})))
     request = await office.request_cancel()
-    await sweep(office)
+    await office.sweep()
     with pytest.raises(NotAllowed):
         await office.approve(request, "boss")
     assert endpoint.texts("directors") == []
 
     office.db.execute("UPDATE actions SET escalate_at = created_at")
     for _ in range(2):
-        await sweep(office)
+        await office.sweep()
 
     [told] = endpoint.texts("directors")
     assert told.endswith(f"/console/#/inbox/{request}")
@@ -63,8 +58,8 @@ async def test_several_sweepers_finish_an_approved_action_once(office, endpoint)
     await office.request_cancel()
     office.db.execute("UPDATE actions SET state = 'approved', decided_by = 'wangwu'")
 
-    await asyncio.gather(*(sweep(office) for _ in range(4)))
-    await sweep(office)
+    await asyncio.gather(*(office.sweep() for _ in range(4)))
+    await office.sweep()
 
     assert (office.states(), office.refunds()) == (["done"], [ORDER])
     assert len(endpoint.texts("team")) == 1
@@ -81,9 +76,9 @@ async def test_each_channel_hears_only_what_is_its_own(office, endpoint):
         outsiders="tenant: northgate",
     )
     request = await office.request_cancel()
-    await sweep(office)
+    await office.sweep()
     await office.approve(request)
-    await sweep(office)
+    await office.sweep()
 
     heard = [len(endpoint.texts(n)) for n in ("approvers", "requester", "colleague", "outsiders")]
     assert heard == [2, 1, 0, 0]
@@ -94,13 +89,13 @@ async def test_a_dead_endpoint_delays_no_approval_and_loses_no_message(office, e
     add_channels(office, endpoint, team="")
     endpoint.status = 503
     request = await office.request_cancel()
-    await sweep(office)
+    await office.sweep()
     await office.approve(request)
-    await sweep(office)
+    await office.sweep()
     assert (office.refunds(), outbox.waiting(office.db)[0]["messages"]) == ([ORDER], 2)
 
     endpoint.status = 200
-    await sweep(office)
+    await office.sweep()
 
     assert (len(set(endpoint.texts("team"))), outbox.waiting(office.db)) == (2, [])
 
@@ -110,7 +105,7 @@ async def test_a_burst_of_denials_is_told_once(office, endpoint):
     counts = []
     for _ in range(7):
         await office.call("query_order", order_no=LISIS)
-        await sweep(office)
+        await office.sweep()
         counts.append(len(endpoint.texts("security")))
 
     assert counts == [0, 0, 0, 0, 1, 1, 1]
@@ -122,7 +117,7 @@ async def test_peoples_words_are_no_mention_link_or_line_in_a_notification(offic
     office.model.will(cancel(), "Noted.")
     [request] = (await office.ask(f"Cancel {ORDER}")).approvals
     await office.app.reject(request["id"], user="wangwu", reason="<!here> @all\nhttps://a.example")
-    await sweep(office)
+    await office.sweep()
 
     said, _link = endpoint.texts("team")[0].split("\n")
     assert "a.example" in said
@@ -134,7 +129,27 @@ async def test_a_faulty_channel_is_named_without_its_secret_and_stops_no_other_j
     await office.request_cancel()
     office.pass_deadlines()
 
-    done, [failure, *_] = await sweep_once(office.workspace, partial(wake_here, office.workspace))
+    done, [failure, *_] = await sweep_once(Waker(office.workspace))
 
     assert (done["expired"], "team" in failure, "s3cret" in failure) == (1, True, False)
     assert "s3cret" not in caplog.text
+
+
+async def test_the_embedding_application_gets_each_outcome_signed(office, endpoint, monkeypatch):
+    secret = "whsec_" + base64.b64encode(b"k" * 32).decode()
+    monkeypatch.setenv("HANDRAIL_WEBHOOK_URL", f"http://{endpoint.address}/")
+    monkeypatch.setenv("HANDRAIL_WEBHOOK_SECRET", secret)
+    done, rejected = await office.request_cancel(), await office.request_cancel(SECOND, thread="u")
+    await office.approve(done)
+    await office.app.reject(rejected, user="wangwu", reason="Keep it")
+
+    assert [(await office.sweep())["outcomes_sent"] for _ in range(2)] == [2, 0]
+
+    first, second = (Webhook(secret).verify(*sent) for sent in endpoint.as_sent)
+    assert (first["type"], first["data"]["id"], first["data"]["args"]["order_no"]) == (
+        "request.done",
+        done,
+        ORDER,
+    )
+    assert (second["type"], second["data"]["reason"]) == ("request.rejected", "Keep it")
+    assert first["sequence"] < second["sequence"] and first["data"]["result"]

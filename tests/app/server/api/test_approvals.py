@@ -136,6 +136,8 @@ def test_an_unknown_outcome_is_settled_once_and_not_by_its_requester(company):
     assert company.get("wangwu", "/inbox") == NOTHING | {"unknown": 1}
 
     assert company.post("zhangsan", settle, happened=True).status_code == 403
+    assert "can still land" in company.post("wangwu", settle, happened=False).json()["detail"]
+    company.db.execute("UPDATE actions SET running_until = '2000'")
     assert company.post("wangwu", settle, happened=False).json()["state"] == "failed"
     assert company.post("zhaoliu", settle, happened=True).status_code == 409
 

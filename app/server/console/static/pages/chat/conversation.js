@@ -7,7 +7,7 @@ import { live } from "../../lib/live.js";
 import { language } from "../../lib/preferences.js";
 import { words } from "../../lib/words.js";
 import { composer } from "./composer.js";
-import { entryView, pendingCard, said } from "./entries.js";
+import { entryView, growingAnswer, pendingCard, said } from "./entries.js";
 import { opening } from "./opening.js";
 
 const t = words({
@@ -74,11 +74,12 @@ export function conversation({ id, person, signal, onStart, onChange }) {
 
   async function send(text) {
     const progress = h("p.working", t("working"));
+    const answer = growingAnswer();
     id ||= newId();
     isSending = true;
     box.hold();
     fill(start);
-    fill(underWay, said(text), progress);
+    fill(underWay, said(text), answer.element, progress);
     toEnd();
 
     function onProgress(event) {
@@ -87,11 +88,13 @@ export function conversation({ id, person, signal, onStart, onChange }) {
         onStart(id); // the server knows it now
         watch();
       }
-      if (event.text) fill(progress, event.text);
+      if (event.type === "text") {
+        answer.add(event.text);
+        toEnd();
+      } else if (event.text) fill(progress, event.text);
     }
-    const error = await runTurn(path(), { text, agent: box.agent() }, onProgress).catch(
-      (error) => error,
-    );
+    const message = { text, agent: box.agent(), stream: true };
+    const error = await runTurn(path(), message, onProgress).catch((error) => error);
     isSending = false;
     if (error) fill(underWay, notice("bad", t("failed"), h("p", error.message)));
     await refresh?.();

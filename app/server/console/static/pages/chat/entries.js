@@ -15,6 +15,7 @@ const t = words({
   waiting: ["Waiting for approval", "等待审批"],
   confirming: ["Waiting for your confirmation", "等待您确认"],
   receipt: ["Receipt: {state}", "回执：{state}"],
+  summary: ["In all", "汇总"],
   details: ["See the request", "查看申请"],
   ticket: ["See hand-over {id}", "查看转人工工单 {id}"],
   closed: ["{name} closed hand-over {id}", "{name} 已处理转人工工单 {id}"],
@@ -22,6 +23,17 @@ const t = words({
 });
 
 export const said = (text) => h("p.said.verbatim", text);
+
+/** An answer that is still arriving. `add` appends a piece of it. */
+export function growingAnswer() {
+  const text = h("p.verbatim");
+  const element = h("div.reply", { hidden: true }, h("img", { src: "icon.svg", alt: "" }), text);
+  function add(piece) {
+    element.hidden = false;
+    text.append(piece);
+  }
+  return { element, add };
+}
 
 export function entryView(entry, results) {
   const { kind, text, state, request, ticket } = entry;
@@ -35,6 +47,7 @@ export function entryView(entry, results) {
       t("receipt", { state: stateName(state) }),
       inbox(request, t("details")),
     );
+  if (kind === "summary") return aside("info", t("summary"));
   if (kind === "closing")
     return aside("info", t("closed", { id: ticket, name: entry.closed_by.name }));
   return aside(

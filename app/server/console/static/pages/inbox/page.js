@@ -12,6 +12,7 @@ import { openRequest } from "./request.js";
 const t = words({
   title: ["Inbox", "收件箱"],
   pending: ["Waiting", "待审批"],
+  delayed: ["Delayed", "待重试"],
   unknown: ["Unknown", "待核实"],
   handovers: ["Hand-overs", "转人工"],
   decided: ["Decided", "已处理"],
@@ -19,6 +20,11 @@ const t = words({
   pendingAbout: [
     "New requests appear here as they are made, oldest first.",
     "新申请会实时出现在这里，最早的排在最前。",
+  ],
+  delayedNone: ["Nothing is held up", "没有待重试的操作"],
+  delayedAbout: [
+    "An approved request waits here while its system is unavailable, and is tried again.",
+    "已批准的申请在相关系统不可用时会在这里等待，并自动重试。",
   ],
   unknownNone: ["Every outcome is known", "没有待核实的操作"],
   unknownAbout: [
@@ -49,12 +55,15 @@ export const inboxPage = {
     ["E", decisionName("edit")],
     ["R", decisionName("reject")],
   ],
-  count: async () => Object.values(await counts()).reduce((sum, count) => sum + count),
+  async count() {
+    const { pending, unknown, handovers } = await counts();
+    return pending + unknown + handovers; // what is delayed needs nobody
+  },
 
   open(page) {
     return queuePage(page, {
       title: t("title"),
-      queues: [requests("pending"), requests("unknown"), handovers(), requests("decided")],
+      queues: [...["pending", "delayed", "unknown"].map(requests), handovers(), requests("decided")],
       counts,
       openItem: (item) => (/^h/i.test(item.id) ? openHandover : openRequest)(item),
     });

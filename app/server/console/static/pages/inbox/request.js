@@ -46,12 +46,16 @@ const t = words({
   ],
 });
 
-const stepName = words({
+const STEPS = {
   requested: ["Requested", "提交申请"],
   voted: ["Approved, with more to come", "已批准，仍需他人批准"],
   edited: ["Edited", "修改申请"],
+  corrected: ["Corrected by the requester", "申请人更正"],
   escalated: ["Escalated", "已升级"],
-});
+  postponed: ["Its system was unavailable", "相关系统不可用"],
+  agent_moved: ["Its agent's code was moved", "智能体代码已迁移"],
+};
+const stepName = words(STEPS);
 
 export function openRequest({ root, id, signal, done }) {
   const status = h("span");
@@ -71,7 +75,7 @@ export function openRequest({ root, id, signal, done }) {
 
   function onwards(after) {
     // A change that didn't go through stays on the screen, where it can't be missed.
-    if (after && !["stale", "unknown", "failed"].includes(after.state)) done();
+    if (after && !["stale", "unknown", "failed", "approved"].includes(after.state)) done();
     else refresh();
   }
 
@@ -168,7 +172,7 @@ function evidence({ tool, args, data }, place, all) {
 }
 
 function step({ step, at, actor, detail }) {
-  const isState = !["requested", "voted", "edited", "escalated"].includes(step);
+  const isState = !(step in STEPS);
   return {
     tone: isState ? toneOf(step) : "plain",
     title: [h("b", (isState ? stateName : stepName)(step)), actor && ` · ${actor.name}`],
