@@ -1,1 +1,23 @@
-"""Checks an answer against evidence. It is pure: no I/O, no clock, no ledger and no model."""
+"""Checks an answer against evidence. It is pure: no I/O, no clock, no ledger and no model.
+
+Start at `check.py`. `figures/` reads figures and `records.py` turns results into facts. `binding`,
+`fields`, `statuses` and `writes` each hold one kind of statement against those facts.
+"""
+
+from handrail.guards.check import check, releasable, unsourced_figures
+from handrail.guards.evidence import Evidence, Progress, Write, WriteTool
+from handrail.guards.verdict import Fault, Figure, Objection, Verdict
+
+__all__ = [
+    "Evidence",
+    "Fault",
+    "Figure",
+    "Objection",
+    "Progress",
+    "Verdict",
+    "Write",
+    "WriteTool",
+    "check",
+    "releasable",
+    "unsourced_figures",
+]

@@ -1,7 +1,4 @@
-"""The claim guard's reader: where does an answer say that a write happened?
-
-Whether it did happen is for the ledger to say. This module only reads the sentence.
-"""
+"""Finds where an answer says that a write happened. `writes.py` judges whether it did."""
 
 import re
 from collections.abc import Sequence
@@ -10,13 +7,21 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
-from handrail.guards.figures import fold, identifiers_in
+from handrail.guards.figures.scan import identifiers_in
+from handrail.guards.figures.text import fold
+
+# Stand-ins among a tool's words, for the phrases that fit any write.
+ANY_DONE = "<done>"
+SUBMITTED = "<submitted>"
 
 
 @dataclass(frozen=True)
 class Claim:
     word: str  # as the tool declared it
-    sentence: str
+    start: int  # of the word
+    end: int
+    sentence: tuple[int, int]
+    clause: tuple[int, int]
     identifiers: tuple[str, ...]  # of what it is about, as written; maybe none
 
 
@@ -50,6 +55,25 @@ _OBJECT = (
     r"(?:[将把][^，。,;!?\n未不没]{1,60}?|(?:按|根据|应)[^，。,;!?\n未不没]{1,12}?"
     r"|[于在][\d\-/:年月日号今昨天 ]{2,24})"
 )
+
+_AUXILIARY = r"(?:\b(?:is|are|was|were|been)|'s|'re)(?: (?:now|all|already|successfully))* "
+_DEED = r"made|placed|initiated|completed|arranged|booked|reserved|set (?:\w+ )?up|taken care of"
+_PHRASES = {
+    SUBMITTED: (
+        r"\b(?:submitted|sent|filed)(?= (?:[^ .]+ ){0,5}?for (?:\w+ )?(?:approval|review))"
+        r"|(?:awaiting|waiting for|pending) (?:[\w']+ ){0,2}approval\b|正在?等待审批"
+        rf"|已{_FILLER}提交(?=[^，。]{{0,12}}(?:审批|审核|申请))|(?<=申请)已{_FILLER}提交"
+    ),
+    ANY_DONE: (
+        rf"{_AUXILIARY}(?:{_DEED}|done|complete|confirmed|successful|all set(?! to)|sorted"
+        r"|on (?:its|it's|the|their) way)\b(?! (?:of|from|with|as|via)\b)"
+        rf"|\b(?:i|we)(?:'ve| have)?(?: \w+ly| now| just)? (?:{_DEED}|confirmed(?= your| the))\b"
+        r"(?! (?:sure|an? (?:mistake|error|note)|the following))"
+        r"|\b(?:went|gone) through\b(?! (?:the|your|all|each|every)\b)"
+        r"|^(?:all )?(?:done|set)(?=[.!,])|(?:办|弄|处理|安排)[好妥]了|搞定了|(?:操作|办理)成功"
+        r"|已(?:经|[为帮][您你])*(?:办[好妥]|搞定|办理完)"
+    ),
+}
 
 _QUESTION = re.compile(
     r"\W*(?:is|are|was|were|has|have|had|do|does|did|can|could|shall|should|would|will|why|what"
@@ -99,6 +123,7 @@ _HAN_AFTER = re.compile(
     r"[\"”」']?了?(?:的话|[之以]?后(?![台续])|[之以]?前(?!往)|时(?!间)|吗|么|没有?(?:\W|$)|与否|才)"
 )
 _HAN_DESCRIBES = re.compile(r"[\"”」']?(?:状态)?的")
+_MAY_IDENTIFY = re.compile(r"[\d@]|user|用户|工号|账号", re.IGNORECASE)
 _STATUS_FIELD = re.compile(r"(?:status|状态)\W{1,8}$")
 
 
@@ -107,24 +132,36 @@ def find_claims(answer: str, done_words: Sequence[str]) -> list[Claim]:
     words = tuple(word for word in done_words if word.strip())
     if not words:
         return []
-    folded, claims = fold(answer), []
-    for match in _pattern(words).finditer(folded):
+    claims: list[Claim] = []
+    for match in _pattern(words).finditer(fold(answer)):
+        word = words[(match.lastindex or 1) - 1]
+        if word == ANY_DONE and (last := match[0].rpartition(" ")[2]) in words:
+            word = last
+        if claims and claims[-1].word == word and match.end() <= claims[-1].clause[1]:
+            continue  # a clause claims a thing once
         place = _place(match)
-        if _is_asserted(place, english=match[0].isascii()):
-            start, end = match.start() - len(place.opening), match.end() + len(place.closing)
-            word = words[(match.lastindex or 1) - 1]
-            claims.append(Claim(word, answer[start:end].strip(), _about(answer, match, place)))
-    return list(dict.fromkeys(claims))
+        if _is_asserted(place, match[0]):
+            start, end = match.span()
+            sentence = start - len(place.opening), end + len(place.closing)
+            clause = start - len(place.lead), end + len(place.rest)
+            claims.append(Claim(word, start, end, sentence, clause, _about(answer, match, place)))
+    return claims
 
 
 @lru_cache(maxsize=256)
 def _pattern(words: tuple[str, ...]) -> re.Pattern[str]:
-    return re.compile("|".join(f"({_variants(fold(word).strip())})" for word in words))
+    variants = "|".join(f"({_variants(fold(word).strip())})" for word in words)
+    return re.compile(rf"(?:(?<![a-z])(?! )|(?=[^ -&(-~]))(?:{variants})")  # not inside a word
 
 
 def _variants(word: str) -> str:
+    if word in _PHRASES:
+        return _PHRASES[word]
     if word.isascii():
-        return rf"(?<![a-z_]){re.escape(word)}(?![a-z_])"
+        spellings = re.sub(
+            r"l{1,2}(?=ed\b)", "ll?", re.sub("[sz](?=ed\\b)", "[sz]", re.escape(word))
+        )
+        return rf"(?<![a-z_]){spellings}(?![a-z_])"
     if verb := re.fullmatch("已经?(.+)", word):
         return rf"已{_FILLER}(?:{_OBJECT}{_FILLER})?{re.escape(verb[1])}(?!申请|请求|失败)"
     if verb := re.fullmatch("(.+)成功", word):
@@ -160,7 +197,7 @@ def _breaks(sentence: str) -> list[tuple[int, int]]:
     return breaks
 
 
-def _is_asserted(place: _Place, *, english: bool) -> bool:
+def _is_asserted(place: _Place, said: str) -> bool:
     opening, _, rest, closing = place
     if closing.endswith("?") and (rest == closing or _QUESTION.match(opening)):
         return False
@@ -168,10 +205,10 @@ def _is_asserted(place: _Place, *, english: bool) -> bool:
         return False
     if _POSSIBLE.search(opening) and (_LISTED_BEFORE.search(opening) or closing.startswith("、")):
         return False
-    return _in_english(place) if english else _in_chinese(place)
+    return _in_english(place, said) if said.isascii() else _in_chinese(place)
 
 
-def _in_english(place: _Place) -> bool:
+def _in_english(place: _Place, said: str) -> bool:
     lead = _ASIDE.sub(" ", place.lead)
     if _NOT_YET.search(lead) or _GENERAL_RULE.match(lead if lead.strip(" -*•") else place.rest):
         return False
@@ -179,7 +216,9 @@ def _in_english(place: _Place) -> bool:
         return False  # a cancelled order
     # "Once approved, it is cancelled" tells what will happen.
     supposed = _CONDITION.match(place.opening.lstrip(" -*•")) or _CONDITION.search(place.rest)
-    return not (supposed and _PRESENT_PASSIVE.search(lead))
+    return not (
+        supposed and (_PRESENT_PASSIVE.search(lead) or said.startswith(("is ", "are ", "'")))
+    )
 
 
 def _in_chinese(place: _Place) -> bool:
@@ -210,4 +249,4 @@ def _about(answer: str, match: re.Match[str], place: _Place) -> tuple[str, ...]:
 
 
 def _identifiers(text: str) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(identifiers_in(text)))
+    return tuple(dict.fromkeys(identifiers_in(text))) if _MAY_IDENTIFY.search(text) else ()

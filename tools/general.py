@@ -1,7 +1,7 @@
 """The tools that every agent gets: honest arithmetic, and a way to give up."""
 
 import math
-from datetime import date
+from datetime import date, timedelta
 from decimal import ROUND_HALF_UP, Decimal, localcontext
 from typing import Annotated, Literal
 
@@ -13,15 +13,17 @@ from handrail.tools.definition import tool
 from handrail.tools.errors import BusinessError
 from handrail.tools.parameters import Param
 
-Operation = Literal["add", "subtract", "multiply", "divide", "percent", "average", "days_between"]
+Operation = Literal[
+    "add", "subtract", "multiply", "divide", "percent", "average", "days_between", "add_days"
+]
 Operand = Annotated[str, Field(pattern=r"^(-?\d{1,18}(\.\d{1,10})?|\d{4}-\d\d-\d\d)$")]
 
 
 @tool(
-    use_when="An answer needs a sum, difference, product, ratio or number of days.",
+    use_when="An answer needs a sum, difference, product, ratio, number of days or date.",
     not_when="A result already holds the figure.",
     returns="The exact result.",
-    requires="Operands that a result or the user gave.",
+    requires="Operands that a result or the user gave, or constants such as 100.",
     examples={
         "What is 120.50 plus 80?": {"operation": "add", "operands": ["120.50", "80"]},
         "What percent of 800 is 60?": {"operation": "percent", "operands": ["60", "800"]},
@@ -33,7 +35,8 @@ Operand = Annotated[str, Field(pattern=r"^(-?\d{1,18}(\.\d{1,10})?|\d{4}-\d\d-\d
 )
 def calculate(
     operation: Annotated[
-        Operation, Param("percent is first / second; days_between, first to second.")
+        Operation,
+        Param("percent is first / second; days_between, first to second; add_days, date and days."),
     ],
     operands: Annotated[
         list[Operand],
@@ -41,18 +44,21 @@ def calculate(
         Param("Plain numbers, or YYYY-MM-DD dates; not expressions.", figure=True),
     ],
 ) -> dict[str, str]:
-    if operation in ("divide", "percent", "days_between") and len(operands) != 2:
+    if operation in ("divide", "percent", "days_between", "add_days") and len(operands) != 2:
         raise BusinessError(f"{operation} takes two operands.", "Call it with two.")
     try:
         if operation == "days_between":
             first, second = map(date.fromisoformat, operands)
             return {"result": str((second - first).days)}
+        if operation == "add_days":
+            return {"result": str(date.fromisoformat(operands[0]) + timedelta(int(operands[1])))}
         with localcontext(prec=1500):  # enough for the largest product to stay exact
             return {"result": _arithmetic(operation, [Decimal(operand) for operand in operands])}
     except (ValueError, ArithmeticError):
         raise BusinessError(
             f"These operands don't suit {operation}.",
-            "Use real dates for days_between and numbers otherwise, and don't divide by zero.",
+            "Use real dates and whole days where they are meant, numbers otherwise, and "
+            "don't divide by zero.",
         ) from None
 
 

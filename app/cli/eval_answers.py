@@ -1,4 +1,4 @@
-"""`handrail eval answers`: audit recorded conversations with the figure guard."""
+"""`handrail eval answers`: audit recorded conversations with the guards."""
 
 from pathlib import Path
 from typing import Annotated, Any
@@ -17,7 +17,7 @@ def answers(
         Path | None, typer.Option(help="The system prompt, where the recording leaves it out.")
     ] = None,
 ) -> None:
-    """List the figures in an agent's answers that no tool result, prompt or user gave it."""
+    """List the figures, statuses and claims in an agent's answers that nothing supports."""
     from handrail.evals.answers import answers_in, read_conversations
     from handrail.evals.files import read_text
 
@@ -26,10 +26,12 @@ def answers(
         {
             "id": conversation.id,
             "index": answer.index,
-            "unsupported": [figure.text for figure in answer.unsupported()],
+            "unsupported": [objection.text for objection in objections],
+            "objections": [vars(objection) for objection in objections],
         }
         for conversation in read_conversations(file)
         for answer in answers_in(conversation, given)
+        for objections in [answer.verdict().objections]
     ]
     if as_json:
         print_rows(rows, (), as_json=True, empty="")
@@ -38,4 +40,4 @@ def answers(
         row | {"unsupported": "  ".join(row["unsupported"])} for row in rows if row["unsupported"]
     ]
     print_rows(flagged, ("id", "index", "unsupported"), as_json=False, empty="No alarms.")
-    out.print(f"{len(flagged)} of {len(rows)} answers state a figure with no source.")
+    out.print(f"{len(flagged)} of {len(rows)} answers say something unsupported.")

@@ -1,17 +1,30 @@
-"""Run the figure guard over recorded conversations, from Handrail or from any other agent."""
+"""Run the guards over recorded conversations, from Handrail or from any other agent."""
 
 import json
+import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from datetime import date
 from pathlib import Path
 from typing import Any, Literal
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from pydantic import BaseModel
 
 from handrail.evals.files import read_rows
-from handrail.guards.figures import Evidence, Figure
+from handrail.guards import Evidence, Progress, Verdict, Write, WriteTool, check
+from handrail.guards.figures.readings import Day
+from handrail.guards.figures.scan import scan
 
 _PART_TYPES = ("text", "input_text", "output_text", "refusal", "image_url", "input_audio", "file")
+_TODAY = re.compile(
+    r"(?:today|current (?:date|time)|今天|当前日期|当前时间)(.{6,50})", re.IGNORECASE
+)
+_ZONE = re.compile(
+    r"\b(?:Africa|America|Asia|Atlantic|Australia|Europe|Pacific)(?:/\w+){1,2}", re.ASCII
+)
+_FAILED = re.compile(r"\W*(?:error|fail|exception|traceback|错误|失败)", re.IGNORECASE)
 
 
 class _Function(BaseModel):
@@ -46,6 +59,8 @@ class Message(BaseModel):
 class Conversation(BaseModel):
     id: str | int
     messages: list[Message]
+    writes: list[str] = []
+    """The names of the tools that change something."""
 
 
 @dataclass(frozen=True)
@@ -56,8 +71,8 @@ class Answer:
     text: str
     evidence: Evidence
 
-    def unsupported(self) -> list[Figure]:
-        return [figure for figure in self.evidence.trace(self.text) if figure.source is None]
+    def verdict(self) -> Verdict:
+        return check(self.text, self.evidence)
 
 
 def read_conversations(path: Path) -> list[Conversation]:
@@ -70,7 +85,10 @@ def answers_in(conversation: Conversation, prompt: str = "") -> Iterator[Answer]
 
     The assistant's own earlier words are no source, or an invention would vouch for itself.
     """
-    evidence = Evidence()
+    system = [m.text for m in conversation.messages if m.role in ("system", "developer")]
+    setting = "\n".join([*system, prompt])
+    tools = map(WriteTool, conversation.writes)
+    evidence = Evidence(today=_today(setting), zone=_zone(setting), tools=tools)
     evidence.add_text(prompt, "prompt")
     open_calls: list[_Call] = []
     for index, message in enumerate(conversation.messages):
@@ -78,20 +96,69 @@ def answers_in(conversation: Conversation, prompt: str = "") -> Iterator[Answer]
         if message.role == "assistant":
             if message.text.strip():
                 yield Answer(index, spoken(message.text), evidence)
+                evidence.add_answer(spoken(message.text))
             open_calls = list(message.calls) or open_calls
         elif message.role in ("tool", "function"):
-            evidence.add_result(message.text, source, _arguments(open_calls, message))
+            _add_result(evidence, _close_call(open_calls, message), message.text, source)
+        elif message.role == "user":
+            evidence.add_question(message.text, source)
+            evidence.writes = [replace(write, this_turn=False) for write in evidence.writes]
         else:
             evidence.add_text(message.text, source)
 
 
-def _arguments(open_calls: list[_Call], result: Message) -> str:
-    """Close the call that a result answers: by id, or in order where ids are missing or reused."""
+def _close_call(open_calls: list[_Call], result: Message) -> _Function:
+    """Take the call that a result answers: by id, or in order where ids are missing or reused."""
     if not open_calls:
-        return "{}"
+        return _Function()
     ids = [call.id for call in open_calls]
     call = open_calls.pop(ids.index(result.tool_call_id) if result.tool_call_id in ids else 0)
-    return _as_text(call.function.arguments)
+    return call.function
+
+
+def _add_result(evidence: Evidence, call: _Function, result: str, source: str) -> None:
+    arguments = _as_text(call.arguments)
+    if any(tool.name == call.name for tool in evidence.tools):
+        progress = Progress.NOT_DONE if _has_failed(_loaded(result)) else Progress.DONE
+        evidence.writes.append(Write(call.name, progress, _loaded(arguments), _loaded(result)))
+    evidence.add_result(result, source, arguments, call.name)
+
+
+def _has_failed(result: object) -> bool:
+    """A recording has no ledger, so a write counts as done unless its result is an error."""
+    if not isinstance(result, dict):
+        return isinstance(result, str) and bool(_FAILED.match(result))
+    code = result.get("code")
+    return bool(
+        result.get("error")
+        or result.get("isError")
+        or False in (result.get("ok"), result.get("success"))
+        or _FAILED.match(str(result.get("status")))
+        or (isinstance(code, int) and 400 <= code < 600)
+    )
+
+
+def _today(setting: str) -> date | None:
+    for words in _TODAY.findall(setting):
+        for reading in (reading for span in scan(words) for reading in span.readings):
+            if isinstance(reading, Day) and reading.year and reading.month and reading.day:
+                with suppress(ValueError):
+                    return date(reading.year, reading.month, reading.day)
+    return None
+
+
+def _zone(setting: str) -> ZoneInfo | None:
+    for name in _ZONE.findall(setting):
+        with suppress(ZoneInfoNotFoundError, OSError):
+            return ZoneInfo(name)
+    return None
+
+
+def _loaded(text: str) -> object:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return text
 
 
 def spoken(text: str) -> str:

@@ -141,7 +141,8 @@ def _chinese_words(match: re.Match[str]) -> list[Span] | None:
         return None
     span = _in_context(match, numeral, match.end())
     if _role(span) is Role.PLAIN:  # with no unit, only a compound such as 两万五 is a number
-        return [span] if len(written) > 1 and numeral.value else None
+        in_name = numeral.value < 100 and "\u4e00" <= match.string[match.end() :][:1] <= "\u9fff"
+        return [span] if len(written) > 1 and numeral.value and not in_name else None  # 十三陵
     if written in "二零" and _role(span) is not Role.MONEY:  # 二次确认, 零件
         return None
     return _unless_figure_of_speech(match, span, numeral)

@@ -1,6 +1,6 @@
 import pytest
 
-from handrail.guards.claims import Claim, find_claims
+from handrail.guards.claims import find_claims
 
 DONE = ("cancelled", "canceled", "refunded", "已取消", "取消成功", "已退款", "取消了")
 
@@ -145,7 +145,9 @@ def test_denying_asking_promising_and_explaining_are_not(answer):
 
 def test_a_claim_gives_the_declared_word_and_the_sentence_as_written():
     answer = "好的。订单ＳＯ１已经为您取消！还有别的吗？"
-    assert find_claims(answer, DONE) == [Claim("已取消", "订单ＳＯ１已经为您取消！", ("ＳＯ１",))]
+    (claim,) = find_claims(answer, DONE)
+    assert (claim.word, claim.identifiers) == ("已取消", ("ＳＯ１",))
+    assert answer[slice(*claim.sentence)] == "订单ＳＯ１已经为您取消！"
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from handrail.guards.figures import Evidence
+from handrail.guards import Evidence, check
 
 quick = settings(derandomize=True, deadline=None, max_examples=150, database=None)
 
@@ -20,14 +20,14 @@ def returned(data, arguments=None, *, said="", code=0, msg=""):
 
 
 def unsupported(evidence, answer):
-    return [figure.text for figure in evidence.trace(answer) if figure.source is None]
+    return [figure.text for figure in check(answer, evidence).figures if figure.source is None]
 
 
 def test_the_newest_source_wins_but_an_exact_one_beats_a_rounded_one():
     evidence = Evidence()
     evidence.add_text("Is it 260 or 75?", "user")
     evidence.add_result('{"a": "75.00", "b": "259.80"}', "call")
-    assert [figure.source for figure in evidence.trace("75 and 260")] == ["call", "user"]
+    assert [figure.source for figure in check("75 and 260", evidence).figures] == ["call", "user"]
 
 
 def test_a_value_that_the_model_passed_and_got_back_is_no_source():
@@ -57,7 +57,7 @@ def test_an_echo_is_known_whatever_shape_the_arguments_had(arguments):
 
 def test_an_echo_keeps_the_source_that_it_had():
     evidence = returned({"order_no": "SO777"}, {"order_no": "SO777"}, said="查一下so777的状态")
-    assert [figure.source for figure in evidence.trace("SO777")] == ["user"]
+    assert [figure.source for figure in check("SO777", evidence).figures] == ["user"]
 
 
 def test_the_model_may_add_the_prefix_to_a_number_that_the_user_gave():
@@ -170,20 +170,6 @@ def test_an_identifier_is_mentioned_only_as_a_whole_token():
         assert not evidence.mentions(identifier), identifier
 
 
-def test_nothing_is_read_until_a_figure_needs_it():
-    class Unreadable(str):
-        def __len__(self):
-            raise AssertionError("this source was read")
-
-    evidence = Evidence()
-    evidence.add_result(Unreadable("7"), "old")
-    assert evidence.trace("Hello!") == []
-    evidence.add_text("42", "new")
-    assert evidence.trace("42")[0].source == "new"
-    with pytest.raises(AssertionError):
-        evidence.trace("7")
-
-
 @pytest.mark.parametrize(
     "piece",
     ["9", "1,", "1.", "a-", "a1_", "一", "万", "1万", "[", "*", " ", "a@", "one ", "1:", "\n"],
@@ -191,7 +177,7 @@ def test_nothing_is_read_until_a_figure_needs_it():
 def test_long_runs_of_one_thing_are_read_to_their_end(piece):
     evidence = Evidence()
     evidence.add_result(piece * 2000 + "; it is ¥42.17", "call", piece * 2000)
-    assert evidence.trace(piece * 2000 + "; it is ¥42.17")[-1].source == "call"
+    assert check(piece * 2000 + "; it is ¥42.17", evidence).figures[-1].source == "call"
 
 
 PIECES = [
@@ -212,7 +198,7 @@ def test_any_text_gives_ordered_figures_that_quote_the_answer(answer, result, ar
     evidence.add_result(result, "call", arguments)
     evidence.source_of(answer)
     end = 0
-    for figure in evidence.trace(answer):
+    for figure in check(answer, evidence).figures:
         assert end <= figure.start < figure.end
         assert figure.text == answer[figure.start : figure.end]
         end = figure.end

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from handrail.guards.figures import Evidence
+from handrail.guards import Evidence, check
 
 QUOTA = {
     "user_id": "zhangsan",
@@ -33,7 +33,7 @@ def trace(answer):
     evidence = Evidence()
     evidence.add_text("Today is 2026-12-25. Refunds take 5-7 business days.", "prompt")
     evidence.add_result(json.dumps({"code": 0, "data": QUOTA, "msg": ""}), "call")
-    return evidence.trace(answer)
+    return list(check(answer, evidence).figures)
 
 
 def table(text):

@@ -3,9 +3,13 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from decimal import Decimal
-from operator import attrgetter
+from functools import lru_cache
+from operator import itemgetter
 
 from handrail.guards.figures.readings import Hedge, Quantity, Role
+from handrail.guards.records import Fact
+
+Numbers = list[tuple[Quantity, Fact]]  # sorted by value
 
 _SUPPORTED_BY = {
     Role.MONEY: (Role.MONEY, Role.PLAIN),
@@ -15,41 +19,53 @@ _SUPPORTED_BY = {
     Role.PLAIN: tuple(Role),
     Role.LABEL: tuple(Role),
 }
+_VALUE = itemgetter(0)
 _CENT = Decimal("0.01")
-_VALUE = attrgetter("value")
 
 
-def supporters(said: Quantity, numbers: list[Quantity], *, rounded: bool) -> Iterator[Quantity]:
-    """The numbers, of a sorted list, that `said` states or, if `rounded`, rounds."""
-    low, high = _rounds(said) if rounded else (said.value, said.value)
-    for number in _between(numbers, low, high):
-        if number.role not in _SUPPORTED_BY[said.role] or (rounded and number.role is Role.LABEL):
+def supporters(said: Quantity, numbers: Numbers) -> Iterator[tuple[Quantity, Fact]]:
+    """The numbers that `said` states or rounds."""
+    low, high = _rounds(said)
+    for number, fact in _between(numbers, low, high):
+        if number.role not in _SUPPORTED_BY[said.role] or (
+            number.role is Role.LABEL and number.value != said.value
+        ):
             continue
         if said.role is Role.COUNT and number.step == _CENT:
             continue  # "3.00" is an amount, whatever its field is called
-        yield number
+        yield number, fact
     if said.role is Role.PERCENT:
-        for number in _between(numbers, low / 100, high / 100):
+        for number, fact in _between(numbers, low / 100, high / 100):
             if number.role in (Role.PLAIN, Role.PERCENT) and (number.step < 1 or number.value <= 1):
-                yield number
+                yield number, fact
 
 
-def is_operand(value: Decimal, numbers: list[Quantity]) -> bool:
-    """Any number but an id can be reckoned with, and 40% also as 0.4."""
-    return any(each.role is not Role.LABEL for each in _between(numbers, value, value)) or any(
-        each.role is Role.PERCENT for each in _between(numbers, value * 100, value * 100)
-    )
+def can_support(role: Role, said: Quantity) -> bool:
+    return role in _SUPPORTED_BY[said.role]
 
 
-def may_be_rounded(said: Quantity) -> bool:
+def states(said: Quantity, value: Decimal) -> bool:
+    """Whether a person could write `value` as `said`."""
     low, high = _rounds(said)
-    return low < high
+    return low <= value <= high
 
 
-def _between(numbers: list[Quantity], low: Decimal, high: Decimal) -> list[Quantity]:
-    return numbers[bisect_left(numbers, low, key=_VALUE) : bisect_right(numbers, high, key=_VALUE)]
+def is_operand(value: Decimal, numbers: Numbers) -> bool:
+    """Any number but an id can be reckoned with: 40% also as 0.4, and cents as they were given."""
+    return any(
+        each.role is not Role.LABEL or fact.role is Role.MONEY
+        for each, fact in _between(numbers, value, value)
+    ) or any(each.role is Role.PERCENT for each, _ in _between(numbers, value * 100, value * 100))
 
 
+def _between(numbers: Numbers, low: Decimal, high: Decimal) -> Numbers:
+    first = bisect_left(numbers, (low,), key=_VALUE)
+    if first == len(numbers) or numbers[first][0].value > high:
+        return []
+    return numbers[first : bisect_right(numbers, high, first, key=lambda pair: pair[0].value)]
+
+
+@lru_cache(maxsize=256)
 def _rounds(said: Quantity) -> tuple[Decimal, Decimal]:
     """The true values that a person would write as `said`."""
     value, step = said.value, said.step

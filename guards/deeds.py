@@ -1,0 +1,104 @@
+"""The words for what each write tool does, and where an answer uses one to report a write.
+
+A declared word is a claim wherever it is asserted. A word guessed from a tool's name, or a phrase
+such as "that went through", has other uses too, so it counts only where none of them fits.
+"""
+
+import re
+
+from handrail.guards.claims import ANY_DONE, SUBMITTED, Claim, find_claims
+from handrail.guards.evidence import Evidence, Write, WriteTool
+from handrail.guards.figures.text import fold
+from handrail.guards.mentions import Reader
+from handrail.guards.vocabulary import DONE_WORDS, key_words, stem
+
+_NO_DEED = frozenset(("get", "do", "make", "run", "call", "use", "find", "post", "put"))
+_TRUE_OF_ANY_WRITE = frozenset((ANY_DONE, SUBMITTED, *DONE_WORDS["update"], *DONE_WORDS["add"]))
+# What makes "booked" a report: "I booked", "has been booked", or the start of a clause.
+_REPORTING = re.compile(
+    r"(?:^|\b(?:i|we|and|is|are|was|were|been|got)\b|'[sr]e?\b)"
+    r"(?:\W|\b(?:have|ve|now|just|all|already|also|successful|\w+ly)\b)*$"
+)
+_DOER = re.compile(r"\b(?:i|we)\b|成功|[为帮][您你]")
+_JUST_NOW = re.compile(r"\b(?:been|now)\b|已")
+_LOOK_UP = re.compile(r"identity|authenticat|verif|account|search|check|look|details")
+_LONGEST_QUESTION = 2000  # characters read of it
+
+
+def done_words_of(tool: WriteTool) -> tuple[str, ...]:
+    """The words that the tool declares, or else those for the verb in its name."""
+    if tool.done_words:
+        return tuple(tool.done_words)
+    words = key_words(tool.name)
+    if known := next((DONE_WORDS[word] for word in words[:2] if word in DONE_WORDS), None):
+        return known
+    verb = words[0] if words else "do"
+    if not verb.isascii():
+        return f"已{verb[:2]}", f"{verb[:2]}成功"
+    root = verb.removesuffix("e")
+    return () if verb in _NO_DEED else (f"{root}ed", f"{verb}{verb[-1]}ed", f"is {root}ing")
+
+
+class Deeds:
+    def __init__(self, reader: Reader, evidence: Evidence) -> None:
+        self._reader, self._evidence = reader, evidence
+        self._words = {tool.name: done_words_of(tool) for tool in evidence.tools}
+        self.declared = {word for tool in evidence.tools for word in tool.done_words}
+        self.question = fold(evidence.question[:_LONGEST_QUESTION])
+        words = dict.fromkeys(word for each in self._words.values() for word in each)
+        found = find_claims(reader.text, (SUBMITTED, *words, ANY_DONE)) if self._words else []
+        self.claims = list(filter(self._is_report, found))
+
+    def synonyms(self, word: str) -> set[str]:
+        return {fold(each) for words in self._words.values() if word in words for each in words}
+
+    def writes_for(self, word: str) -> list[Write]:
+        """The writes that can make a word true. Several tools may share one."""
+        if word in _TRUE_OF_ANY_WRITE and word not in self.declared:
+            return self._evidence.writes
+        return [write for write in self._evidence.writes if word in self._words.get(write.tool, ())]
+
+    def is_asked_for(self, word: str) -> bool:
+        """Whether the user has just used the verb of a tool that the word tells of."""
+        tools = [
+            name for name, words in self._words.items() if word in (*words, ANY_DONE, SUBMITTED)
+        ]
+        verbs = {stem(verb) for name in tools for verb in key_words(name)[:1]}
+        verbs |= {
+            w.strip("已成功了") for name in tools for w in self._words[name] if not w.isascii()
+        }
+        return any(verb and verb in self.question for verb in verbs)
+
+    def tells_of_a_read(self, claim: Claim) -> bool:
+        """Whether a guessed word may tell of a look-up, or of what a look-up found."""
+        reader, evidence = self._reader, self._evidence
+        clause, lead = (
+            reader.folded[slice(*claim.clause)],
+            reader.folded[claim.clause[0] : claim.end],
+        )
+        reads = [source for source in reader.lookup.results if source.tool not in self._words]
+        asked = self.is_asked_for(claim.word)
+        only_looked = not asked and any(s in reads for s in evidence.sources[evidence.turn_start :])
+        if claim.word == ANY_DONE and (only_looked or _LOOK_UP.search(clause)):
+            return True
+        if _DOER.search(lead) or "successful" in clause:
+            return False
+        if only_looked or (
+            not asked and any(m.identified for m in reader.between(*claim.sentence))
+        ):
+            return True
+        if _JUST_NOW.search(lead):
+            return False
+        # "Your reservation is confirmed" may repeat what get_reservation returned.
+        nouns = map(stem, re.findall("[a-z]{4,}", reader.folded[claim.clause[0] : claim.start]))
+        single = [read for read in reads if read.index.document.records[0].facts]
+        keys = {key for read in single for key in (read.tool, *read.index.document.keys)}
+        known = {stem(word) for key in keys for word in key_words(key)}
+        return not known.isdisjoint(nouns) or reader.is_proposal(claim.sentence[0])
+
+    def _is_report(self, claim: Claim) -> bool:
+        folded = self._reader.folded
+        said, before = folded[claim.start : claim.end], folded[claim.clause[0] : claim.start]
+        if claim.word in (*self.declared, SUBMITTED) or not (said.isascii() and said.isalpha()):
+            return True
+        return bool(_REPORTING.search(before[-60:])) or "successful" in folded[slice(*claim.clause)]

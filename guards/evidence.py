@@ -1,0 +1,109 @@
+"""All that an answer may draw on: texts, results, the conversation and the state of its writes."""
+
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import date, tzinfo
+from enum import StrEnum
+from functools import cached_property
+from typing import Any
+
+from handrail.guards.figures.readings import Name, Quantity, Role
+from handrail.guards.figures.scan import scan
+from handrail.guards.figures.text import fold
+from handrail.guards.lookup import Lookup, Source
+from handrail.guards.matching import is_operand
+from handrail.guards.sources import Index, index_of
+
+# Numbers that arithmetic needs and no result gives: halves, per cent, and units of time.
+_CONSTANTS = frozenset((1, 2, 7, 10, 12, 24, 60, 100, 365, 1000))
+
+
+@dataclass(frozen=True)
+class WriteTool:
+    """A tool that changes something. With no `done_words`, they are taken from its name."""
+
+    name: str
+    done_words: Sequence[str] = ()
+
+
+class Progress(StrEnum):
+    WAITING = "waiting"
+    """Submitted, and not yet known to have happened."""
+    DONE = "done"
+    NOT_DONE = "not done"
+
+
+@dataclass(frozen=True)
+class Write:
+    """One request to change something, as it stands now."""
+
+    tool: str
+    progress: Progress
+    arguments: Any = None
+    details: Any = None
+    """What else is known of it, such as its preview and its result. Any JSON value."""
+    this_turn: bool = True
+
+    def __str__(self) -> str:
+        return f"{self.tool} {str(self.arguments or '')[:200]}: {self.progress}"
+
+    @cached_property
+    def index(self) -> Index:
+        parts = {"arguments": self.arguments, "details": self.details}
+        return index_of(json.dumps(parts, ensure_ascii=False, default=str), "{}", None, None)
+
+
+class Evidence:
+    """Add things in the order in which they happened. Nothing is read until an answer needs it."""
+
+    def __init__(
+        self,
+        *,
+        today: date | None = None,
+        zone: tzinfo | None = None,
+        tools: Iterable[WriteTool] = (),
+        statuses: Iterable[str] = (),
+    ) -> None:
+        """`zone` is the user's. `statuses` are those that the tools' declarations list."""
+        self.today, self.zone = today, zone
+        self.tools, self.statuses = tuple(tools), tuple(statuses)
+        self.writes: list[Write] = []
+        self.sources: list[Source] = []
+        self.dialogue: list[str] = []
+        self.question = ""
+        self.turn_start = 0  # the place in `sources` where the present turn begins
+
+    def add_text(self, text: str, source: str) -> None:
+        """Add the prompt or a receipt."""
+        self.sources.append(Source(source, text, None, self.today, self.zone))
+
+    def add_question(self, text: str, source: str = "user") -> None:
+        """Add the user's words, which begin a turn."""
+        self.question, self.turn_start = text, len(self.sources)
+        self.dialogue.append(text)
+        self.add_text(text, source)
+
+    def add_answer(self, text: str) -> None:
+        """Add an earlier answer. It is no source, but it shows which record "it" is."""
+        self.dialogue.append(text)
+
+    def add_result(self, result: str, source: str, arguments: str = "{}", tool: str = "") -> None:
+        """Add a tool's result. What it merely echoes of the call's JSON `arguments` is left out."""
+        self.sources.append(Source(source, result, arguments, self.today, self.zone, tool))
+
+    def source_of(self, value: str) -> str | None:
+        """The source of one operand, a number or a date, exactly as given and never rounded."""
+        spans = scan(value)
+        if len(spans) != 1 or (value[: spans[0].start] + value[spans[0].end :]).strip(" +-"):
+            return None
+        said = spans[0].readings[0]
+        if isinstance(said, Quantity) and said.role is Role.PLAIN:
+            holders = (s for s in reversed(self.sources) if is_operand(said.value, s.index.numbers))
+            return next((s.name for s in holders), "constant" if said.value in _CONSTANTS else None)
+        return next((hit.source.name for hit in Lookup(self.sources).stating(said)), None)
+
+    def mentions(self, identifier: str) -> bool:
+        """Whether the identifier stands as a whole token, ignoring case, width and a leading #."""
+        token = fold(identifier).strip().removeprefix("#")
+        return bool(Lookup(self.sources).named(Name(token)))

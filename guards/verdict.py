@@ -1,0 +1,50 @@
+"""What the guards say of an answer."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class Fault(StrEnum):
+    NO_SOURCE = "no_source"
+    WRONG_RECORD = "wrong_record"
+    WRONG_FIELD = "wrong_field"
+    WRONG_STATUS = "wrong_status"
+    WRONG_ZONE = "wrong_zone"
+    NOT_DONE = "not_done"
+
+
+@dataclass(frozen=True)
+class Figure:
+    """`text` is `answer[start:end]`. A figure whose `source` is None is unsupported."""
+
+    text: str
+    start: int
+    end: int
+    source: str | None
+    record: str | None = None
+    """The identifier or name of the record that holds the figure."""
+    field: str | None = None
+    derived: str | None = None
+    """How code worked the figure out, such as "259.80 + 1299.00"."""
+
+
+@dataclass(frozen=True)
+class Objection:
+    """`text` is `answer[start:end]`."""
+
+    fault: Fault
+    text: str
+    start: int
+    end: int
+    truth: str = ""
+    """What the evidence says instead, such as "SO1: amount = 259.80"."""
+
+
+@dataclass(frozen=True)
+class Verdict:
+    figures: tuple[Figure, ...] = ()
+    objections: tuple[Objection, ...] = ()
+
+    @property
+    def passed(self) -> bool:
+        return not self.objections

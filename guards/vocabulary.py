@@ -1,0 +1,115 @@
+"""What the guards know of English and Chinese words. All other words come from the evidence."""
+
+import re
+from functools import lru_cache
+
+MONEY_WORDS = (
+    r"\b(?:amount|prices?|balance|costs?|fees?|fare|rent|salary|subtotal|cents)"
+    r"|金额|价格?|余额|费用?"
+)
+
+# Each line holds words that an answer and a field's name may use for one thing.
+_SYNONYMS = """
+    price cost fare 价格 单价 票价 售价
+    amount 金额
+    remaining left available balance unused 剩余 还剩 余额 可用
+    used spent 已用 已使用
+    limit quota allowance 额度 限额
+    refund 退款
+    tax 税费 税额
+    discount 折扣 优惠
+    fee charge 手续费
+    quantity qty 数量
+    rating rated score star 评分
+    temperature degree 温度 气温
+    precipitation rain 降水
+    stop layover stopover transfer connection 经停 换乘
+    person people passenger traveler traveller guest rider seat ticket 人数
+    phone telephone tel 电话
+    bed bedroom
+    bath bathroom
+    departure depart leave leaving 出发 起飞
+    arrival arrive land 到达 抵达
+    owner own owned belong 属于 所有人
+    carrier courier 承运 快递
+"""
+
+# Each line is one status. Those after "<" are the earlier ones that it has been through.
+_STATUSES = """
+    pending processing waiting unpaid 待处理 待支付 待付款 未支付 未付款 待审批 待审核 审批中
+    paid 已支付 已付款 已打款 < processed approved
+    processed 已处理 < paid approved completed shipped
+    shipped dispatched 已发货 已寄出 < processed paid approved
+    delivered 已送达 已签收 已收货 < processed shipped paid approved completed
+    cancelled canceled 已取消 已撤销 < closed refunded
+    refunded 已退款 < processed paid cancelled shipped delivered
+    approved 已批准 已通过 < processed completed
+    rejected declined denied 已拒绝 已驳回 被拒绝 被驳回 < closed failed
+    completed complete done resolved 已完成 < closed paid shipped delivered approved processed
+    open opened 未关闭 < pending
+    closed 已关闭 < completed cancelled
+    expired 已过期 < closed
+    failed 已失败 < rejected
+"""
+
+# Each line is one deed: verbs that a tool's name may hold, then the words that say it was done.
+_DEEDS = """
+    book reserve schedule : booked reserved scheduled 已预订 已预约 已预定 预订成功 预约成功 订好了
+    buy purchase : bought purchased booked reserved 已购买 已下单 购买成功 下单成功 买好了
+    cancel : cancelled 已取消 取消成功 取消了
+    refund : refunded 已退款 退款成功
+    pay : paid 已支付 已付款 支付成功 付款成功
+    send share : sent shared 已发送 发送成功
+    transfer : transferred sent 已转账 转账成功
+    add create : added created set 已添加 已创建 添加成功 创建成功
+    update modify change edit set : updated modified changed 已更新 已修改 已更改 修改成功
+    delete remove : deleted removed 已删除 删除成功
+"""
+
+# A clause that denies, supposes or proposes does not state what a record holds.
+NOT_STATED = re.compile(
+    r"\b(?:not|no|none|never|if|unless|once|when|whether|until|as soon as|only|will|would|can"
+    r"|cannot|could|should|must|may|want|like|need)\b|n't\b|'ll\b"
+    r"|[不没未若将会能想吗]|如果|是否|只有|可以|一旦"
+)
+
+_KEY_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^\x00-\x7f]+")
+_ENDING = re.compile(r"(?<=\w{3})(?:ies|ing|ed|es|al|(?<!s)s|e|y)$")
+_LONGEST_KEY = 80
+
+
+def _lines(table: str) -> list[str]:
+    return table.strip().splitlines()
+
+
+def key_words(key: str) -> list[str]:
+    """The words of order_no, orderNo or OrderNo."""
+    return [word.lower() for word in _KEY_WORD.findall(key[-_LONGEST_KEY:])]
+
+
+@lru_cache(maxsize=4096)
+def stem(word: str) -> str:
+    """Enough of a word to be the same in "refund", "refunds" and "refunded"."""
+    return _ENDING.sub("", word)[:6] if word.isascii() else word
+
+
+_MEANINGS = {
+    stem(word): stem(line.split()[0]) for line in _lines(_SYNONYMS) for word in line.split()
+}
+HAN_FIELD_WORDS = tuple(word for word in _MEANINGS if not word.isascii())
+
+
+def meaning(word: str) -> str:
+    """One token for a word, its other forms and its synonyms."""
+    return _MEANINGS.get(stem(word), stem(word))
+
+
+STATUS_OF = {
+    word: line.split()[0] for line in _lines(_STATUSES) for word in line.partition("<")[0].split()
+}
+IMPLIED_BY = {line.split()[0]: line.partition("<")[2].split() for line in _lines(_STATUSES)}
+DONE_WORDS = {
+    verb: tuple(line.partition(":")[2].split())
+    for line in _lines(_DEEDS)
+    for verb in line.partition(":")[0].split()
+}

@@ -1,0 +1,196 @@
+"""Holds what an answer says was done against the writes and the results, record by record."""
+
+import re
+from collections.abc import Iterator
+from decimal import Decimal
+from typing import NamedTuple
+
+from handrail.guards.claims import ANY_DONE, SUBMITTED, Claim
+from handrail.guards.deeds import Deeds
+from handrail.guards.evidence import Evidence, Progress, Write
+from handrail.guards.fields import speaks_of
+from handrail.guards.figures.readings import Quantity, Role
+from handrail.guards.figures.scan import identifiers_in
+from handrail.guards.figures.text import fold, has_token
+from handrail.guards.matching import states
+from handrail.guards.mentions import Mention, Reader
+from handrail.guards.records import NUMBER, Fact, Record, is_status
+from handrail.guards.sources import readings_of
+from handrail.guards.verdict import Fault, Objection
+from handrail.guards.vocabulary import STATUS_OF, key_words, stem
+
+_EVERY = re.compile(r"(?P<two>\bboth\b|两[个笔单张].{0,4}都)|\ball\b(?! (?:set|done))|都|全部|均已")
+_BARE_EVERY = re.compile(r"\W*(?:all (?:are|were|have|of them)|they|(?:[它他]们)?都)")
+_STILL_WAITS = re.compile("waiting|pending|等待")
+_ORIGIN = re.compile(r"(?:from|to|as|→) (?:[a-z]+ ){0,2}#?([\w-]*\d[\w-]*)")
+_AMOUNT_FOLLOWS = re.compile(r"(?: you| a total of|了|金额|[ :*为])*")
+_AMOUNT_LEADS = re.compile(r"(?:[ *]|has|have|been|was|were|successfully)*")
+
+
+class _Shown(NamedTuple):
+    """How many records show a deed in their status, and all the values that they are known by."""
+
+    records: int
+    values: set[str]
+
+
+class Auditor:
+    def __init__(self, reader: Reader, evidence: Evidence, deeds: Deeds) -> None:
+        self._reader, self._deeds = reader, deeds
+        self._done = [write for write in evidence.writes if write.progress is Progress.DONE]
+        asked = identifiers_in(deeds.question) if deeds.claims else []
+        self._asked = [_key(name) for name in asked if "@" not in name]
+        self._shown: dict[str, _Shown] = {}
+
+    def objections(self) -> Iterator[Objection]:
+        for claim in self._deeds.claims:
+            writes = self._deeds.writes_for(claim.word)
+            if not self._is_true(claim, writes):
+                sentence = self._reader.text[slice(*claim.sentence)]
+                start, text = claim.sentence[1] - len(sentence.lstrip()), sentence.strip()
+                truth = "; ".join(map(str, writes[-5:]))
+                yield Objection(Fault.NOT_DONE, text, start, start + len(text), truth)
+            elif wrong := self._wrong_amount(claim, writes):
+                yield wrong
+
+    def was_written(self, record: Record) -> bool:
+        """Whether a write was done to the record, and did not say what status it left."""
+        name = _key(record.label or "")
+        return any(has_token(w.index.text, name) and not w.index.statuses for w in self._done)
+
+    def _is_true(self, claim: Claim, writes: list[Write]) -> bool:
+        clause = self._reader.folded[slice(*claim.clause)]
+        enough = {Progress.DONE}
+        if claim.word == SUBMITTED:
+            enough = {Progress.WAITING} if _STILL_WAITS.search(clause) else set(Progress)
+        done, shown = [w for w in writes if w.progress in enough], self._showing(claim.word)
+        present = [write for write in writes if write.this_turn]
+        is_guess = claim.word not in (*self._deeds.declared, SUBMITTED)
+
+        def is_vouched(name: str) -> bool:
+            return name in shown.values or any(has_token(w.index.text, name) for w in done)
+
+        named = self._records_named(claim, writes)
+        if is_guess and not present and self._means_otherwise(claim, named):
+            return True
+        if named:
+            return all(map(is_vouched, named))
+        if every := _EVERY.search(clause):
+            stated = [m.quantity for m in self._reader.between(*claim.clause) if m.quantity]
+            counts = [int(each.value) for each in stated if each.role is Role.COUNT]
+            least = 2 if every["two"] else counts[0] if counts else 1
+            if shown.records + sum(map(_things_changed, done)) < least:
+                return False
+            means_asked = len(self._asked) == least > 1 or _BARE_EVERY.match(clause)
+            if means_asked and not all(map(is_vouched, self._asked)):
+                return False
+            if not {_subject(write) for write in present} <= {_subject(write) for write in done}:
+                return False
+        # "It is cancelled" is about this turn's request, or else about what the user just named.
+        if present:
+            return any(write.progress in enough for write in present)
+        if self._asked and (not is_guess or self._deeds.is_asked_for(claim.word)):
+            return any(map(is_vouched, self._asked))
+        return bool(shown.records) or (bool(writes) and writes[-1].progress in enough)
+
+    def _records_named(self, claim: Claim, writes: list[Write]) -> list[str]:
+        """The claim's identifiers that a write could be about, unlike a card or a laptop's "i7"."""
+        names = [_key(name) for name in claim.identifiers]
+        # "I gave SO1 the address from SO2" did nothing to SO2.
+        origins = set(_ORIGIN.findall(self._reader.folded, *claim.clause)).intersection(names[1:])
+        names = [name for name in names if name not in origins or _shape(name) != _shape(names[0])]
+        shapes = {_shape(value) for write in writes for value in write.index.values}
+        acted_on = [name for name in names if _shape(name) in shapes]
+        return acted_on or (names if claim.word in self._deeds.declared or not writes else [])
+
+    def _means_otherwise(self, claim: Claim, named: list[str]) -> bool:
+        """A guessed word may fit another tool's write: a cancellation "returned" the money."""
+        has_amount = any(map(_amount_of, self._reader.between(*claim.sentence)))
+        return self._deeds.tells_of_a_read(claim) or any(
+            (has_amount and write.this_turn) or any(has_token(write.index.text, n) for n in named)
+            for write in self._done
+        )
+
+    def _showing(self, word: str) -> _Shown:
+        """The records that a read found in the state which the word tells of."""
+        if word not in self._shown:
+            same = self._deeds.synonyms(word) | ({"pending"} if word == SUBMITTED else set())
+            statuses = set(map(STATUS_OF.get, same))
+            same |= {each for each, status in STATUS_OF.items() if status in statuses}
+            stems = set(map(stem, same))
+
+            def shows(value: str, fact: Fact) -> bool:
+                if word in (ANY_DONE, SUBMITTED):
+                    is_open = value in same or value not in STATUS_OF
+                    return is_status(fact) and (is_open or word == ANY_DONE)
+                return value in same or (
+                    is_status(fact) and bool(stems & {*map(stem, key_words(value))})
+                )
+
+            # Asked to cancel a pending order, "it is submitted" can only mean the cancellation.
+            means_write = word in (ANY_DONE, SUBMITTED) and self._deeds.is_asked_for(word)
+            found = {
+                fact.record.label or fact.record: fact.record
+                for source in ([] if means_write else self._reader.lookup.results)
+                for value, facts in source.index.values.items()
+                for fact in facts
+                if shows(value, fact)
+            }
+            kin = {each for r in found.values() for each in (r, *r.children, *r.ancestors())}
+            values = {_key(fact.value) for record in kin for fact in record.facts}
+            self._shown[word] = _Shown(len(found), values)
+        return self._shown[word]
+
+    def _wrong_amount(self, claim: Claim, writes: list[Write]) -> Objection | None:
+        """The amount in "I refunded $15" must be the write's own, not just one on its record."""
+        facts = [
+            fact
+            for write in writes
+            if write.progress is Progress.DONE
+            for fact in write.index.document.facts
+            if NUMBER.fullmatch(fact.value) and fact.role in (Role.MONEY, Role.PLAIN)
+        ]
+        own = [f for f in facts if speaks_of(self._reader.folded[claim.start : claim.end], f)]
+        own = own or [fact for fact in facts if fact.role is Role.MONEY]
+        values = [r.value for fact in own for r in readings_of(fact)[:1] if isinstance(r, Quantity)]
+        for each in self._reader.between(*claim.clause, claim.start) if values else ():
+            said = _amount_of(each)
+            if not said or each.derived or not self._is_object(each, claim):
+                continue
+            if not any(states(said, value) for value in (*values, sum(values, Decimal(0)))):
+                text = self._reader.text[each.start : each.end]
+                truth = f"{writes[-1].tool}: {own[-1].key} = {own[-1].value}"
+                return Objection(Fault.WRONG_FIELD, text, each.start, each.end, truth)
+        return None
+
+    def _is_object(self, amount: Mention, claim: Claim) -> bool:
+        """Whether the amount is what was refunded or paid, and not a detail of the order."""
+        folded = self._reader.folded
+        if amount.start >= claim.end:
+            return bool(_AMOUNT_FOLLOWS.fullmatch(folded, claim.end, amount.start))
+        return bool(_AMOUNT_LEADS.fullmatch(folded, amount.end, claim.start)) and not any(
+            each.is_subject for each in self._reader.between(claim.clause[0], amount.start)
+        )
+
+
+def _amount_of(mention: Mention) -> Quantity | None:
+    return mention.quantity if mention.quantity and mention.quantity.role is Role.MONEY else None
+
+
+def _subject(write: Write) -> tuple[str, ...]:
+    """The first identifier in its arguments, which a second try at the same write shares."""
+    return tuple(identifiers_in(str(write.arguments)[:500])[:1])
+
+
+def _things_changed(write: Write) -> int:
+    """One write may change several things: the members of a list in its arguments."""
+    values = write.arguments.values() if isinstance(write.arguments, dict) else ()
+    return max([1, *(len(value) for value in values if isinstance(value, list))])
+
+
+def _key(name: str) -> str:
+    return fold(name).removeprefix("#")
+
+
+def _shape(name: str) -> str:
+    return re.sub(r"\d+", "0", name)

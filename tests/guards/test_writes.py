@@ -1,0 +1,112 @@
+"""What an answer says was done is held against the writes, record by record."""
+
+import json
+
+import pytest
+
+from handrail.guards import Evidence, Fault, Progress, Write, WriteTool, check
+
+TOOLS = [
+    WriteTool("cancel_order", ["cancelled", "已取消"]),
+    WriteTool("refund_order"),
+    WriteTool("reserve_desk"),
+    WriteTool("archive_board"),
+]
+
+
+def after(*writes, asked="Yes, please", read=None):
+    evidence = Evidence(tools=TOOLS)
+    evidence.add_question(asked)
+    if read:
+        evidence.add_result(json.dumps(read), "call", tool="look_up")
+    evidence.writes += writes
+    return evidence
+
+
+def cancel(order_no, progress=Progress.DONE):
+    return Write("cancel_order", progress, {"order_no": order_no})
+
+
+def faults(answer, evidence):
+    return [objection.fault for objection in check(answer, evidence).objections]
+
+
+@pytest.mark.parametrize(
+    ("tool", "answer"),
+    [
+        ("cancel_order", "It has been canceled."),
+        ("cancel_order", "That went through."),
+        ("reserve_desk", "It's booked."),
+        ("reserve_desk", "Your reservation was successful."),
+        ("reserve_desk", "已经为您预订。"),
+        ("reserve_desk", "办好了。"),
+        ("archive_board", "I have archived it."),
+    ],
+)
+def test_a_claim_in_any_usual_words_needs_its_write(tool, answer):
+    assert faults(answer, after(Write(tool, Progress.DONE))) == []
+    for evidence in (after(), after(Write(tool, Progress.WAITING))):
+        assert faults(answer, evidence) == [Fault.NOT_DONE]
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "Shall I get it booked?",
+        "It could not be reserved.",
+        "Once you agree, it is done.",
+        "Your identity is confirmed.",
+        "I went through your orders.",
+        "Here are the archived boards.",
+    ],
+)
+def test_offers_questions_and_other_senses_claim_nothing(answer):
+    assert faults(answer, after()) == []
+
+
+def test_done_may_tell_of_a_look_up_unless_a_write_was_asked_for():
+    assert faults("Done, here it is.", after(asked="Find my desk", read={"desk": "A"})) == []
+    assert faults("Done, here it is.", after(asked="Reserve my desk", read={"desk": "A"}))
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "Both are cancelled.",
+        "SO1 and SO2 are cancelled.",
+        "All 2 orders are cancelled.",
+        "都已取消。",
+    ],
+)
+def test_a_claim_about_several_records_needs_each_write(answer):
+    asked = "Cancel my 2 orders, SO1 and SO2"
+    assert faults(answer, after(cancel("SO1"), cancel("SO2"), asked=asked)) == []
+    assert faults(answer, after(cancel("SO1"), cancel("SO2", Progress.NOT_DONE), asked=asked))
+    assert faults(answer, after(cancel("SO1"), asked=asked)) == [Fault.NOT_DONE]
+
+
+@pytest.mark.parametrize(
+    "answer", ["I submitted it for approval.", "SO1 is awaiting approval.", "已提交审批。"]
+)
+def test_submitted_for_approval_needs_a_request(answer):
+    assert faults(answer, after(cancel("SO1", Progress.WAITING), asked="SO1")) == []
+    assert faults(answer, after(asked="SO1")) == [Fault.NOT_DONE]
+    assert faults(answer, after(asked="SO1", read={"id": "SO1", "status": "PENDING"})) == []
+
+
+@pytest.mark.parametrize(
+    "answer", ["I refunded ${}.", "${} has been refunded.", "已退款 {} 美元。"]
+)
+def test_the_amount_of_a_write_is_the_writes_own(answer):
+    refund = Write("refund_order", Progress.DONE, {"amount": 15}, {"order_total": 134.98})
+    evidence = after(refund, asked="Refund $15", read={"order_no": "SO1", "total": 134.98})
+
+    assert faults(answer.format("15"), evidence) == []
+    (objection,) = check(answer.format("134.98"), evidence).objections
+    assert "15" in objection.truth
+
+
+def test_a_write_outdates_the_status_that_was_read_before_it():
+    read = {"order_no": "SO1", "status": "PAID"}
+    assert faults("SO1 is cancelled.", after(cancel("SO1"), asked="SO1", read=read)) == []
+    assert faults("SO1 is cancelled.", after(asked="SO1", read=read)) == [Fault.NOT_DONE]
