@@ -1,18 +1,19 @@
 """Checks an answer against evidence. It is pure: no I/O, no clock, no ledger and no model.
 
-Start at `check.py`. `figures/` reads figures and `records.py` turns results into facts. `binding`,
-`fields`, `statuses` and `writes` each hold one kind of statement against those facts.
+Start at `check.py`. `figures/` reads figures and `records.py` turns results into facts. `fields`,
+`binding`, `statuses` and `writes` each hold one kind of statement against those facts.
 """
 
 from handrail.guards.check import check, releasable, unsourced_figures
 from handrail.guards.evidence import Evidence, Progress, Write, WriteTool
-from handrail.guards.verdict import Fault, Figure, Objection, Verdict
+from handrail.guards.verdict import Fault, Figure, Objection, Omission, Verdict
 
 __all__ = [
     "Evidence",
     "Fault",
     "Figure",
     "Objection",
+    "Omission",
     "Progress",
     "Verdict",
     "Write",

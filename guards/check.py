@@ -17,6 +17,7 @@ from handrail.guards.figures.text import fold
 from handrail.guards.layout import Form, passages_in
 from handrail.guards.lookup import Lookup
 from handrail.guards.mentions import Mention, Reader
+from handrail.guards.omissions import omissions
 from handrail.guards.sources import day_and_time, instant
 from handrail.guards.statuses import wrong_statuses
 from handrail.guards.verdict import Fault, Figure, Objection, Verdict
@@ -88,7 +89,8 @@ def _check(reader: Reader, evidence: Evidence) -> tuple[Verdict, list[Claim]]:
         if reader.passage_at(objection.start) not in refused:
             objections.append(objection)
     objections.sort(key=lambda objection: objection.start)
-    return Verdict(tuple(_figures(reader, objections)), tuple(objections)), deeds.claims
+    figures = tuple(_figures(reader, objections))
+    return Verdict(figures, tuple(objections), omissions(evidence, figures)), deeds.claims
 
 
 def _unsourced(reader: Reader, deriver: Deriver) -> list[Mention]:

@@ -41,9 +41,19 @@ class Objection:
 
 
 @dataclass(frozen=True)
+class Omission:
+    """A result that the model saw only in part: so many rows of a list, or else a cut text."""
+
+    shown: int | None = None
+    total: int | None = None
+
+
+@dataclass(frozen=True)
 class Verdict:
     figures: tuple[Figure, ...] = ()
     objections: tuple[Objection, ...] = ()
+    omissions: tuple[Omission, ...] = ()
+    """What the user must be told beside an answer that passes."""
 
     @property
     def passed(self) -> bool:

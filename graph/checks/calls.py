@@ -7,6 +7,7 @@ from typing import Any
 
 from handrail.graph.checks.context import CheckContext
 from handrail.graph.limits import Stop
+from handrail.guards import unsourced_figures
 from handrail.prompts import tell_model
 from handrail.tools.calls import CallFailed
 from handrail.tools.definition import Tool
@@ -72,7 +73,7 @@ def has_sourced_arguments(context: CheckContext, tool: Tool, arguments: Argument
 def has_sourced_text(context: CheckContext, arguments: Arguments) -> None:
     """For a write that no person will read: its free text is held to the rule for answers."""
     texts = [text for text in _texts_in(arguments) if not _TOKEN.fullmatch(text)]
-    unsourced = [f.text for text in texts for f in context.figures_in(text) if f.source is None]
+    unsourced = [f.text for text in texts for f in unsourced_figures(text, context.evidence)]
     if unsourced:
         advice = tell_model("call.unsourced_text", detail="; ".join(unsourced[:20]))
         raise CallFailed(Code.NOT_RUN, Stop.UNSUPPORTED_FIGURE.value, advice)

@@ -1,14 +1,17 @@
 """What the checks judge a reply by: the run, the turn, and all that the model was shown."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 
+from handrail.approvals import ledger
+from handrail.approvals.action import Action, State
 from handrail.checkpoints.sql import to_json
 from handrail.graph.history import PastTurn
 from handrail.graph.run import Run
 from handrail.graph.state import Turn
-from handrail.guards.figures import Evidence, Figure
+from handrail.guards import Evidence, Progress, Write, WriteTool
+from handrail.tools.definition import Tool
 
 
 @dataclass(frozen=True)
@@ -23,19 +26,46 @@ class CheckContext:
         return self.history[-1]
 
     @cached_property
-    def figures_in(self) -> Callable[[str], list[Figure]]:
-        """Each with its source. Several checks ask about the same answer."""
-        return cache(self.evidence.trace)
-
-    @cached_property
     def evidence(self) -> Evidence:
-        """A result's source is its call's id. The model's earlier answers are no source."""
-        evidence = Evidence()
+        """A result's source is its call's id."""
+        services, tool_context = self.run.services, self.run.context(self.turn)
+        tools = services.agent.registry.values()
+        evidence = Evidence(
+            today=tool_context.today,
+            zone=tool_context.time_zone,
+            tools=[WriteTool(tool.name, tool.done_words) for tool in tools if tool.is_write],
+            statuses=[status for tool in tools for status in _statuses_of(tool)],
+        )
         evidence.add_text(self.run.system_prompt(self.turn), "prompt")
         for turn in self.history:
-            evidence.add_text(turn.question, "user")
+            evidence.add_question(turn.question)
             for receipt in turn.receipts:
                 evidence.add_text(receipt, "receipt")
             for result in turn.results:
-                evidence.add_result(result.text, result.call_id, to_json(result.args))
+                evidence.add_result(result.text, result.call_id, to_json(result.args), result.tool)
+            for message in turn.wire:
+                if message["role"] == "assistant" and message["content"]:
+                    evidence.add_answer(message["content"])
+        if evidence.tools:
+            evidence.writes += map(self._write, ledger.of_thread(services.db, self.run.thread.id))
         return evidence
+
+    def _write(self, action: Action) -> Write:
+        progress = Progress.DONE if action.state is State.DONE else Progress.NOT_DONE
+        if action.state is State.UNKNOWN or not action.has_receipt:
+            progress = Progress.WAITING
+        details = {"id": action.ref, "preview": action.preview, "result": action.result}
+        this_turn = action.trace_id == self.turn.trace_id
+        return Write(action.tool, progress, action.args, details, this_turn)
+
+
+def _statuses_of(tool: Tool) -> list[str]:
+    """The values that the tool's status parameters list."""
+    return [
+        value
+        for name, schema in tool.properties.items()
+        if name.lower().endswith(("status", "状态"))
+        for choice in (schema, *schema.get("anyOf", ()))
+        for value in choice.get("enum", ())
+        if isinstance(value, str)
+    ]

@@ -29,8 +29,15 @@ action.edited: "The approver changed the arguments, and this was done instead: {
 action.not_done: "Not done ({state}): {summary}. {reason} Tell the user. Don't request it again."
 action.unknown: "Nobody knows yet whether this happened: {summary}. Tell the user so. Don't request it again."
 
-correct.unsupported_figure: "Your answer was not shown. These figures are in no result or user message, or belong to another record: {detail}. Answer again with figures and currencies exactly as the results give them, get them from a tool, or leave them out."
-correct.unsupported_claim: "Your answer was not shown. It says that something was done, and no result shows that: {detail} If the user asked for it and you haven't tried, call the tool. Otherwise say what really happened."
+correct.unsupported_figure: "Your answer was not shown.\n{detail}\nAnswer again with figures, currencies and statuses exactly as the results give them, get them from a tool, or leave them out."
+correct.unsupported_claim: "Your answer was not shown.\n{detail}\nIf the user asked for it and you haven't tried, call the tool. Otherwise say what really happened."
+correct.no_source: "{text} is in no result or user message."
+correct.wrong_record: "{text} belongs to another record. The result has {truth}."
+correct.wrong_field: "{text} belongs to another field. The result has {truth}."
+correct.wrong_status: "The status is not {text}. The result has {truth}."
+correct.wrong_zone: "{text} is in another time zone. The result has {truth}."
+correct.not_done: "Nothing shows that this was done: {text} Requests: {truth}."
+correct.no_request: none was made
 correct.invalid_output: "Your answer was not accepted: {detail} Reply with the corrected JSON object alone."
 correct.output_limit: Your reply was cut off at the length limit, and was discarded. Reply again, more briefly.
 correct.empty_reply: Your reply was empty. Answer the user, or call a tool.

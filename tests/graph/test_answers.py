@@ -1,5 +1,7 @@
 """No invented figure and no false claim reaches the user."""
 
+from datetime import datetime, timedelta
+
 import pytest
 
 from support.model import LISIS, ORDER, SECOND, call, cancel
@@ -71,16 +73,65 @@ async def test_a_number_that_a_tool_only_echoes_is_no_source(office):
     assert (await office.ask("How much do I have?")).stop_reason == "unsupported_figure"
 
 
-async def test_arithmetic_passes_only_through_calculate_with_sourced_operands(office):
-    looks = [call("query_order", order_no=order) for order in (ORDER, SECOND)]
-    made_up = call("calculate", operation="add", operands=["1000", "558.80"])
-    honest = call("calculate", operation="add", operands=[259.8, "1299.00"])
-    office.model.will(looks, made_up, "Together 1,558.80 CNY.", honest, "Together 1,558.80 CNY.")
+BOTH = [call("query_order", order_no=order) for order in (ORDER, SECOND)]
 
-    turn = await office.ask(f"What do {ORDER} and {SECOND} come to?")
+
+async def test_calculate_takes_only_sourced_operands_and_plain_constants(office):
+    made_up = call("calculate", operation="add", operands=["1100", "458.80"])
+    honest = call("calculate", operation="divide", operands=[259.8, "100"])
+    office.model.will(BOTH, made_up, honest, "It is 2.598 CNY.")
+
+    turn = await office.ask(f"What is a hundredth of {ORDER}, or of {SECOND}?")
 
     assert [result["code"] for result in office.model.results] == [0, 0, 412, 0]
-    assert [figure["tool"] for figure in turn.figures] == ["calculate"]
+    assert turn.figures[-1]["tool"] == "calculate"
+
+
+@pytest.mark.parametrize(
+    ("wrong", "truth"),
+    [
+        (f"{ORDER} is ¥1,299.00 and {SECOND} is ¥259.80.", f"{ORDER}: amount = 259.80"),
+        (f"| Order | Amount |\n|---|---|\n| {SECOND} | 259.80 |", f"{SECOND}: amount = 1299.00"),
+        (f"{ORDER} has been delivered.", f"{ORDER}: status = PAID"),
+        ("Together they come to ¥1,558.90.", "¥1,558.90 is in no result"),
+    ],
+)
+async def test_a_correction_says_what_the_record_holds(office, wrong, truth):
+    right = f"{ORDER} is ¥259.80 and {SECOND} is ¥1,299.00, in all ¥1,558.80."
+    office.model.will(BOTH, wrong, right)
+
+    turn = await office.ask(f"Tell me about {ORDER} and {SECOND}")
+
+    assert truth in office.model.heard
+    assert turn.answer == right
+    assert (turn.figures[1]["record"], turn.figures[1]["field"]) == (ORDER, "amount")
+    assert turn.figures[-1]["derived"] == "259.80 + 1299.00"
+
+
+async def test_a_date_and_time_that_the_user_spoke_may_be_written_out(office):
+    today = datetime.now(office.app.workspace.settings.time_zone).date()
+    thursday = today + timedelta(10 - today.weekday())
+    office.model.will(f"That is {thursday} at 7:45.")
+
+    assert (await office.ask("When is next Thursday at quarter to 8?")).status == "answered"
+
+
+@pytest.mark.parametrize(
+    "answer", ["I submitted it for approval.", "It was canceled.", "That went through.", "办好了。"]
+)
+async def test_a_write_that_was_never_asked_for_can_be_claimed_in_no_words(office, answer):
+    office.model.will(call("query_order", order_no=ORDER), answer)
+
+    assert (await office.ask(f"Cancel {ORDER}")).stop_reason == "unsupported_claim"
+
+
+async def test_both_are_not_cancelled_when_one_is(office):
+    await office.approve(await office.request_cancel(then="Noted."))
+    office.model.will("Both are cancelled.")
+
+    turn = await office.ask(f"What about {ORDER} and {SECOND}?")
+
+    assert turn.stop_reason == "unsupported_claim"
 
 
 @pytest.mark.parametrize(

@@ -26,6 +26,9 @@ class Figure(BaseModel):
     start: int = Field(description="Its place in the text, in code points.")
     end: int
     source: Literal["tool", "user", "receipt", "prompt"] | None
+    record: str | None = Field(None, description="The id or name of the record that holds it.")
+    field: str | None = None
+    derived: str | None = Field(None, description="How code worked it out, if no source states it.")
     call_id: str | None = Field(None, description="For a tool: the key in `results`.")
 
 

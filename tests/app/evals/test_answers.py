@@ -64,7 +64,30 @@ def rows(output):
     ids=["a line", "saved on Windows", "a JSON list"],
 )
 def test_each_answer_is_reported_with_the_figures_that_have_no_source(run, content):
-    assert rows(run(content, "--json")) == REPORT
+    reported = rows(run(content, "--json"))
+    assert [{key: row[key] for key in REPORT[0]} for row in reported] == REPORT
+
+
+@pytest.mark.parametrize(
+    ("result", "faults"),
+    [
+        ({"desk": "A"}, []),
+        ({"error": "taken"}, ["not_done"]),
+        ("Error: taken", ["not_done"]),
+    ],
+)
+def test_claims_are_held_to_the_writes_and_dates_to_the_day_of_the_recording(run, result, faults):
+    messages = [
+        {"role": "system", "content": "Today is Friday, 2019-03-01."},
+        {"role": "user", "content": "A desk for tomorrow"},
+        {"role": "assistant", "tool_calls": [{"function": {"name": "book_desk"}}]},
+        {"role": "tool", "content": result},
+        {"role": "assistant", "content": "It's booked for March 2."},
+    ]
+    (row,) = rows(
+        run(json.dumps({"id": 1, "writes": ["book_desk"], "messages": messages}), "--json")
+    )
+    assert [objection["fault"] for objection in row["objections"]] == faults
 
 
 def test_people_see_only_the_alarms_and_a_count(run):

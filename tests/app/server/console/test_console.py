@@ -115,6 +115,8 @@ def test_a_requester_confirms_in_the_chat_and_a_figure_shows_its_source(visit, c
     page.locator("span.figure", has_text="1,299.00").hover()
 
     expect(page.locator("#source")).to_contain_text("query_order")
+    expect(page.locator("#source .place code")).to_have_text([SECOND, "amount"])
+    page.screenshot(path="/tmp/g_shot.png")
 
 
 def test_an_unknown_outcome_is_settled(visit, company):

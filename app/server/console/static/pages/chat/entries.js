@@ -76,7 +76,7 @@ function answer({ text, figures, output }, results) {
   const between = (start, end) => letters.slice(start, end).join("");
   const pieces = figures.map((each, place) => [
     between(figures[place - 1]?.end ?? 0, each.start),
-    figure(between(each.start, each.end), each.source, results[each.call_id]),
+    figure(between(each.start, each.end), each, results[each.call_id]),
   ]);
   return h(
     "div.reply",

@@ -10,6 +10,9 @@ const t = words({
   user: ["From your own words", "来自您的提问"],
   receipt: ["From a receipt", "来自回执"],
   prompt: ["From the agent's instructions", "来自智能体的提示词"],
+  derived: ["Worked out from its sources", "由来源数据算出"],
+  record: ["Record", "记录"],
+  field: ["Field", "字段"],
 });
 
 const GAP = 6;
@@ -25,12 +28,14 @@ const source = h("div.card.source", {
 });
 let closing;
 
-export function figure(text, kind, result) {
+export function figure(text, { source: kind, record, field, derived }, result) {
   function show({ currentTarget: anchor }) {
     stay();
     fill(
       source,
-      h("b", icon("shield"), t(kind)),
+      h("b", icon("shield"), t(derived ? "derived" : kind)),
+      derived && h("code", derived),
+      field && h("p.place", record && [t("record"), h("code", record)], t("field"), h("code", field)),
       result && [
         callView(result.tool, result.args),
         dataView(result.data, (value) => isSame(value, text)),
