@@ -1,7 +1,8 @@
 """Real data folders as each release stored them. Every later release must open them whole.
 
 Format 1 was made through the CLI. Only the pending request's deadline was changed, to 2126.
-Format 2, which has other indexes, is that folder after the upgrade.
+Formats 2 and 3 are that folder after each upgrade. `format_2_own_agent` was made through the CLI
+too, with a thread that is paused on a request of a user's own agent.
 """
 
 import shutil
@@ -10,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from handrail.checkpoints import credentials
+from support import shop
 from support.model import ORDER, SECOND
 
 pytestmark = pytest.mark.sqlite
@@ -17,12 +19,12 @@ pytestmark = pytest.mark.sqlite
 WANGWUS_TOKEN = "hr_o7JEfdTRsVzMXe5UPdWAjkjt_zS9KCkjKeFzVa5nviA"  # good for these folders alone
 
 
-@pytest.fixture(autouse=True, params=["format_1", "format_2"])
-def _stored_folder(request, tmp_path):
+@pytest.fixture(params=["format_1", "format_2", "format_3"])
+def stored(request, tmp_path):
     shutil.copytree(Path(__file__).with_name(request.param), tmp_path / "home")
 
 
-async def test_the_paused_thread_resumes_with_its_history(open_office, model):
+async def test_the_paused_thread_resumes_with_its_history(stored, open_office, model):
     office = await open_office()
     [request] = (await office.pause("stored"))["action_requests"]
     model.will("好的。")
@@ -36,7 +38,7 @@ async def test_the_paused_thread_resumes_with_its_history(open_office, model):
     assert credentials.check_token(office.db, WANGWUS_TOKEN).person.name == "王五"
 
 
-def test_the_held_comment_can_be_decided(command):
+def test_the_held_comment_can_be_decided(stored, command):
     [ticket] = command.json("moderation", "queue", "--user", "wangwu")
 
     command.text("moderation", "decide", ticket["number"], "remove", "--user", "wangwu")
@@ -45,9 +47,22 @@ def test_the_held_comment_can_be_decided(command):
     assert command.json("moderation", "queue", "--user", "wangwu") == []
 
 
-def test_the_audit_log_the_trace_and_the_hand_over_are_there(command):
+def test_the_audit_log_the_trace_and_the_hand_over_are_there(stored, command):
     rows = [(row["tool"], row["status"], row["approved_by"]) for row in command.json("audit")]
 
     assert rows[:2] == [("cancel_order", "OK", "wangwu"), ("query_order", "OK", None)]
     assert len(command.json("trace", "stored")) == 2
     assert command.json("handovers", "list", "--user", "wangwu")[0]["requester"] == "zhangsan"
+
+
+def test_a_request_of_a_users_own_agent_runs_and_its_thread_goes_on(command, model, tmp_path):
+    shutil.copytree(Path(__file__).with_name("format_2_own_agent"), home := tmp_path / "home")
+    [request] = command.json("approvals", "list", "--user", "wangwu")
+    model.will("Enjoy it.")
+
+    command.text("approvals", "approve", request["id"], "--user", "wangwu")
+
+    assert shop.sent(home) == [request["id"]]
+    assert "Buy tea" in model.heard and model.results[-1]["code"] == 0
+    [turn] = command.json("trace", "own")
+    assert (turn["status"], turn["rounds"]) == ("answered", 2)
