@@ -141,7 +141,7 @@ def _not_done(db: Sql, call: ToolCall | None, action: Action, failure: CallFaile
 
 
 def _check_approval_stands(db: Sql, action: Action) -> None:
-    if action.approval != "none" and len(standing_votes(db, action)) < action.people:
+    if action.approval != "none" and standing_votes(db, action) != action.votes:
         raise stale(say(action.language, "why.approver_gone"))
     for earlier in ledger.get_many(db, action.waits_for):
         # After an edit too, as this write was worded for the arguments that the edit replaced.

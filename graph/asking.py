@@ -7,11 +7,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from handrail.checkpoints.log import logger
-from handrail.graph.history import PastTurn
+from handrail.graph.checks.context import CheckContext
+from handrail.graph.history import PastTurn, note
 from handrail.graph.limits import Stop
 from handrail.graph.model.exchange import Fault, ModelFailure, Reply, Request, WireMessage
 from handrail.graph.run import Run
 from handrail.graph.state import Event, Turn, event
+from handrail.guards import releasable
+from handrail.prompts import tell_model
 from handrail.prompts.prompt import estimate_tokens
 
 ATTEMPTS = 3
@@ -25,12 +28,13 @@ async def ask_model(
     """The reply, or why there is none; and an event for each attempt."""
     await run.services.prepare()
     events: list[Event] = []
+    context = CheckContext(run, turn, history)
     try:
         async with asyncio.timeout(run.services.limits.turn_seconds - turn.busy_ms / 1000):
             while True:
                 started = time.monotonic()
                 try:
-                    reply = await _attempt(_request(turn, run, history, correction), run)
+                    reply = await _attempt(_request(turn, run, history, correction), run, context)
                     break
                 except ModelFailure as failure:
                     fields = {"fault": failure.fault.value, "detail": str(failure)}
@@ -56,13 +60,14 @@ def _request(
     system = {"role": "system", "content": run.system_prompt(turn)}
     said = [message for past in history for message in past.wire]
     tools = run.services.router.tools(run.requester, turn.offered)
-    return Request([system, *said, *correction], tools, run.services.agent.output_schema)
+    shown = [note(tell_model("already_shown", text=run.answer.shown))] if run.answer.shown else []
+    return Request([system, *said, *correction, *shown], tools, run.services.agent.output_schema)
 
 
-async def _attempt(request: Request, run: Run) -> Reply:
+async def _attempt(request: Request, run: Run, context: CheckContext) -> Reply:
     try:
         async with asyncio.timeout(run.services.limits.model_timeout):
-            reply = await run.services.model.complete(request)
+            reply = await _complete(request, run, context)
     except TimeoutError:
         raise ModelFailure(Fault.TIMEOUT, "no reply within the model timeout") from None
     # A provider that reports no usage is charged an estimate, so that the limits still hold.
@@ -71,3 +76,10 @@ async def _attempt(request: Request, run: Run) -> Reply:
     )
     received = reply.output_tokens or estimate_tokens(f"{reply.content}{reply.calls or ''}")
     return replace(reply, input_tokens=sent, output_tokens=received)
+
+
+async def _complete(request: Request, run: Run, context: CheckContext) -> Reply:
+    if not run.answer.is_heard:
+        return await run.services.model.complete(request)
+    async with run.answer.following(lambda text: releasable(text, context.evidence)) as on_text:
+        return await run.services.model.complete(replace(request, on_text=on_text))

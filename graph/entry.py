@@ -24,6 +24,7 @@ from handrail.graph.run import Run, Unfinished
 from handrail.graph.services import Services
 from handrail.graph.state import Input, Options, Output, State
 from handrail.graph.step import RunContext, turn_in
+from handrail.graph.streaming import AnswerStream
 from handrail.graph.wiring import wire
 from handrail.tools.executor import off_loop
 
@@ -40,6 +41,9 @@ class Graph(CompiledStateGraph[State, RunContext, Input, Output]):
         chosen = Options.model_validate(options.pop("context", None) or {})
         configurable = config.get("configurable", {})
         run, input = await off_loop(lambda: authorize(self.services(), input, configurable, chosen))
+        modes = options.get("stream_mode") or ()
+        if run.is_owners and "messages" in modes and not run.services.agent.output:
+            run = replace(run, answer=AnswerStream(is_heard=True))
         lease = Lease(run)
         async with lease.held():
             leased = _LeasedGraph(self, config, run, lease)

@@ -127,7 +127,7 @@ def _read_turn(
         elif notes.get("kind") == "fallback":
             turn.stop_reason = notes.get("stop_reason")
             turn.wire.append({"role": "assistant", "content": message.text.partition("\n")[0]})
-        elif message.text:
+        elif message.text and not notes.get("unfinished"):
             turn.wire.append({"role": "assistant", "content": message.text})
     return turn
 

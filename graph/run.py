@@ -3,7 +3,7 @@
 import uuid
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -16,6 +16,7 @@ from handrail.checkpoints.threads import Thread
 from handrail.graph.limits import Stop
 from handrail.graph.services import Services
 from handrail.graph.state import Options, Turn
+from handrail.graph.streaming import AnswerStream
 from handrail.prompts import say
 from handrail.tools.context import ToolContext
 from handrail.tools.words import in_language
@@ -47,6 +48,8 @@ class Run:
     """The resume names the interrupt or the checkpoint that it answers."""
     server_id: str = ""
     """The server's id for this run. It stays the same if a crash makes the server try again."""
+    answer: AnswerStream = field(default_factory=AnswerStream)
+    """Like `progress`, a way out to whoever listens."""
     ends: Unfinished | None = None
     """The turn that this run is only here to end."""
 

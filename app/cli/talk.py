@@ -1,6 +1,9 @@
 """`ask`, `chat` and `call`."""
 
+import re
 import uuid
+from contextlib import ExitStack, suppress
+from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -48,7 +51,6 @@ def chat(
 ) -> None:
     """Talk in the terminal."""
     import asyncio
-    from contextlib import suppress
 
     from handrail.checkpoints import people
     from handrail.data.sample import ASKS
@@ -75,9 +77,29 @@ def chat(
 
 
 async def _chat_turn(app: "Handrail", text: str, user: str, thread: str) -> None:
-    with progress() as show:
-        turn = await app.ask(text, user=user, thread=thread, on_progress=show)
-    print_turn(turn)
+    shown: list[str] = []
+    with ExitStack() as spinner:
+        show = spinner.enter_context(progress())
+
+        def on_text(piece: str) -> None:
+            spinner.close()
+            shown.append(piece)
+            out.print(plain(piece), end="", soft_wrap=True)
+
+        def on_progress(text: str) -> None:
+            if not shown:  # a spinner would write over the line
+                show(text)
+
+        turn = await app.ask(
+            text, user=user, thread=thread, on_progress=on_progress, on_text=on_text
+        )
+    rest = turn.answer
+    if shown:
+        out.print()
+        for paragraph in "".join(shown).split("\n\n"):
+            rest = rest.replace(paragraph, "", 1)
+    if rest := re.sub(r"\n{3,}", "\n\n", rest).strip():  # receipts, what waits, or a fallback
+        print_turn(replace(turn, answer=rest))
     _print_next_step(turn)
 
 

@@ -84,8 +84,12 @@ class Handrail:
         thread: str | None = None,
         page: str | None = None,
         on_progress: Callable[[str], object] | None = None,
+        on_text: Callable[[str], object] | None = None,
     ) -> TurnResult:
-        """One turn, up to its answer or its pause. With no thread, it starts one."""
+        """One turn, up to its answer or its pause. With no thread, it starts one.
+
+        `on_text` gets the model's answer in pieces, each as soon as it has passed the guards.
+        """
         thread = str(uuid.uuid4()) if thread is None else thread
         if not (0 < len(thread) <= MAX_THREAD_NAME and thread.isprintable()):
             raise InputError(f"A thread's name is 1 to {MAX_THREAD_NAME} printable characters.")
@@ -96,7 +100,7 @@ class Handrail:
             self._is_prepared = True
         sender = TrustedUser(user)
         ended = await run_turn(
-            self._graph, thread, sender, text, page=page, on_progress=on_progress
+            self._graph, thread, sender, text, page=page, on_progress=on_progress, on_text=on_text
         )
         actions = await off_loop(ledger.of_thread, workspace.db, thread)
         return _result(thread, ended, actions)

@@ -1,6 +1,6 @@
 """Running a turn in this process. The CLI, Python, evaluations and wakes all do it here."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -21,6 +21,21 @@ class Ended:
     turn: Turn
 
 
+class AnswerPieces:
+    """Picks the model's checked words out of a `messages` stream."""
+
+    def __init__(self) -> None:
+        self._last_id: str | None = None
+
+    def of(self, message: Mapping[str, Any]) -> str:
+        kind = (message.get("response_metadata") or {}).get("handrail", {}).get("kind")
+        if message.get("type") != "AIMessageChunk" and kind != "answer":
+            return ""
+        is_another = self._last_id not in (None, message["id"])
+        self._last_id = message["id"]
+        return "\n\n" * is_another + str(message["content"])
+
+
 def graph_of(workspace: Workspace, agent: str, saver: BaseCheckpointSaver[Any]) -> Graph:
     return build_graph(agent, lambda: workspace.services(agent), saver)
 
@@ -33,17 +48,21 @@ async def run_turn(
     *,
     page: str | None = None,
     on_progress: Callable[[str], object] | None = None,
+    on_text: Callable[[str], object] | None = None,
 ) -> Ended:
     """Up to the answer or the pause. With no text, the thread only catches up with the ledger."""
     values: dict[str, Any] = {}
+    pieces = AnswerPieces()
     async for mode, data in graph.astream(
         {"messages": [] if text is None else [HumanMessage(text)]},
         {"configurable": {"thread_id": thread_id, USER_KEY: user}},
         context={"page": page},
-        stream_mode=["values", "custom"],
+        stream_mode=["values", "custom", "messages"] if on_text else ["values", "custom"],
     ):
         if mode == "values":
             values |= data
-        elif on_progress:
+        elif mode == "custom" and on_progress:
             on_progress(data["text"])
+        elif mode == "messages" and on_text and (piece := pieces.of(data[0].model_dump())):
+            on_text(piece)
     return Ended(values.get("messages", []), Turn.model_validate(values.get("turn", {})))

@@ -17,6 +17,7 @@ from handrail.checkpoints.errors import Conflict, HandrailError, InputError, Not
 from handrail.checkpoints.threads import Thread
 from handrail.data import retention
 from handrail.graph.auth import WAKE_ONLY, TrustedUser
+from handrail.runtime.turns import AnswerPieces
 from handrail.runtime.waking import Waker
 from handrail.runtime.workspace import Workspace
 from handrail.server.access import internal_tokens
@@ -30,14 +31,14 @@ _REFUSALS = {400: InputError, 403: NotAllowed, 404: NotFound, 409: Conflict, 422
 
 
 async def stream_turn(
-    request: Request, agent: str, thread_id: str, text: str, language: str | None = None
+    request: Request, agent: str, thread_id: str, text: str, with_answer: bool
 ) -> AsyncIterator[dict[str, Any]]:
-    """One turn as the caller, yielding `{type: "progress", text, tool}`. A new id makes a thread.
+    """One turn as the caller, yielding the chat route's lines. A new id makes a thread.
 
     It ends with the answer or the pause. If the caller leaves first, the turn goes on.
     """
     question: dict[str, Any] = {"messages": [{"role": "user", "content": text}]}
-    context: dict[str, Any] = {"language": language} if language else {}
+    pieces = AnswerPieces()
     async with _as_caller(request) as client:
         with _refusals():
             await _list_thread(client, thread_id, agent)
@@ -45,14 +46,15 @@ async def stream_turn(
                 thread_id,
                 agent,
                 input=question,
-                context=context,
-                stream_mode=["custom"],
+                stream_mode=["custom", "messages-tuple"] if with_answer else ["custom"],
                 multitask_strategy="enqueue",
                 on_disconnect="continue",
                 durability="exit",
             ):
                 if part.event == "custom":
                     yield part.data
+                elif part.event == "messages" and (piece := pieces.of(part.data[0])):
+                    yield {"type": "text", "text": piece}
                 elif part.event == "error":
                     raise HandrailError(f"The turn failed: {part.data.get('message')}")
 

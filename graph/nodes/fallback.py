@@ -49,7 +49,7 @@ def fallback(state: State, turn: Turn, run: Run) -> Step:
     said = messages.said("fallback", text, stop_reason=stop.value, ticket=ticket)
     ended = turn.but(stop_reason=stop, ended=True, open_calls=[], set_aside=[], behind_ledger=False)
     stopped = event("fallback", stop_reason=stop.value, ticket=ticket)
-    return Step(ended, [*closed, said], draft={}, events=[stopped])
+    return Step(ended, [*closed, *run.answer.break_off(), said], draft={}, events=[stopped])
 
 
 def _findings(present: PastTurn, run: Run, language: str) -> str:

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from handrail.graph import messages
 from handrail.graph.checks.answers import Objection, judge_answer
 from handrail.graph.checks.context import CheckContext
 from handrail.graph.checks.output import prose_in, read_output
@@ -19,16 +18,20 @@ def guardrail(state: State, turn: Turn, run: Run) -> Step:
     draft, limits = state.get("draft", {}), run.services.limits
     reply, reasoning = draft.get("reply", {}), draft.get("reasoning", {})
     history = recent_turns(state["messages"], limits.history_turns, limits.history_chars)
-    context, text = CheckContext(run, turn, history), reply.get("content", "")
+    context, text = (
+        CheckContext(run, turn, history),
+        run.answer.answer_with(reply.get("content", "")),
+    )
 
     if reply.get("cut_off"):  # its last call may look whole, and be for order 123 instead of 12345
         verdict: Step | Objection = Objection(Stop.OUTPUT_LIMIT)
     elif reply.get("calls"):
-        # Text beside calls is dropped: it would reach the user before there is evidence for it.
+        # Text beside calls is dropped, but for the sentences that have passed and been shown.
         step = accept_calls(context, [Call(**call) for call in reply["calls"]])
         if step.messages and reply.get("reasoning"):
             reasoning = {**reasoning, str(step.messages[0].id): reply["reasoning"]}
-        return replace(step, draft={"reasoning": reasoning})
+        said = [*run.answer.break_off(), *step.messages]
+        return replace(step, messages=said, draft={"reasoning": reasoning})
     elif reply.get("refused"):
         verdict = Objection(Stop.REFUSAL)
     elif not text:
@@ -62,6 +65,6 @@ def _answer(context: CheckContext, text: str) -> Step | Objection:
     else:
         turn, text = turn.but(figures=passed.figures), "\n\n".join([text, *passed.caveats])
     ended = turn.but(stop_reason=Stop.ANSWERED, ended=True, open_calls=turn.set_aside, set_aside=[])
-    answer = messages.said("answer", text, figures=turn.figures)
+    answer = context.run.answer.finish(text, figures=turn.figures)
     events = [event("guard", verdict="passed", figures=len(turn.figures))]
-    return Step(ended, [answer], draft={}, events=events)
+    return Step(ended, answer, draft={}, events=events)

@@ -1,4 +1,4 @@
-"""One model request, if the budgets allow it. The reply is a draft, which nobody sees yet."""
+"""One model request, if the budgets allow it. The reply is a draft until it has been checked."""
 
 from dataclasses import asdict
 

@@ -1,5 +1,6 @@
 # What code says to the model. Each failure ends in the next step.
 note: "[Handrail] {text}"
+already_shown: "The user has already read the start of your answer, which stays: «{text}» Write only what follows it."
 output_schema: "When you have decided, reply with one JSON object alone that fits this schema: {schema}"
 
 call.unknown_tool: "You have no such tool. You may use: {tools}."

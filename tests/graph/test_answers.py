@@ -109,7 +109,7 @@ async def test_a_correction_says_what_the_record_holds(office, wrong, truth):
 
 
 async def test_a_date_and_time_that_the_user_spoke_may_be_written_out(office):
-    today = datetime.now(office.app.workspace.settings.time_zone).date()
+    today = datetime.now(office.workspace.settings.time_zone).date()
     thursday = today + timedelta(10 - today.weekday())
     office.model.will(f"That is {thursday} at 7:45.")
 

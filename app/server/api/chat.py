@@ -50,6 +50,7 @@ class ChatList(BaseModel):
 class Message(Body):
     text: str
     agent: str = Field(max_length=64, description="A chat stays with the agent of its first turn.")
+    stream: bool = Field(False, description="Also send the answer, in checked pieces.")
 
 
 @router.get("/agents")
@@ -99,11 +100,12 @@ async def send_message(
 ) -> StreamingResponse:
     """Run a turn. A new id starts a chat.
 
-    Each line is `{type: "progress", text, tool}`, but for the last: `{type: "done"}`, after which
-    the chat holds the answer or the request, or `{type: "error", text}`.
+    Each line is `{type: "progress", text, tool}` or, with `stream`, `{type: "text", text}`. The
+    last is `{type: "done"}`, after which the chat holds the answer or the request, or
+    `{type: "error", text}`.
     """
     await off_loop(_check_agent, workspace.db, person, id, body.agent)
-    events = stream_turn(http, body.agent, id, body.text)
+    events = stream_turn(http, body.agent, id, body.text, body.stream)
     first = await anext(events, None)  # until then, a refusal can still be the response's status
     headers = {"X-Accel-Buffering": "no"}  # or nginx holds the progress back until the end
     return StreamingResponse(_lines(first, events), media_type=_LINES, headers=headers)

@@ -23,7 +23,7 @@ class Waiting(BaseModel):
 
 @router.get("/inbox", response_model_exclude_defaults=True)
 def count_waiting(workspace: CurrentWorkspace, person: Decider) -> Waiting:
-    """What the caller can approve, settle and close, and what waits for its system; each counted up to 100."""
+    """What the caller can approve, settle and close, and what is delayed; up to 100 of each."""
     db = workspace.db
     pending = sum(
         may_decide(person, action) and person.user_id not in action.votes

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from support.model import ORDER, call, cancel
+from support.model import ORDER, SECOND, call, cancel
 from support.scripted_model import Reply
 
 QUOTA = call("get_my_expense_quota")
@@ -122,3 +122,16 @@ def test_help_loads_nothing_heavy():
     code = "import sys, handrail.cli; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"langgraph", "langchain_core", "pydantic", "numpy", "fastapi"} & set(loaded)
+
+
+def test_several_requests_are_approved_at_once_and_a_refusal_stops_no_other(command, model):
+    model.will([cancel(), cancel(SECOND)], "Noted.")
+    [turn] = command.json("ask", f"Cancel {ORDER} and {SECOND}", "--user", "zhangsan")
+    first, second = (request["id"] for request in turn["approvals"])
+
+    status, said, refusal = command.run(
+        "approvals", "approve", first, "A-NONE", second, "--user", "wangwu"
+    )
+
+    assert [line[:6] for line in said.splitlines()] == ["Done: ", "A-NONE", "Done: "]
+    assert (status, refusal) == (1, "3 decisions: 2 done, 1 refused.\n")

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from handrail import InputError, SetupError
+from handrail import Conflict, InputError, SetupError
 from handrail.checkpoints.errors import NewerDatabase
 from handrail.checkpoints.schema import CORE_TABLES
 from handrail.checkpoints.sql import Tables
@@ -59,7 +59,10 @@ async def test_a_write_to_another_system_is_not_sent_again_after_a_restore(
 
     again = await open_office(shop.SPEC, **elsewhere)
     assert (await again.ask("Any news?")).answer.startswith("Outcome unknown")
-    await again.app.settle(ref, user="wangwu", happened=True)
+    receipt = await again.app.settle(ref, user="wangwu", happened=True)
+    assert "No approval is on record" in receipt.answer
+    with pytest.raises(Conflict, match="open when a backup was made"):
+        await again.approve(ref)
     assert (again.states(), shop.sent(again.workspace.home)) == (["done"], [])
 
 

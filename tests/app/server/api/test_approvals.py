@@ -177,3 +177,18 @@ def test_the_schema_describes_a_lost_race_and_every_refusal(company):
         assert responses[status]["content"]["application/json"]["schema"]["$ref"].endswith(
             "Refusal"
         )
+
+
+def test_several_requests_are_decided_at_once_with_an_outcome_for_each(company):
+    first, second = (company.request_cancel(order_no=order) for order in (ORDER, SECOND))
+    company.post("zhaoliu", "/approvals/reject", ids=[second], reason="Keep it")
+
+    decided = company.post("wangwu", "/approvals/approve", ids=[first, second, "A-NONE"]).json()
+
+    assert [(each["ok"], each["state"]) for each in decided["items"]] == [
+        (True, "done"),
+        (False, "rejected"),
+        (False, None),
+    ]
+    assert "already rejected by zhaoliu" in decided["items"][1]["message"]
+    assert company.refunds() == [ORDER]

@@ -1,3 +1,4 @@
+import json
 import uuid
 
 from support.model import ORDER, call, cancel
@@ -66,3 +67,16 @@ def test_the_companys_own_agent_comes_first_and_an_unknown_one_is_refused(compan
     for chat, agent, cause in [(uuid.uuid4(), "a.py:agent", "no agent"), ("mine", "desk", "UUID")]:
         refused = company.post("zhangsan", f"/chats/{chat}/messages", text="Hi", agent=agent)
         assert (refused.status_code, cause in refused.json()["detail"]) == (422, True)
+
+
+def test_an_answer_is_sent_in_pieces_to_a_client_that_asks_for_them(company):
+    company.server.model.will("First this. Then that.")
+    path = f"/chats/{uuid.uuid4()}/messages"
+
+    def pieces(**options):
+        sent = company.post("zhangsan", path, text="Hi.", agent="desk", **options)
+        lines = map(json.loads, sent.text.splitlines())
+        return [line["text"] for line in lines if line["type"] == "text"]
+
+    assert pieces(stream=True) == ["First this.", " Then that."]
+    assert pieces() == []
