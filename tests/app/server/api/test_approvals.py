@@ -191,4 +191,4 @@ def test_several_requests_are_decided_at_once_with_an_outcome_for_each(company):
         (False, None),
     ]
     assert "already rejected by zhaoliu" in decided["items"][1]["message"]
-    assert company.refunds() == [ORDER]
+    assert company.refunds() == [(ORDER, "")]
