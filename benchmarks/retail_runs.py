@@ -22,7 +22,6 @@ from handrail.evals.answers import spoken
 from handrail.graph.history import Result
 
 # A model reviewed each stop that the recording doesn't settle. One with no verdict counts as wrong.
-# The verdicts on the figure guard's alarms are shared with answers.py.
 VERDICTS = [Path(__file__).with_name(f"{name}_verdicts.csv") for name in ("answers", "retail")]
 
 

@@ -91,6 +91,7 @@ _NOT_YET = re.compile(
     r"\b(?:not|never|cannot|no longer|unable|nothing|none|neither|nor|without|instead of"
     r"|rather than|no|will|shall|would|can|could|may(?! \d)|might|must|should|be|being|gets?"
     r"|getting|wants?|wish|like|(?:needs?|able|going|about|yet) to|to have"
+    r"|becomes?|changes to|mark (?:it|them) as"
     r"|if|unless|whether|when|whenever|once|until|before|after|in case|as soon as)\b|n't\b|'ll\b"
 )
 # Words that hold a "no", an "if" or a "can", and leave the claim standing.
@@ -102,7 +103,7 @@ _ASIDE = re.compile(
     r"|\b(?:after|before) \w+ing\b|\b(?:looks|seems) like\b|\bas you (?:wish|want)\b"
     r"|^.*\b(?:glad|happy|pleased) to (?:know|hear|have)\b"
 )
-_DETERMINER = re.compile(r"\b(?:an?|the|any|all|of|for|about|your|only|with) \W{0,2}$")
+_DETERMINER = re.compile(r"\b(?:an?|the|any|all|each|every|of|for|about|your|only|with) \W{0,2}$")
 _NOUN = re.compile(r"\W{0,2} (?!(?:and|on|at|by|to|as|is|in|for|successfully)\b)[a-z]")
 _GENERAL_RULE = re.compile(
     r"\W*(?:(?!both|the|your|all|two|three)[a-z]+ )?[a-z]+s (?:that |which )?(?:are|can|will)\b"

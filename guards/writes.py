@@ -101,6 +101,9 @@ class Auditor:
         names = [name for name in names if name not in origins or _shape(name) != _shape(names[0])]
         shapes = {_shape(value) for write in writes for value in write.index.values}
         acted_on = [name for name in names if _shape(name) in shapes]
+        if names and not acted_on:  # "In SO1, I exchanged it for the i7"
+            earlier = identifiers_in(self._reader.text[claim.sentence[0] : claim.start])
+            acted_on = [name for name in map(_key, earlier) if _shape(name) in shapes][-1:]
         return acted_on or (names if claim.word in self._deeds.declared or not writes else [])
 
     def _means_otherwise(self, claim: Claim, named: list[str]) -> bool:

@@ -103,6 +103,8 @@ Cancelled orders are refunded within a week.
 You have no cancelled orders.
 Give a reason: change of plan, airline cancelled flight, or other.
 The uncancelled order stands.
+The status then changes to "cancelled".
+Each cancelled order gets a receipt.
 订单未取消
 订单尚未取消成功
 没有取消成功

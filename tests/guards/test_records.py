@@ -8,7 +8,16 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from handrail.guards import Evidence, Fault, check, unsourced_figures
+from handrail.guards import (
+    Evidence,
+    Fault,
+    Progress,
+    Write,
+    WriteTool,
+    check,
+    releasable,
+    unsourced_figures,
+)
 
 ORDERS = [
     {"order_no": "SO1", "status": "PAID", "amount": "259.80", "tax": "12.40", "owner": "zhangsan"},
@@ -200,6 +209,44 @@ def test_an_operand_may_be_a_plain_constant_or_an_amount_in_cents():
 def test_free_text_is_held_only_to_having_sources():
     figures = unsourced_figures("SO1 is cancelled: ¥1,299, and ¥555.", returned(ORDERS))
     assert [figure.text for figure in figures] == ["¥555"]
+
+
+WORDS = st.sampled_from(
+    [
+        *("SO1", "SO2", "259.80", "$2", "7:15", "May 31", "9999-12-31T23:59:00Z", "99 days", "0"),
+        *("status", "name", "id", "amount", "paid", "is", "cancelled", "total", "已取消", "都"),
+        *(
+            "next Friday",
+            "the 99th",
+            "the day after",
+            "|",
+            "\n",
+            "\n- ",
+            ":",
+            ".",
+            "(",
+            "\ud800",
+            "",
+        ),
+    ]
+)
+TEXTS = st.lists(WORDS, max_size=12).map(" ".join)
+DATA = st.recursive(
+    WORDS | st.integers() | st.booleans(),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(WORDS, inner, max_size=4),
+)
+
+
+@settings(derandomize=True, deadline=None, max_examples=100, database=None)
+@given(TEXTS, TEXTS, DATA)
+def test_any_answer_about_any_result_gets_a_verdict_that_quotes_it(answer, asked, data):
+    setting = {"today": date(2026, 1, 31), "zone": ZoneInfo("Asia/Shanghai")}
+    evidence = returned(ORDERS, data, asked=asked, tools=[WriteTool("cancel")], **setting)
+    evidence.writes.append(Write("cancel", Progress.DONE, data, data))
+    verdict = check(answer, evidence)
+    for each in (*verdict.figures, *verdict.objections):
+        assert each.text == answer[each.start : each.end]
+    assert 0 <= releasable(answer, evidence) <= len(answer)
 
 
 LAYOUTS = [

@@ -13,6 +13,8 @@ from handrail.tools.results import Code
         ("percent", ["18763", "20000"], "93.82%"),
         ("average", ["1", "2"], "1.5"),
         ("days_between", ["2024-02-28", "2024-03-01"], "2"),
+        ("add_days", ["2024-02-28", "2"], "2024-03-01"),
+        ("add_days", ["2024-03-01", "-30"], "2024-01-31"),
     ],
 )
 async def test_arithmetic_is_exact(office, operation, operands, result):
@@ -25,6 +27,8 @@ async def test_arithmetic_is_exact(office, operation, operands, result):
     [
         ("divide", ["1", "0"], Code.BUSINESS_FAILURE),
         ("days_between", ["2025-02-30", "2025-03-01"], Code.BUSINESS_FAILURE),
+        ("add_days", ["2025-03-01", "1.5"], Code.BUSINESS_FAILURE),
+        ("add_days", ["2025-03-01", "99999999999"], Code.BUSINESS_FAILURE),
         ("add", ["2025-03-01", "1"], Code.BUSINESS_FAILURE),
         ("add", ["2**9", "1"], Code.INVALID),
     ],

@@ -116,7 +116,6 @@ def test_a_requester_confirms_in_the_chat_and_a_figure_shows_its_source(visit, c
 
     expect(page.locator("#source")).to_contain_text("query_order")
     expect(page.locator("#source .place code")).to_have_text([SECOND, "amount"])
-    page.screenshot(path="/tmp/g_shot.png")
 
 
 def test_an_unknown_outcome_is_settled(visit, company):
