@@ -57,10 +57,14 @@ _OBJECT = (
 )
 
 _AUXILIARY = r"(?:\b(?:is|are|was|were|been)|'s|'re)(?: (?:now|all|already|successfully))* "
-_DEED = r"made|placed|initiated|completed|arranged|booked|reserved|set (?:\w+ )?up|taken care of"
+_FOR_APPROVAL = r" (?:[^ .]+ ){0,5}?for (?:\w+ )?(?:approval|review)"
+_DEED = (
+    r"made|placed|initiated|completed|arranged|booked|reserved|set (?:\w+ )?up|taken care of"
+    rf"|submitted(?!{_FOR_APPROVAL})"
+)
 _PHRASES = {
     SUBMITTED: (
-        r"\b(?:submitted|sent|filed)(?= (?:[^ .]+ ){0,5}?for (?:\w+ )?(?:approval|review))"
+        rf"\b(?:submitted|sent|filed)(?={_FOR_APPROVAL})"
         r"|(?:awaiting|waiting for|pending) (?:[\w']+ ){0,2}approval\b|正在?等待审批"
         rf"|已{_FILLER}提交(?=[^，。]{{0,12}}(?:审批|审核|申请))|(?<=申请)已{_FILLER}提交"
     ),
@@ -69,7 +73,8 @@ _PHRASES = {
         r"|on (?:its|it's|the|their) way)\b(?! (?:of|from|with|as|via)\b)"
         rf"|\b(?:i|we)(?:'ve| have)?(?: \w+ly| now| just)? (?:{_DEED}|confirmed(?= your| the))\b"
         r"(?! (?:sure|an? (?:mistake|error|note)|the following))"
-        r"|\b(?:went|gone) through\b(?! (?:the|your|all|each|every)\b)"
+        r"|successfully (?!verif|authent|locat|retriev|identif|submitted)[a-z]+(?:ed|id|nt)\b"
+        r"|successful(?=[.!,])|\b(?:went|gone) through\b(?! (?:the|your|all|each|every)\b)"
         r"|^(?:all )?(?:done|set)(?=[.!,])|(?:办|弄|处理|安排)[好妥]了|搞定了|(?:操作|办理)成功"
         r"|已(?:经|[为帮][您你])*(?:办[好妥]|搞定|办理完)"
     ),

@@ -17,9 +17,9 @@ from handrail.guards.mentions import Mention, Reader
 # Words that turn from the record in hand to some other.
 _ANOTHER = re.compile(
     r"\b(?:(?:an)?others?|else|different|also|instead|new|alternative\w*|than|rest|second|third"
-    r"|next(?! (?:\w+day|week|month))|previous|original|your current"
+    r"|next(?! (?:\w+day|week|month))|or|previous|original|your current"
     r"|(?:cheap|low|high|earli|lat|larg|small|bigg)er)\b"
-    r"|另|其[他它余]|别的|还有|更|比(?!较)|第[二三]|换"
+    r"|另|其[他它余]|别的|还有|更|比(?!较)|第[二三]|换|或|还是"
 )
 # Words that speak of several records at once, or pick one out of them.
 _SEVERAL = re.compile(
@@ -31,8 +31,12 @@ TURNS_AWAY = re.compile(f"{_ANOTHER.pattern}|{_SEVERAL.pattern}")
 CHANGE = re.compile(r"\b(?:chang|switch|exchang|replac|swap|upgrad|updat|modif|mov)\w*|→|->|[改换]")
 _SIDES_OF_CHANGE = re.compile(rf"{_ANOTHER.pattern}|\b(?:to|for|with|into)\b|→|->|[为成]")
 _POINTS_BACK = re.compile(
-    r"\b(?:it|its|they|their|them|this|that|there|he|she|his|her)\b|[它他她该这此其]"
+    r"\b(?:it|its|they|their|them|this(?! (?:week|month|year))|that|he|she|his|her)\b"
+    r"|[它他她该这此其](?!个?[月周])"
 )
+# After "apart from SO1", and in "and 800 was approved", a figure is not the named record's.
+_EXCEPT = re.compile(r"\b(?:apart from|besides|except|unlike|other than|compared)\b|除了?|相比")
+_HAS_OWN_VERB = re.compile(r"\W* (?:was|were|is|are|has|have)\b")
 _REACH = 400  # characters on each side of a mention
 _PASSAGES_BACK = 8
 _TEXTS_BACK = 6
@@ -61,6 +65,13 @@ class Clues:
         subjects = [clue for clue in clues if clue.is_subject]
         last_named = max((each.end for each in subjects if each.start < clause[1]), default=start)
         if _SEVERAL.search(reader.folded, last_named, clause[1] if subjects else end):
+            return
+        is_subject = not reader.folded[clause[0] : mention.start].strip() and clause[0] > start
+        if _EXCEPT.search(reader.folded, start, mention.start) or (
+            is_subject
+            and last_named < clause[0]
+            and _HAS_OWN_VERB.match(reader.folded, mention.end)
+        ):
             return
         records = max(map(_variety, by_field(clues)), default=1)
         if _variety(peers) > records:  # some value is of a record that it does not name

@@ -101,4 +101,8 @@ class Deeds:
         said, before = folded[claim.start : claim.end], folded[claim.clause[0] : claim.start]
         if claim.word in (*self.declared, SUBMITTED) or not (said.isascii() and said.isalpha()):
             return True
-        return bool(_REPORTING.search(before[-60:])) or "successful" in folded[slice(*claim.clause)]
+        clause = folded[slice(*claim.clause)]
+        is_headline = len(clause.split()) == 2 and clause.rstrip(".! ").endswith(
+            said
+        )  # "Gift sent."
+        return is_headline or "successful" in clause or bool(_REPORTING.search(before[-60:]))

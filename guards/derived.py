@@ -19,11 +19,11 @@ from handrail.guards.layout import Passage
 from handrail.guards.lookup import Hit, Source
 from handrail.guards.matching import can_support, states
 from handrail.guards.mentions import Mention, Reader
-from handrail.guards.records import Fact
+from handrail.guards.records import Fact, Record
 from handrail.guards.sources import readings_of
 
 _TOTAL = re.compile(
-    r"\b(?:total\w*|sum|together|altogether|combined|in all|overall|comes? to|both)\b"
+    r"\b(?:total\w*|sum|together|altogether|combined|in all|overall|comes? to|both|each)\b"
     r"|[+=×共总]|合计"
 )
 _DIFFERENCE = re.compile(
@@ -129,6 +129,11 @@ class Deriver:
             for part in distinct:
                 if part.value and (times := said.value / part.value) in counts and times > 1:
                     yield f"{times:f} × {part.value}", part.hit
+        for group in self._reader.between(passage.start, passage.end, figure.start) if adds else ():
+            rows = [] if group.readings else [fact.record for _, fact in group.hits]
+            for total, fact in _totals(rows):  # "meals came to 160.50"
+                if can_support(fact.role, said) and said.value == total:
+                    yield f"sum({fact.field}) of {group.text}", Hit(group.hits[0].source, fact)
         for source in self._reader.lookup.results if adds else ():
             for total, fact in self._column_totals(source):
                 number = Quantity(total, fact.role, fact.unit)
@@ -156,17 +161,10 @@ class Deriver:
         return list(parts.values())
 
     def _column_totals(self, source: Source) -> list[tuple[Decimal, Fact]]:
-        """The sum of each numeric field of each list, in each currency."""
         if source not in self._columns:
-            self._columns[source] = []
-            for rows in source.index.document.lists:
-                totals: dict[object, tuple[Decimal, Fact]] = {}
-                for fact in (fact for row in rows for fact in row.facts):
-                    if fact.role is not Role.LABEL and (number := _number(fact)):
-                        value = -number.value if fact.value.startswith("-") else number.value
-                        total, _ = totals.get((fact.path, fact.unit), (Decimal(0), fact))
-                        totals[fact.path, fact.unit] = total + value, fact
-                self._columns[source] += [(abs(n), f) for n, f in totals.values() if len(rows) > 1]
+            self._columns[source] = [
+                t for rows in source.index.document.lists for t in _totals(rows)
+            ]
         return self._columns[source]
 
     def _count(self, figure: Mention, said: Quantity) -> Iterator[tuple[str, Hit]]:
@@ -178,7 +176,7 @@ class Deriver:
         nearby = reader.folded[start:end]
         for source in reader.lookup.results:
             for word in source.index.tallies.get(count, ()):
-                if word in nearby:
+                if word.removesuffix("s") in nearby:
                     yield f"count({word})", _whole(source)
         looked_up = {
             (fact.record.label, word): source
@@ -264,6 +262,17 @@ class Deriver:
                     dates.append((day, mention.hits[0]))
         of_today = of_today or (dates[0][1] if dates else None)
         return dates[-8:] + ([(today, of_today)] if today and of_today else [])
+
+
+def _totals(rows: list[Record]) -> list[tuple[Decimal, Fact]]:
+    """The sum of each numeric field of the rows, in each currency."""
+    totals: dict[object, tuple[Decimal, Fact]] = {}
+    for fact in (fact for row in rows for fact in row.facts) if len(rows) > 1 else ():
+        if fact.role is not Role.LABEL and (number := _number(fact)):
+            value = -number.value if fact.value.startswith("-") else number.value
+            total, _ = totals.get((fact.path, fact.unit), (Decimal(0), fact))
+            totals[fact.path, fact.unit] = total + value, fact
+    return [(abs(total), fact) for total, fact in totals.values()]
 
 
 def _runs(parts: list[_Part], place: int) -> Iterator[list[_Part]]:

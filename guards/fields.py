@@ -16,6 +16,8 @@ _FILLER = frozenset(
     ("of", "per", "the", "number", "num", "in", "at", "to", "is", "has", "on", "by")
 )
 _VAGUE = frozenset(map(meaning, ("time", "date", "total", "value", "count", "day")))
+_AMOUNTS = frozenset(map(meaning, ("amount", "price", "limit", "balance", "fee")))
+_AFTER_AN_AMOUNT = ("left", "remaining", "used", "spent")
 _WORD = re.compile(r"[a-z]+")
 _LINK = (
     r"is|are|was|were|of|at|on|will|would|should|be|expected|to(?= be)|about|around|approximately"
@@ -25,7 +27,7 @@ _LINK = (
 _LABEL_BEFORE = re.compile(
     rf"(?:\b(?P<modifier>[a-z]+)[ _])?\b(?!(?:{_LINK})\b)(?P<head>[a-z]+)"
     rf"(?:[ :*\"=]+(?:{_LINK})\b)*"
-    r"[ :*\"=]*$|(?P<han>[\u4e00-\u9fff]+?)(?:[为是约有了]|只要|只有|大概|[ :*\"])*$"
+    r"[ :*\"=]*$|(?P<han>[\u4e00-\u9fff]+?)(?:[为是约有在]|只要|只有|大概|[ :*\"])*$"
 )
 # "3 bedrooms", "20 percent chance of rain": the words that a figure counts or measures.
 _LABEL_AFTER = re.compile(
@@ -75,7 +77,8 @@ def narrow_to_field(reader: Reader, mention: Mention) -> Fact | None:
 
 def field_labelled(record: Record, mention: Mention, label: str) -> Fact | None:
     """The record's fact that a label names, if that is the same kind of figure as the mention."""
-    meant = _meanings_in(label) - _VAGUE
+    ending = (word for word in HAN_FIELD_WORDS if label.endswith(word))
+    meant = set(map(meaning, (*_WORD.findall(label), *ending))) - _VAGUE
     for fact in record.fields.values() if label else ():
         meanings = meanings_of(fact.path)
         is_meant = not meanings.isdisjoint(meant) or any(
@@ -101,7 +104,8 @@ def _words_beside(reader: Reader, mention: Mention) -> tuple[str, str, str]:
         title = folded[slice(*header)]
         return f"{row_name} {title} {before} {after}", _label(title.partition("(")[0], mention), ""
     counted = _LABEL_AFTER.match(after) if mention.quantity else None
-    if counted and mention.quantity and mention.quantity.role is not Role.MONEY:
+    is_money = mention.quantity and mention.quantity.role is Role.MONEY
+    if counted and (not is_money or counted[1] in _AFTER_AN_AMOUNT):
         return f"{before} {after}", f"{counted[1]} {_label(before, mention)}", counted[1]
     return f"{before} {after}", _label(before, mention), ""
 
@@ -116,7 +120,7 @@ def _label(before: str, mention: Mention) -> str:
         han = han.rpartition("的")[2].removeprefix("订单")
         return "" if is_money and len(han) > 3 else han[-6:]
     modifier, head = found["modifier"] or "", found["head"]
-    if not is_money:
+    if not is_money and meaning(head) not in _AMOUNTS:
         return head if _PLAIN_MODIFIER.fullmatch(head) else f"{modifier} {head}"
     if not modifier or _PLAIN_MODIFIER.fullmatch(modifier):
         return head

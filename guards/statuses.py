@@ -46,6 +46,7 @@ _OBJECT_OF_PHRASE = re.compile(
 )
 _LAST_OF_ITEM = re.compile(r"[,，–—-] ?$")
 _HAN_SUBJECT = re.compile(r"(?:^|，|该|订单|目前|当前)$")
+_EACH_ITS_OWN = re.compile("respectively|分别")
 _PRONOUNS = frozenset(("it", "they", "which", "that", "and", "but", "both", "\0"))
 _OWN = frozenset(("the", "its", "their", "current", "your", "with", "and", "in", "has"))
 
@@ -108,6 +109,8 @@ class _Statuses:
         label = reader.folded[left:start].rpartition(":")[2].rpartition("(")[2]
         is_question = reader.folded[right : right + 1] == "?" or "?" in reader.folded[end:right]
         if NOT_STATED.search(label) or is_question or _COMPLEMENT.match(after):
+            return []
+        if _EACH_ITS_OWN.search(before + after):
             return []
         if header := header_over(reader.folded, passage, start):
             is_column = _LABELLED.fullmatch(reader.folded[slice(*header)].strip(" *"))

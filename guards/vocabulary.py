@@ -12,7 +12,7 @@ MONEY_WORDS = (
 _SYNONYMS = """
     price cost fare 价格 单价 票价 售价
     amount 金额
-    remaining left available balance unused 剩余 还剩 余额 可用
+    remaining left available balance unused 剩余 剩 余额 可用
     used spent 已用 已使用
     limit quota allowance 额度 限额
     refund 退款
@@ -58,7 +58,7 @@ _DEEDS = """
     buy purchase : bought purchased booked reserved 已购买 已下单 购买成功 下单成功 买好了
     cancel : cancelled 已取消 取消成功 取消了
     refund : refunded 已退款 退款成功
-    pay : paid 已支付 已付款 支付成功 付款成功
+    pay payment : paid sent 已支付 已付款 支付成功 付款成功
     send share : sent shared 已发送 发送成功
     transfer : transferred sent 已转账 转账成功
     add create : added created set 已添加 已创建 添加成功 创建成功

@@ -22,6 +22,9 @@ from handrail.guards.vocabulary import STATUS_OF, key_words, stem
 _EVERY = re.compile(r"(?P<two>\bboth\b|两[个笔单张].{0,4}都)|\ball\b(?! (?:set|done))|都|全部|均已")
 _BARE_EVERY = re.compile(r"\W*(?:all (?:are|were|have|of them)|they|(?:[它他]们)?都)")
 _STILL_WAITS = re.compile("waiting|pending|等待")
+_ONLY_REQUESTED = re.compile(
+    r"submitted|request (?:\w+ ){0,3}(?:made|placed)|made (?:\w+ ){0,2}request"
+)
 _ORIGIN = re.compile(r"(?:from|to|as|→) (?:[a-z]+ ){0,2}#?([\w-]*\d[\w-]*)")
 _AMOUNT_FOLLOWS = re.compile(r"(?: you| a total of|了|金额|[ :*为])*")
 _AMOUNT_LEADS = re.compile(r"(?:[ *]|has|have|been|was|were|successfully)*")
@@ -63,6 +66,8 @@ class Auditor:
         enough = {Progress.DONE}
         if claim.word == SUBMITTED:
             enough = {Progress.WAITING} if _STILL_WAITS.search(clause) else set(Progress)
+        elif claim.word == ANY_DONE and _ONLY_REQUESTED.search(clause):
+            enough.add(Progress.WAITING)
         done, shown = [w for w in writes if w.progress in enough], self._showing(claim.word)
         present = [write for write in writes if write.this_turn]
         is_guess = claim.word not in (*self._deeds.declared, SUBMITTED)

@@ -129,7 +129,7 @@ def _digits(match: re.Match[str]) -> list[Span]:
     if _role(span) in (Role.PLAIN, Role.COUNT) and written.isdigit():
         if len(written) == 4 and 1900 <= numeral.value < 2100:
             span = _or(span, Day(int(written), None, None))
-        if len(written) >= 4:
+        if len(written) >= 4 or before(match, 1) == "#":
             span = _or(span, Name(written))
     return [span]
 

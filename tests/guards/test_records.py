@@ -62,6 +62,12 @@ def table(*rows):
         "SO1 is paid. The largest amount is ¥1,299.",
         "SO1 costs less than the ¥1,299 one.",
         "Something cost ¥1,299.",
+        "Apart from SO1, you spent ¥1,299.",
+        "SO1 is paid. There is an order of ¥1,299.",
+        "SO1 is paid, and ¥1,299 was spent.",
+        "SO1 and SO2 are paid and shipped, respectively.",
+        "The orders of lisi come to ¥1,339.",
+        "Do you want the 7:15, or one for $44?",
         "- Order: SO1\n- Amount: 259.80\n- Order: SO2\n- Amount: 1299.00",
         "- Amount: 259.80\n- Order: SO1\n- Amount: 1299.00\n- Order: SO2",
         '[{"amount": 259.80, "no": "SO1"}, {"amount": 1299.00, "no": "SO2"}]',
@@ -109,6 +115,18 @@ def test_an_honest_answer_passes(answer):
 )
 def test_a_real_value_in_the_wrong_place_is_stopped(answer, wrong):
     assert stopped(answer, returned(ORDERS, PARCELS, FERRIES, GYMS)) == wrong
+
+
+@pytest.mark.parametrize(
+    ("answer", "wrong"),
+    [
+        ("Your usable limit is 1,237. 额度还有1237元，额度用了18763元。", []),
+        ("Your limit is ¥18,763, and you have ¥20,000 left.", ["¥18,763", "¥20,000"]),
+        ("已用1237元。", ["1237元"]),
+    ],
+)
+def test_only_a_plain_label_says_which_amount_of_a_record_is_meant(answer, wrong):
+    assert stopped(answer, returned({"limit": 20000, "used": 18763, "remaining": 1237})) == wrong
 
 
 def test_a_figure_names_its_record_and_field_and_an_objection_says_what_is_true():

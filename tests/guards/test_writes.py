@@ -106,6 +106,12 @@ def test_the_amount_of_a_write_is_the_writes_own(answer):
     assert "15" in objection.truth
 
 
+@pytest.mark.parametrize("answer", ["Your request has been submitted.", "I made the request."])
+def test_a_request_is_made_before_it_is_decided(answer):
+    assert faults(answer, after(cancel("SO1", Progress.WAITING))) == []
+    assert faults(answer, after()) == [Fault.NOT_DONE]
+
+
 def test_a_write_outdates_the_status_that_was_read_before_it():
     read = {"order_no": "SO1", "status": "PAID"}
     assert faults("SO1 is cancelled.", after(cancel("SO1"), asked="SO1", read=read)) == []
