@@ -34,8 +34,8 @@ def cases_in(path: Path) -> Iterator[tuple[str, Answer]]:
                     yield case["kind"], answer
 
 
-def report(path: Path) -> None:
-    """The time includes the first reading of each source, as a live answer's does."""
+def report(path: Path) -> list[float]:
+    """Returns each case's CPU time, which includes the first reading of its new sources."""
     right: dict[str, list[bool]] = defaultdict(list)
     costs = []
     for kind, answer in cases_in(path):
@@ -43,11 +43,16 @@ def report(path: Path) -> None:
         passed = answer.verdict().passed
         costs.append((time.process_time() - started) * 1000)
         right[kind].append(passed == (kind in MUST_PASS))
-    median, slow = statistics.median(costs), statistics.quantiles(costs, n=20)[-1]
-    print(f"{path.stem}: CPU median {median:.1f} ms, 95th percentile {slow:.1f} ms")
+    report_speed(path.stem, costs)
     for kind, outcomes in sorted(right.items()):
         verb = "passed" if kind in MUST_PASS else "stopped"
         print(f"  {kind}: {statistics.mean(outcomes):.1%} of {len(outcomes)} {verb}")
+    return costs
+
+
+def report_speed(name: str, costs: list[float]) -> None:
+    median, slow = statistics.median(costs), statistics.quantiles(costs, n=20)[-1]
+    print(f"{name}: CPU median {median:.1f} ms, 95th percentile {slow:.1f} ms")
 
 
 def report_growth() -> None:
@@ -68,8 +73,7 @@ def report_growth() -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("files", type=Path, nargs="+")
-    for path in parser.parse_args().files:
-        report(path)
+    report_speed("all", [cost for path in parser.parse_args().files for cost in report(path)])
     report_growth()
 
 
