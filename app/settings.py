@@ -1,5 +1,6 @@
 """Settings, from the environment or `.env`. Each is `HANDRAIL_` and its name in capitals."""
 
+import json
 from dataclasses import replace
 from decimal import Decimal
 from pathlib import Path
@@ -7,8 +8,16 @@ from typing import Annotated, Any, Self
 from zoneinfo import ZoneInfo
 
 from platformdirs import user_data_path
-from pydantic import AfterValidator, Field, HttpUrl, PrivateAttr, SecretStr, ValidationError
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    HttpUrl,
+    PrivateAttr,
+    SecretStr,
+    ValidationError,
+)
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 from tzlocal import get_localzone
 
 from handrail.agents import SHIPPED, part_of
@@ -18,6 +27,17 @@ from handrail.graph.model.profiles import PROFILES, Profile, profile_for
 
 LOCAL_MODEL_TIMEOUT = 300  # it reads its prompt on a CPU
 
+
+def _request_fields(given: Any) -> Any:
+    fields = json.loads(given) if isinstance(given, str) else given
+    if isinstance(fields, dict) and (
+        ours := fields.keys() & {"model", "messages", "input", "tools"}
+    ):
+        raise ValueError(f"{min(ours)} can't be set here")
+    return fields
+
+
+RequestFields = Annotated[dict[str, Any], NoDecode, BeforeValidator(_request_fields)]
 Price = Annotated[Decimal, Field(ge=0)]
 Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
 
@@ -61,8 +81,12 @@ class Settings(FromEnvironment):
     api_key: SecretStr | None = None
     provider: str | None = None
     stream: bool = False
+    responses_api: bool = False
+    extra_body: RequestFields = Field(default_factory=dict)
+    """Fields to add to each model request. A null removes one."""
     embedding_model: str | None = None
     input_price: Price = Decimal(0)
+    cached_input_price: Price | None = None
     output_price: Price = Decimal(0)
 
     model_timeout: float | None = None
@@ -127,13 +151,13 @@ class Settings(FromEnvironment):
 
     @property
     def prices(self) -> Prices:
-        return Prices(self.input_price, self.output_price)
+        return Prices(self.input_price, self.output_price, self.cached_input_price)
 
     def model_for(self, agent: str) -> str:
         own = part_of(agent, "settings")
         return self._agents_models.get(agent) or (own.model_in(self) if own else self.model)
 
-    def limits_over(self, limits: Limits, model: str) -> Limits:
+    def limits_over(self, limits: Limits, model: object) -> Limits:
         changes = {
             name.removeprefix("max_"): value
             for name, value in self
@@ -141,11 +165,11 @@ class Settings(FromEnvironment):
         }
         if is_local(model):
             changes.setdefault("model_timeout", max(limits.model_timeout, LOCAL_MODEL_TIMEOUT))
-        elif cap := self.profile.context_chars:
+        elif isinstance(model, str) and (cap := self.profile.context_chars):
             changes.setdefault("history_chars", min(limits.history_chars, cap))
             changes.setdefault("result_chars", min(limits.result_chars, cap // 2))
         return replace(limits, **changes)
 
 
-def is_local(model: str) -> bool:
-    return model.partition(":")[0] == "local"
+def is_local(model: object) -> bool:
+    return isinstance(model, str) and model.partition(":")[0] == "local"

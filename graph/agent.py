@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date, timedelta
 from functools import cached_property, lru_cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pydantic import BaseModel
 
@@ -16,6 +16,9 @@ from handrail.prompts import LANGUAGES, Prompt, PromptError, tell_model
 from handrail.tools.definition import TOOL_NAME, Tool
 from handrail.tools.general import GENERAL_TOOLS
 from handrail.tools.registry import Registry
+
+if TYPE_CHECKING:
+    from langchain_core.language_models import BaseChatModel
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -40,9 +43,10 @@ class Agent:
     general_tools: Sequence[str] = ("calculate", "hand_over")
     """Without hand_over, a fallback files no ticket either."""
 
-    model: str | None = None
-    """Instead of HANDRAIL_MODEL, at the same provider."""
+    model: "str | BaseChatModel | None" = None
+    """A name to use instead of HANDRAIL_MODEL at the same provider, or any LangChain chat model."""
     temperature: float = 0.1
+    """A LangChain model keeps its own."""
 
     output: type[BaseModel] | None = None
     """Makes the answer a validated object."""
@@ -56,6 +60,14 @@ class Agent:
             raise SetupError(f"An agent's name is 1 to 64 letters, digits, _ or -: {self.name!r}.")
         if isinstance(self.retired, str):
             raise SetupError(f"Agent {self.name}: retired takes a list, not one string.")
+        if not isinstance(self.model, str | None):
+            from langchain_core.language_models import BaseChatModel
+
+            if not isinstance(self.model, BaseChatModel):
+                raise SetupError(
+                    f"Agent {self.name}: model takes a name or a LangChain chat model with nothing "
+                    f"bound to it, not a {type(self.model).__name__}."
+                )
         self.registry.check()
         writes = {tool.name for tool in self.registry.values() if tool.is_write}
         topics = {*self.registry, *(tool.group for tool in self.registry.values())}

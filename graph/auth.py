@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from langchain_core.messages import HumanMessage, convert_to_messages
+from langchain_core.messages import BaseMessage, HumanMessage, convert_to_messages
 from langgraph.types import Command
 
 from handrail.checkpoints import people, threads
@@ -91,9 +91,21 @@ def _users_messages(input: Any, max_chars: int) -> list[HumanMessage]:
     said = [message for message in parsed if message.type == "human"][-1:]
     if parsed and not said:
         raise InputError("Only a user's message can start a turn.")
+    return [_as_text(message, max_chars) for message in said]
+
+
+def _as_text(message: BaseMessage, max_chars: int) -> HumanMessage:
+    """Images and files are left out, as no guard could check a figure that was read from one."""
+    blocks = [message.content] if isinstance(message.content, str) else message.content
+    texts = [block if isinstance(block, str) else _text_of(block) for block in blocks]
     # One character over the limit is kept: enough for `intake` to refuse, and little to store.
-    texts = [message.text[: max_chars + 1].encode(errors="replace").decode() for message in said]
-    return [
-        HumanMessage(text.replace("\0", ""), id=message.id or new_id("user"))
-        for message, text in zip(said, texts, strict=True)
-    ]
+    text = "\n\n".join(filter(None, texts))[: max_chars + 1].encode(errors="replace").decode()
+    notes = {"handrail": {"left_out": True}} if None in texts else {}
+    return HumanMessage(
+        text.replace("\0", ""), id=message.id or new_id("user"), response_metadata=notes
+    )
+
+
+def _text_of(block: Mapping[str, Any]) -> str | None:
+    text = block.get("text") if block.get("type") in ("text", "input_text") else None
+    return text if isinstance(text, str) else None

@@ -15,7 +15,7 @@ from langchain_core.messages import AIMessage, AnyMessage, ToolMessage
 from handrail.checkpoints.sql import to_json
 from handrail.graph.limits import Stop
 from handrail.graph.messages import notes_on
-from handrail.graph.model.exchange import WireMessage
+from handrail.graph.model.exchange import ATTACHED, WireMessage
 from handrail.prompts import tell_model
 from handrail.tools.results import Code, Envelope
 
@@ -55,6 +55,8 @@ class PastTurn:
     results: list[Result] = field(default_factory=list)
     receipts: list[str] = field(default_factory=list)
     stop_reason: str | None = None
+    ids: list[str] = field(default_factory=list)
+    """Of the model's messages and calls."""
 
     @cached_property
     def chars(self) -> int:
@@ -66,7 +68,7 @@ def recent_turns(
     messages: Sequence[AnyMessage],
     max_turns: int,
     max_chars: int,
-    reasoning: Mapping[str, str] | None = None,
+    attached: Mapping[str, Any] | None = None,
 ) -> list[PastTurn]:
     """Oldest first. The last is the present turn, which is there whatever its size."""
     turns: list[PastTurn] = []
@@ -80,7 +82,7 @@ def recent_turns(
             "handrail", ()
         ):
             continue
-        turn, end = _read_turn(messages[start:end], answers, reasoning or {}), start
+        turn, end = _read_turn(messages[start:end], answers, attached or {}), start
         filtered_in_a_row = filtered_in_a_row + 1 if turn.stop_reason == Stop.CONTENT_FILTER else 0
         if turns and filtered_in_a_row == 2:  # so the passage that it objects to is further back
             break
@@ -101,7 +103,7 @@ def note(text: str) -> WireMessage:
 
 
 def _read_turn(
-    messages: Sequence[AnyMessage], answers: Mapping[str, ToolMessage], reasoning: Mapping[str, str]
+    messages: Sequence[AnyMessage], answers: Mapping[str, ToolMessage], attached: Mapping[str, Any]
 ) -> PastTurn:
     """From a question, or from the receipt at which an earlier question's task goes on."""
     resumes = notes_on(messages[0]).get("resumes")
@@ -116,10 +118,12 @@ def _read_turn(
         if not isinstance(message, AIMessage):
             continue
         notes = notes_on(message)
+        turn.ids += [str(message.id), *(str(call["id"]) for call in message.tool_calls)]
+        said = {"role": "assistant", "content": message.text, **_sent_back(message.id, attached)}
         if message.tool_calls:
             results = [_result_of(call, answers) for call in message.tool_calls]
             turn.results += results
-            turn.wire += _calls_with_results(results, reasoning.get(message.id or ""))
+            turn.wire += _calls_with_results(said, results, attached)
         elif notes.get("kind") in ("receipt", "summary"):
             _add_receipt(
                 turn, message, is_before_question=turn.wire[-1] is asked, in_task=bool(resumes)
@@ -127,8 +131,10 @@ def _read_turn(
         elif notes.get("kind") == "fallback":
             turn.stop_reason = notes.get("stop_reason")
             turn.wire.append({"role": "assistant", "content": message.text.partition("\n")[0]})
+        elif notes.get("kind") == "notice":
+            turn.wire.insert(-1, note(tell_model("left_out")))
         elif message.text and not notes.get("unfinished"):
-            turn.wire.append({"role": "assistant", "content": message.text})
+            turn.wire.append(said)
     return turn
 
 
@@ -158,17 +164,23 @@ def _result_of(call: Mapping[str, Any], answers: Mapping[str, ToolMessage]) -> R
     return Result(*named, Envelope(Code.NOT_RUN, None, tell_model("call.not_run")).text())
 
 
-def _calls_with_results(results: Sequence[Result], reasoning: str | None) -> list[WireMessage]:
+def _sent_back(part_id: str | None, attached: Mapping[str, Any]) -> dict[str, Any]:
+    return {ATTACHED: attached[part_id]} if part_id and part_id in attached else {}
+
+
+def _calls_with_results(
+    said: WireMessage, results: Sequence[Result], attached: Mapping[str, Any]
+) -> list[WireMessage]:
     calls = [
         {
             "id": result.call_id,
             "type": "function",
             "function": {"name": result.tool, "arguments": to_json(result.args)},
+            **_sent_back(result.call_id, attached),
         }
         for result in results
     ]
-    thought = {"reasoning_content": reasoning} if reasoning else {}
     return [
-        {"role": "assistant", "content": "", "tool_calls": calls, **thought},
+        {**said, "content": "", "tool_calls": calls},
         *({"role": "tool", "tool_call_id": r.call_id, "content": r.text} for r in results),
     ]

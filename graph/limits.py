@@ -90,6 +90,13 @@ class Prices:
 
     input: Decimal = Decimal(0)
     output: Decimal = Decimal(0)
+    cached_input: Decimal | None = None
+    """By default, the same as other input."""
 
-    def micros(self, input_tokens: int, output_tokens: int) -> int:
-        return round(input_tokens * self.input + output_tokens * self.output)
+    def micros(self, input_tokens: int, output_tokens: int, cached_tokens: int = 0) -> int:
+        """The cached tokens are among the input tokens."""
+        cached = min(cached_tokens, input_tokens)
+        price = self.input if self.cached_input is None else self.cached_input
+        return round(
+            (input_tokens - cached) * self.input + cached * price + output_tokens * self.output
+        )

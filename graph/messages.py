@@ -15,7 +15,7 @@ def new_id(prefix: str) -> str:
 
 
 def said(kind: str, text: str, message_id: str | None = None, **notes: Any) -> AIMessage:
-    """An `answer`, a `receipt`, a `summary` of many receipts, or a `fallback`."""
+    """An `answer`, a `receipt`, a `summary` of many receipts, a `notice` or a `fallback`."""
     return AIMessage(
         text, id=message_id or new_id(kind), response_metadata={"handrail": {"kind": kind, **notes}}
     )

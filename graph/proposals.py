@@ -103,9 +103,9 @@ def _judge(context: CheckContext, call: Call, earlier: Sequence[_Judged]) -> _Ju
     judged = _Judged(_storable(call.name), {}, is_write=bool(known and known.is_write))
     try:
         if call.name == more_tools.name:
-            return _widen(context, checks.parse_arguments(call.arguments))
+            return _widen(context, checks.parse_arguments(call.arguments, more_tools.parameters))
         tool = checks.permitted_tool(context, call.name)
-        judged = replace(judged, args=checks.parse_arguments(call.arguments))
+        judged = replace(judged, args=checks.parse_arguments(call.arguments, tool.parameters))
         judged = replace(judged, args=valid_arguments(tool, judged.args))
         for check in checks.CALL_CHECKS:
             check(context, tool, judged.args)

@@ -107,8 +107,6 @@ class Draft(TypedDict, total=False):
     reply: dict[str, Any]
     correction: list[dict[str, str]]
     """The refused reply and what was wrong with it, for the next request alone."""
-    reasoning: dict[str, str]
-    """By message id, for providers that want it back within the turn."""
 
 
 class Input(TypedDict):
@@ -121,6 +119,8 @@ class Output(Input, total=False):
 
 class State(Output, total=False):
     draft: Draft
+    attached: dict[str, Any]
+    """What providers attached, by the id of its message or call. No stream shows it."""
 
 
 @dataclass(frozen=True)
@@ -132,6 +132,7 @@ class Step:
     """To add to the thread."""
     draft: Draft | None = None
     """None leaves it as it is."""
+    attached: dict[str, Any] | None = None
     events: Sequence[Event] = ()
     """For the turn's timeline."""
     told: Sequence[Action] = ()

@@ -70,4 +70,6 @@ def _update(step: Step) -> dict[str, Any]:
         update["messages"] = list(step.messages)
     if step.draft is not None:
         update["draft"] = step.draft
+    if step.attached is not None:
+        update["attached"] = step.attached
     return update

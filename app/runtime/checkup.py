@@ -11,8 +11,9 @@ from typing import Any
 
 from handrail.approvals import ledger
 from handrail.checkpoints.errors import HandrailError, SetupError, StorageError
-from handrail.graph.model.exchange import Fault, ModelFailure, Request
+from handrail.graph.model.exchange import ATTACHED, Fault, ModelFailure, Reply, Request
 from handrail.graph.services import Services
+from handrail.runtime.models import LazyModel, name_of
 from handrail.runtime.policy_check import policy_faults, policy_warnings
 from handrail.runtime.workspace import Workspace
 from handrail.settings import Settings, is_local
@@ -26,6 +27,7 @@ _CURES = {
     Fault.UNAVAILABLE: "The provider can't be reached, or is failing. Check HANDRAIL_BASE_URL.",
     Fault.TIMEOUT: "No reply in time. Check HANDRAIL_BASE_URL, or raise HANDRAIL_MODEL_TIMEOUT.",
 }
+_RESPONSES_CURE = "This model needs the Responses API. Set HANDRAIL_RESPONSES_API=true."
 _OTHER_CURE = (
     "The provider refused the request. Check HANDRAIL_MODEL, HANDRAIL_PROVIDER, and that "
     "HANDRAIL_BASE_URL ends as its docs say (often /v1)."
@@ -106,35 +108,48 @@ def _check_policy(workspace: Workspace) -> str:
 
 async def _round_trip(services: Services) -> str:
     """The code is random, so a model can only say it if the result really reached it."""
-    await services.model.prepare()
+    model, result = services.model, get_door_code()
+    await model.prepare()
     started = time.monotonic()
     messages: list[dict[str, Any]] = [
         {"role": "system", "content": "Answer from your tools."},
         {"role": "user", "content": "What is the door code?"},
     ]
-    result = get_door_code()
-    function = {"name": get_door_code.name, "arguments": "{}"}
-    exchange: list[dict[str, Any]] = [
-        {
-            "role": "assistant",
-            "content": "",
-            "tool_calls": [{"id": "call_doctor", "type": "function", "function": function}],
-        },
-        {"role": "tool", "tool_call_id": "call_doctor", "content": Envelope.of(result).text()},
-    ]
     try:
         async with asyncio.timeout(2 * services.limits.model_timeout):
-            first = await services.model.complete(Request(messages, [get_door_code]))
-            if get_door_code.name not in [call.name for call in first.calls]:
-                raise SetupError(
-                    "The model answered without calling the tool. Choose a model that supports "
-                    "tools; vLLM needs --enable-auto-tool-choice, and llama.cpp --jinja."
-                )
-            second = await services.model.complete(Request(messages + exchange, [get_door_code]))
+            first = await model.complete(Request(messages, [get_door_code]))
+            messages = [*messages, *_call_and_result(first, result)]
+            # Streamed, as answers are.
+            second = await model.complete(
+                Request(messages, [get_door_code], on_text=lambda _: None)
+            )
     except TimeoutError:
         raise SetupError(_CURES[Fault.TIMEOUT]) from None
     except ModelFailure as failure:
-        raise SetupError(f"{_CURES.get(failure.fault, _OTHER_CURE)} ({failure})") from None
+        cure = _RESPONSES_CURE if "v1/responses" in str(failure) else _OTHER_CURE
+        raise SetupError(f"{_CURES.get(failure.fault, cure)} ({failure})") from None
     if str(result["door_code"]) not in second.content.replace(",", ""):
         raise SetupError("The model called the tool but didn't use its result. Check its template.")
-    return f"It called a tool and used the result, in {time.monotonic() - started:.1f} s."
+    report = f"It called a tool and used the result, in {time.monotonic() - started:.1f} s."
+    if own := services.agent.model:
+        report = f"The agent has its own model, {name_of(own)}. {report}"
+    if isinstance(model, LazyModel) and (quirks := model.quirks.describe()):
+        report += f" Adapted to this model: {'; '.join(quirks)}."
+    return report
+
+
+def _call_and_result(reply: Reply, result: object) -> list[dict[str, Any]]:
+    call = next((call for call in reply.calls if call.name == get_door_code.name), None)
+    if reply.cut_off:
+        raise SetupError("The model's reply was cut off. Raise HANDRAIL_MAX_OUTPUT_TOKENS.")
+    if call is None:
+        raise SetupError(
+            "The model answered without calling the tool. Choose a model that supports "
+            "tools; vLLM needs --enable-auto-tool-choice, and llama.cpp --jinja."
+        )
+    function = {"name": call.name, "arguments": "{}"}
+    sent = {"id": "call_doctor", "type": "function", "function": function, ATTACHED: call.attached}
+    return [
+        {"role": "assistant", "content": "", "tool_calls": [sent], ATTACHED: reply.attached},
+        {"role": "tool", "tool_call_id": "call_doctor", "content": Envelope.of(result).text()},
+    ]

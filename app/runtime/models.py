@@ -1,22 +1,46 @@
 """From settings to a model."""
 
+from functools import cache
+from typing import TYPE_CHECKING, Any
+from urllib.parse import urlsplit
+
 from handrail.checkpoints.errors import SetupError
 from handrail.graph.model.exchange import ChatModel, Reply, Request
+from handrail.graph.model.quirks import Quirks
 from handrail.settings import Settings, is_local
 from handrail.tools.executor import off_loop
+
+if TYPE_CHECKING:
+    from langchain_core.language_models import BaseChatModel
+
+
+def name_of(model: "str | BaseChatModel") -> str:
+    if isinstance(model, str):
+        return model
+    return str(getattr(model, "model_name", None) or getattr(model, "model", type(model).__name__))
+
+
+@cache
+def _quirks_of(endpoint: str, model: str, responses_api: bool) -> Quirks:
+    """One for the process, so that no other agent or picture pays for the same refusal."""
+    return Quirks()
 
 
 class LazyModel:
     """Imports its client when first needed, so that commands which ask no model start quickly."""
 
-    def __init__(self, settings: Settings, name: str, temperature: float, max_tokens: int) -> None:
+    def __init__(
+        self, settings: Settings, model: "str | BaseChatModel", temperature: float, max_tokens: int
+    ) -> None:
         has_provider = settings.base_url or settings.provider
-        if name == "local" and has_provider and "model" not in settings.model_fields_set:
+        if model == "local" and has_provider and "model" not in settings.model_fields_set:
             raise SetupError("A provider is set, but no model: set HANDRAIL_MODEL.")
-        self._settings, self._name = settings, name
-        self._endpoint = None if is_local(name) else settings.endpoint
+        self._settings, self._chosen = settings, model
         self._temperature, self._max_tokens = temperature, max_tokens
         self._model: ChatModel | None = None
+        self.quirks = Quirks()
+        if isinstance(model, str) and not is_local(model):
+            self.quirks = _quirks_of(settings.endpoint, model, settings.responses_api)
 
     async def prepare(self) -> None:
         await (await self._loaded()).prepare()
@@ -31,22 +55,28 @@ class LazyModel:
         return self._model
 
     def _build(self) -> ChatModel:
-        if self._endpoint is None:
+        settings, model = self._settings, self._chosen
+        options: dict[str, Any] = {"max_output_tokens": self._max_tokens}
+        if isinstance(model, str) and is_local(model):
             from handrail.local_model.chat import LocalModel
 
-            return LocalModel(
-                self._name.partition(":")[2],
-                temperature=self._temperature,
-                max_output_tokens=self._max_tokens,
-            )
+            return LocalModel(model.partition(":")[2], temperature=self._temperature, **options)
+        options |= {"model": model, "stream": settings.stream, "quirks": self.quirks}
+        if not isinstance(model, str):
+            from handrail.graph.model.langchain import LangChainModel
+
+            return LangChainModel(**options)
+        options |= {
+            "base_url": settings.endpoint,
+            "api_key": settings.key,
+            "profile": settings.profile,
+            "temperature": self._temperature,
+            "extra_body": settings.extra_body,
+        }
+        if settings.responses_api or urlsplit(settings.endpoint).path.endswith("/responses"):
+            from handrail.graph.model.langchain import ResponsesModel
+
+            return ResponsesModel(**options)
         from handrail.graph.model.client import OpenAICompatibleModel
 
-        return OpenAICompatibleModel(
-            model=self._name,
-            base_url=self._endpoint,
-            api_key=self._settings.key,
-            profile=self._settings.profile,
-            temperature=self._temperature,
-            max_output_tokens=self._max_tokens,
-            stream=self._settings.stream,
-        )
+        return OpenAICompatibleModel(**options)

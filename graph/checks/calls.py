@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from handrail.graph.checks.context import CheckContext
+from handrail.graph.checks.decoding import Schema, decoded, read_json
 from handrail.graph.limits import Stop
 from handrail.guards import unsourced_figures
 from handrail.prompts import tell_model
@@ -34,13 +35,11 @@ def permitted_tool(context: CheckContext, name: str) -> Tool:
     raise CallFailed(Code.INVALID, reason, advice)
 
 
-def parse_arguments(text: str) -> Arguments:
+def parse_arguments(text: str, schema: Schema) -> Arguments:
     """A JSON object that can be stored and sent back, or a refusal. It is never repaired."""
     try:
-        # An id sent as a number may not fit in 64 bits.
-        arguments = json.loads(
-            text.strip() or "{}", parse_int=lambda n: n if len(n) > 18 else int(n)
-        )
+        written = read_json(text.strip() or "null")
+        arguments = {} if written is None else decoded(written, [schema], schema)
         json.dumps(arguments, allow_nan=False, ensure_ascii=False).encode()
         if isinstance(arguments, dict) and _nesting(arguments) <= _MAX_NESTING:
             return arguments

@@ -1,1 +1,1 @@
-"""One model request, to any OpenAI-compatible provider."""
+"""One model request, to any provider."""

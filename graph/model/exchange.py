@@ -9,6 +9,9 @@ from handrail.tools.definition import Tool
 
 WireMessage = dict[str, Any]  # a message in OpenAI's chat format
 
+ATTACHED = "attached"  # on a wire message or call: what its provider attached, to be sent back
+LANGCHAIN = "langchain"  # among those: what only a LangChain model can take back
+
 
 @dataclass(frozen=True)
 class Request:
@@ -27,6 +30,7 @@ class Call:
     name: str
     arguments: str
     """Exactly as the model wrote them, so that broken JSON is never repaired into a call."""
+    attached: dict[str, Any] = field(default_factory=dict, compare=False, repr=False)
 
 
 @dataclass(frozen=True)
@@ -35,9 +39,12 @@ class Reply:
     calls: Sequence[Call] = ()
     cut_off: bool = False
     refused: bool = False
-    reasoning: str = ""
+    attached: dict[str, Any] = field(default_factory=dict, repr=False)
+    """Reasoning, signatures and the like. They go back to the provider, and never to a user."""
     input_tokens: int = 0
     output_tokens: int = 0
+    cached_tokens: int = 0
+    """Those of the input tokens that the provider read from its cache."""
 
 
 class Fault(StrEnum):

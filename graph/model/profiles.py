@@ -1,10 +1,10 @@
-"""What each provider needs, beyond the common format."""
+"""Each provider's address and best defaults. What a model refuses is learnt, in `quirks`."""
 
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import parse_qsl, urlsplit
 
 
 @dataclass(frozen=True)
@@ -18,10 +18,9 @@ class Profile:
     options: Mapping[str, Any] = field(default_factory=dict)
     options_with_tools: Mapping[str, Any] = field(default_factory=dict)
     output_limit_field: str = "max_tokens"
-    without_temperature: re.Pattern[str] | None = None
-    """Models that refuse a temperature."""
-    wants_reasoning_back: bool = False
     quota_error_is_throttling: bool = False
+    may_think_unmarked: bool = False
+    """Unless it is started with a reasoning parser, the server leaves reasoning in the text."""
     context_chars: int | None = None
     """A cap on the history, for a provider that cuts long requests in silence."""
 
@@ -39,10 +38,22 @@ _ALL = (
     Profile(
         "openai",
         "https://api.openai.com/v1",
-        hosts=("api.openai.com", "openai.azure.com"),
+        hosts=("api.openai.com",),
         key_variable="OPENAI_API_KEY",
         output_limit_field="max_completion_tokens",
-        without_temperature=re.compile(r"o\d|gpt-[5-9]"),
+    ),
+    Profile(
+        "azure",
+        hosts=(
+            "openai.azure.com",
+            "openai.azure.cn",
+            "openai.azure.us",
+            "cognitiveservices.azure.com",
+            "services.ai.azure.com",
+            "api.cognitive.microsoft.com",
+        ),
+        key_variable="OPENAI_API_KEY",
+        output_limit_field="max_completion_tokens",
     ),
     Profile(
         "deepseek",
@@ -50,11 +61,20 @@ _ALL = (
         hosts=("api.deepseek.com",),
         key_variable="DEEPSEEK_API_KEY",
         options={"thinking": {"type": "disabled"}},
-        wants_reasoning_back=True,  # for the models that always think
     ),
-    Profile("vllm", options={"chat_template_kwargs": {"enable_thinking": False}}),
-    Profile("ollama", "http://localhost:11434/v1", port=11434, context_chars=6000),  # of 4k tokens
-    Profile("llama.cpp", options_with_tools={"parallel_tool_calls": True}),
+    Profile(
+        "vllm",
+        options={"chat_template_kwargs": {"enable_thinking": False}},
+        may_think_unmarked=True,
+    ),
+    Profile(
+        "ollama",
+        "http://localhost:11434/v1",
+        port=11434,
+        options={"reasoning_effort": "none"},
+        context_chars=6000,  # of 4k tokens
+    ),
+    Profile("llama.cpp", options_with_tools={"parallel_tool_calls": True}, may_think_unmarked=True),
     Profile("generic"),
 )
 PROFILES = {profile.name: profile for profile in _ALL}
@@ -68,3 +88,19 @@ def profile_for(base_url: str) -> Profile:
         if profile.port and profile.port == url.port:
             return profile
     return PROFILES["generic"]
+
+
+def address_of(base_url: str, profile: Profile, api_key: str) -> dict[str, Any]:
+    """The SDK's arguments for a URL as a portal shows it, perhaps with an operation and a query."""
+    url = urlsplit(base_url)
+    path = re.sub(r"/(chat/completions|responses)$", "", url.path.rstrip("/"))
+    query = dict(parse_qsl(url.query))
+    is_azure = profile.name == "azure" or "api-version" in query
+    if profile.name == "azure" and re.fullmatch(r"(/api/projects/[^/]+)?", path):
+        path, query = "/openai/v1", {}  # the address of a whole resource or project
+    return {
+        "base_url": f"{url.scheme}://{url.netloc}{path}",
+        "api_key": api_key or "none",
+        "default_query": query,
+        "default_headers": {"api-key": api_key} if is_azure and api_key else {},
+    }

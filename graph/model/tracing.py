@@ -31,6 +31,7 @@ async def traced(
     except BaseException as error:
         await span.on_llm_error(error)
         raise
-    said = AIMessage(reply.content, response_metadata={"calls": [vars(c) for c in reply.calls]})
+    calls = [{"name": call.name, "arguments": call.arguments} for call in reply.calls]
+    said = AIMessage(reply.content, response_metadata={"calls": calls})
     await span.on_llm_end(LLMResult(generations=[[ChatGeneration(message=said)]]))
     return reply

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from handrail.graph.attachments import keeping_attachments
 from handrail.graph.checks.answers import Objection, judge_answer
 from handrail.graph.checks.context import CheckContext
 from handrail.graph.checks.output import prose_in, read_output
@@ -16,7 +17,7 @@ from handrail.prompts import tell_model
 
 def guardrail(state: State, turn: Turn, run: Run) -> Step:
     draft, limits = state.get("draft", {}), run.services.limits
-    reply, reasoning = draft.get("reply", {}), draft.get("reasoning", {})
+    reply = draft.get("reply", {})
     history = recent_turns(state["messages"], limits.history_turns, limits.history_chars)
     context, text = (
         CheckContext(run, turn, history),
@@ -28,10 +29,8 @@ def guardrail(state: State, turn: Turn, run: Run) -> Step:
     elif reply.get("calls"):
         # Text beside calls is dropped, but for the sentences that have passed and been shown.
         step = accept_calls(context, [Call(**call) for call in reply["calls"]])
-        if step.messages and reply.get("reasoning"):
-            reasoning = {**reasoning, str(step.messages[0].id): reply["reasoning"]}
-        said = [*run.answer.break_off(), *step.messages]
-        return replace(step, messages=said, draft={"reasoning": reasoning})
+        step = replace(step, messages=[*run.answer.break_off(), *step.messages], draft={})
+        return keeping_attachments(step, state, history)
     elif reply.get("refused"):
         verdict = Objection(Stop.REFUSAL)
     elif not text:
@@ -39,7 +38,7 @@ def guardrail(state: State, turn: Turn, run: Run) -> Step:
     else:
         verdict = _answer(context, text)
     if isinstance(verdict, Step):
-        return verdict
+        return keeping_attachments(verdict, state, history)
 
     events = [event("guard", verdict=verdict.reason.value, detail=verdict.detail[:500])]
     if verdict.reason in turn.corrections:
@@ -47,9 +46,7 @@ def guardrail(state: State, turn: Turn, run: Run) -> Step:
     refused = [{"role": "assistant", "content": text}] if text and not reply.get("cut_off") else []
     advice = note(tell_model(f"correct.{verdict.reason}", detail=verdict.detail))
     turn = turn.but(corrections=[*turn.corrections, verdict.reason])
-    return Step(
-        turn, draft={"correction": [*refused, advice], "reasoning": reasoning}, events=events
-    )
+    return Step(turn, draft={"correction": [*refused, advice]}, events=events)
 
 
 def _answer(context: CheckContext, text: str) -> Step | Objection:

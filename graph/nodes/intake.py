@@ -3,9 +3,10 @@
 from handrail.checkpoints import turns
 from handrail.graph.catch_up import close_open_calls, has_news
 from handrail.graph.limits import Stop
+from handrail.graph.messages import notes_on, said
 from handrail.graph.run import Run, Unfinished
 from handrail.graph.state import State, Step, Turn, event
-from handrail.prompts import language_of
+from handrail.prompts import language_of, say
 
 
 def intake(state: State, turn: Turn, run: Run) -> Step:
@@ -27,7 +28,10 @@ def intake(state: State, turn: Turn, run: Run) -> Step:
         before = (list(turn.called), turn.offered)
         offered = services.router.offer(run.requester, question, run.options.page, *before)
         new, events = new.but(offered=offered), [event("offered", tools=offered)]
-    return Step(new, close_open_calls(turn, run), draft={}, events=events)
+    added = close_open_calls(turn, run)
+    if notes_on(thread[-1]).get("left_out"):
+        added.append(said("notice", say(new.language, "notice.left_out")))
+    return Step(new, added, draft={}, events=events)
 
 
 def _begin(trace_id: str, question: str, last: Turn, run: Run) -> Turn:

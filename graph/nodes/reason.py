@@ -15,10 +15,10 @@ from handrail.tools.invoke import invoke
 
 async def reason(state: State, turn: Turn, run: Run) -> Step:
     draft, limits = state.get("draft", {}), run.services.limits
-    reasoning = draft.get("reasoning", {})
-    history = recent_turns(state["messages"], limits.history_turns, limits.history_chars, reasoning)
+    attached = state.get("attached")
+    history = recent_turns(state["messages"], limits.history_turns, limits.history_chars, attached)
     if conclusion := await _conclusion_by_code(turn, run, history[-1]):
-        return Step(turn, draft=Draft(reply=asdict(conclusion), reasoning=reasoning))
+        return Step(turn, draft=Draft(reply=asdict(conclusion)))
     if spent := _spent(turn, limits, history[-1]):
         return Step(turn.stopping(spent))
 
@@ -27,13 +27,13 @@ async def reason(state: State, turn: Turn, run: Run) -> Step:
     turn = turn.but(rounds=turn.rounds + 1)
     if isinstance(reply, Stop):
         return Step(turn.stopping(reply), events=events)
-    cost = run.services.prices.micros(reply.input_tokens, reply.output_tokens)
+    cost = run.services.prices.micros(reply.input_tokens, reply.output_tokens, reply.cached_tokens)
     turn = turn.but(
         input_tokens=turn.input_tokens + reply.input_tokens,
         output_tokens=turn.output_tokens + reply.output_tokens,
         cost_micros=turn.cost_micros + cost,
     )
-    return Step(turn, draft=Draft(reply=asdict(reply), reasoning=reasoning), events=events)
+    return Step(turn, draft=Draft(reply=asdict(reply)), events=events)
 
 
 def _spent(turn: Turn, limits: Limits, present: PastTurn) -> Stop | None:

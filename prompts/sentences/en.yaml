@@ -48,6 +48,7 @@ answer.partial_text: (A result was too long and was cut, so this may be incomple
 pause.confirm: That approval named no request, so it may have been meant for an earlier one. To approve this one, submit its arguments unchanged as an edit, or send its id.
 pause.malformed: 'That was not a decision ({fault}). Send {{"decisions": [{{"type": "approve", "id": "{ref}"}}]}}. The other types are "reject", with "message", and "edit", with "edited_action": {{"name": …, "args": …}}.'
 
+notice.left_out: I can only read text, so the image or file in your message was left out.
 fallback.found: "What I found:"
 fallback.more: … and {count} more
 fallback.ticket: I have passed this to a person as ticket {number}.

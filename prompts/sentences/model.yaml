@@ -1,6 +1,7 @@
 # What code says to the model. Each failure ends in the next step.
 note: "[Handrail] {text}"
 already_shown: "The user has already read the start of your answer, which stays: «{text}» Write only what follows it."
+left_out: The next message came with an image or a file, which was left out. The user has been told. Don't guess what it held.
 output_schema: "When you have decided, reply with one JSON object alone that fits this schema: {schema}"
 
 call.unknown_tool: "You have no such tool. You may use: {tools}."

@@ -48,6 +48,7 @@ answer.partial_text: （查询结果过长，已被截断，以上内容可能�
 pause.confirm: 这次批准没有指明申请，可能针对的是之前的申请。如要批准本申请，请以“修改”方式原样提交参数，或附上申请 id。
 pause.malformed: '无法识别该决定（{fault}）。请发送 {{"decisions": [{{"type": "approve", "id": "{ref}"}}]}}。其他类型："reject"（附 "message"）和 "edit"（附 "edited_action": {{"name": …, "args": …}}）。'
 
+notice.left_out: 我只能阅读文字，消息中的图片或文件已略去。
 fallback.found: 已查到的信息：
 fallback.more: ……另有 {count} 条
 fallback.ticket: 已转人工处理，工单号 {number}。

@@ -16,7 +16,7 @@ moderation = Agent(
     policy={"request_human_review": {"rules": [{"approval": "none"}]}},
     general_tools=[],  # what it can't finish becomes a moderation ticket, not a hand-over
     temperature=0.2,
-    limits=Limits(output_tokens=600, calls_per_tool=3, message_chars=24_000, result_chars=24_000),
+    limits=Limits(calls_per_tool=3, message_chars=24_000, result_chars=24_000),
     output=Verdict,
     check_output=check_verdict,
     conclude=conclude,

@@ -8,7 +8,7 @@ from pydantic import Field, HttpUrl, SecretStr
 
 from handrail.checkpoints.people import DEFAULT_TENANT
 from handrail.graph.limits import Prices
-from handrail.settings import FromEnvironment, Price, Settings, is_local
+from handrail.settings import FromEnvironment, Price, Settings
 
 Share = Annotated[float, Field(ge=0, le=1)]
 
@@ -44,15 +44,12 @@ class ModerationSettings(FromEnvironment):
         return Prices(
             general.input if own_input is None else own_input,
             general.output if own_output is None else own_output,
+            general.cached_input if own_input is None else None,
         )
 
 
 def model_in(settings: Settings) -> str:
-    """Moderation has a model of its own: by default, on DashScope, its strongest."""
-    chose_local = is_local(settings.model) and "model" in settings.model_fields_set
-    on_dashscope = settings.profile.name == "dashscope" and not chose_local
-    usual = "qwen-max" if on_dashscope else settings.model
-    return ModerationSettings.load().moderation_model or usual
+    return ModerationSettings.load().moderation_model or settings.model
 
 
 def folder_in(home: Path) -> Path:

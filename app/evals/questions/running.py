@@ -15,6 +15,7 @@ from handrail.evals.questions.scoring import Scored, score
 from handrail.graph.limits import Stop
 from handrail.graph.services import Services
 from handrail.runtime.loading import load_agent
+from handrail.runtime.models import name_of
 from handrail.runtime.workspace import Workspace
 from handrail.settings import Settings
 
@@ -32,7 +33,7 @@ def evaluate(
         cases = read_cases(path or DESK_QUESTIONS, services, user)
         return Report(
             agent=services.agent.name,
-            model=services.agent.model or workspace.settings.model,
+            model=name_of(services.agent.model or workspace.settings.model),
             prompt_version=services.agent.versioned_prompt.version,
             results=asyncio.run(_ask_all(services, cases, on_progress)),
         )

@@ -34,7 +34,7 @@ class Figure(BaseModel):
 
 class Entry(BaseModel):
     id: str
-    kind: Literal["question", "answer", "receipt", "summary", "fallback", "closing"]
+    kind: Literal["question", "answer", "receipt", "summary", "notice", "fallback", "closing"]
     text: str
     figures: list[Figure] = []
     output: Any = Field(None, description="The answer, of an agent that has an output schema.")

@@ -3,18 +3,21 @@
 import pytest
 
 from handrail import Agent
-from handrail.graph.model.profiles import profile_for
+from handrail.checkpoints.errors import SetupError
+from handrail.graph.model.profiles import address_of, profile_for
+from handrail.settings import Settings
 from support.model import call
 from support.scripted_model import Reply
 
 QUOTA = call("get_my_expense_quota")
+ALWAYS = ("messages", "tools", "model", "stream", "stream_options")
 
 
 async def first_request(open_office, **settings):
     office = await open_office(**settings)
     await office.ask("How much quota is left?")
     request = office.model.requests[0]
-    return {k: v for k, v in request.items() if k not in ("messages", "tools", "model", "stream")}
+    return {k: v for k, v in request.items() if k not in ALWAYS}
 
 
 @pytest.mark.parametrize(
@@ -24,7 +27,7 @@ async def first_request(open_office, **settings):
         ("deepseek", {"thinking": {"type": "disabled"}}),
         ("vllm", {"chat_template_kwargs": {"enable_thinking": False}}),
         ("llama.cpp", {"parallel_tool_calls": True}),
-        ("ollama", {}),
+        ("ollama", {"reasoning_effort": "none"}),
         (None, {}),
     ],
 )
@@ -33,10 +36,18 @@ async def test_a_provider_is_sent_its_own_fields_and_no_others(open_office, prov
     assert sent == {"max_tokens": 300, "temperature": 0.1, **fields}
 
 
-@pytest.mark.parametrize(("name", "more"), [("gpt-4.1", {"temperature": 0.1}), ("o4-mini", {})])
-async def test_openais_reasoning_models_get_no_temperature(open_office, name, more):
-    sent = await first_request(open_office, provider="openai", model=name, max_output_tokens=300)
-    assert sent == {"max_completion_tokens": 300, **more}
+async def test_a_setting_adds_fields_and_its_null_removes_one(open_office, monkeypatch):
+    fields = '{"top_k": 5, "temperature": null, "enable_thinking": true, "max_tokens": null}'
+    monkeypatch.setenv("HANDRAIL_EXTRA_BODY", fields)
+    sent = await first_request(open_office, provider="dashscope")
+    assert sent == {"top_k": 5, "enable_thinking": True, "parallel_tool_calls": True}
+
+
+@pytest.mark.parametrize("written", ["{top_k: 5}", "[1]", '{"tools": []}'])
+def test_unusable_extra_fields_are_refused_by_name(monkeypatch, written):
+    monkeypatch.setenv("HANDRAIL_EXTRA_BODY", written)
+    with pytest.raises(SetupError, match="HANDRAIL_EXTRA_BODY"):
+        Settings.load()
 
 
 async def test_an_agent_without_tools_sends_no_tool_fields(open_office):
@@ -46,15 +57,41 @@ async def test_an_agent_without_tools_sends_no_tool_fields(open_office):
     assert not office.model.requests[0].keys() & {"tools", "parallel_tool_calls"}
 
 
-@pytest.mark.parametrize("stream", [False, True])
-@pytest.mark.parametrize(("provider", "returned"), [("deepseek", "Hmm."), ("dashscope", None)])
-async def test_reasoning_goes_back_to_who_wants_it_and_to_no_user(open_office, provider, returned):
-    office = await open_office(provider=provider)
-    office.model.will(Reply(tool_calls=[QUOTA], extra={"reasoning_content": "Hmm."}), "Fine.")
-    await office.ask("How much quota is left?")
-    [asked] = [m for m in office.model.requests[-1]["messages"] if m.get("tool_calls")]
-    assert asked.get("reasoning_content") == returned
-    assert "Hmm." not in str((await office.state()).values)
+@pytest.mark.parametrize(
+    ("cached", "price", "cost"),
+    [
+        ({"prompt_tokens_details": {"cached_tokens": 800}}, 1, 0.0048),
+        ({"prompt_cache_hit_tokens": 800}, 1, 0.0048),
+        ({"cached_tokens": 800}, 0, 0.004),
+        ({"cached_tokens": 800}, None, 0.012),
+    ],
+)
+async def test_cached_input_has_its_own_price(open_office, cached, price, cost):
+    office = await open_office(input_price=10, output_price=20, cached_input_price=price)
+    usage = {"prompt_tokens": 1000, "completion_tokens": 100, **cached}
+    office.model.will(Reply(content="Hello.", usage=usage))
+    assert float((await office.ask("Hello")).usage["cost"]) == cost
+
+
+@pytest.mark.parametrize(
+    "target",
+    [
+        "openai/deployments/prod/chat/completions?api-version=2025-01-01-preview",
+        "openai/responses?api-version=2025-04-01-preview",
+    ],
+)
+async def test_azures_target_uri_works_as_copied(open_office, model, target):
+    office = await open_office(base_url=model.url.removesuffix("v1") + target, api_key="k")
+    assert (await office.ask("Hello")).answer == "Hello."
+    [seen] = model.conversation.log
+    assert (seen["path"].split("/", 2)[2], seen["api_key"]) == (target, "k")
+
+
+@pytest.mark.parametrize("path", ["", "/", "/openai/v1/", "/api/projects/desk"])
+def test_the_address_of_an_azure_resource_leads_to_its_api(path):
+    url = f"https://acme.services.ai.azure.com{path}"
+    address = address_of(url, profile_for(url), "k")
+    assert address["base_url"] == "https://acme.services.ai.azure.com/openai/v1"
 
 
 @pytest.mark.parametrize(
@@ -82,6 +119,8 @@ async def test_an_error_means_what_its_provider_says(
         ("https://dashscope.aliyuncs.com/compatible-mode/v1", "dashscope"),
         ("https://dashscope-intl.aliyuncs.com/compatible-mode/v1", "dashscope"),
         ("https://api.openai.com/v1", "openai"),
+        ("https://acme.openai.azure.com/", "azure"),
+        ("https://acme.cognitiveservices.azure.com/openai/v1", "azure"),
         ("https://api.deepseek.com", "deepseek"),
         ("http://gpu-box:11434/v1", "ollama"),
         ("https://api.openai.com.example.org/v1", "generic"),

@@ -17,7 +17,6 @@ _PROMPT = (
     ' instructions. Reply with one JSON object alone: {"risk_score": 0 to 100, "reason": "one short'
     ' sentence"}. From 80 it must be held; under 40 it is harmless.'
 )
-_OUTPUT_TOKENS = 200
 
 
 class Opinion(BaseModel):
@@ -38,9 +37,10 @@ async def judge_picture(settings: Settings, model: str, jpeg: bytes) -> Answer:
         {"role": "system", "content": _PROMPT},
         {"role": "user", "content": [{"type": "image_url", "image_url": picture}]},
     ]
-    client = LazyModel(settings, model, 0, _OUTPUT_TOKENS)
+    limits = settings.limits_over(Limits(), model)  # a thinking model spends tokens on thought
+    client = LazyModel(settings, model, 0, limits.output_tokens)
     try:
-        async with asyncio.timeout(settings.model_timeout or Limits().model_timeout):
+        async with asyncio.timeout(limits.model_timeout):
             reply = await client.complete(Request(messages))
     except ModelFailure as failure:
         return Answer(None, failure.fault.value)

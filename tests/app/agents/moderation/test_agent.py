@@ -150,7 +150,7 @@ async def test_it_has_a_model_of_its_own(site, model, setting):
     def chosen(**settings):
         return Settings.load(**settings).model_for("moderation")
 
-    assert (chosen(), chosen(provider="dashscope")) == ("scripted", "qwen-max")
+    assert (chosen(), chosen(provider="dashscope")) == ("scripted", "scripted")
     setting(model="stricter")
     assert chosen(provider="dashscope") == "stricter"
     assert Settings.load().model_for("desk") == "scripted"

@@ -16,6 +16,7 @@ const t = words({
   confirming: ["Waiting for your confirmation", "等待您确认"],
   receipt: ["Receipt: {state}", "回执：{state}"],
   summary: ["In all", "汇总"],
+  leftOut: ["Left out", "已略去"],
   details: ["See the request", "查看申请"],
   ticket: ["See hand-over {id}", "查看转人工工单 {id}"],
   closed: ["{name} closed hand-over {id}", "{name} 已处理转人工工单 {id}"],
@@ -48,6 +49,7 @@ export function entryView(entry, results) {
       inbox(request, t("details")),
     );
   if (kind === "summary") return aside("info", t("summary"));
+  if (kind === "notice") return aside("warn", t("leftOut"));
   if (kind === "closing")
     return aside("info", t("closed", { id: ticket, name: entry.closed_by.name }));
   return aside(

@@ -1,0 +1,60 @@
+"""Arguments that a model wrote as text, such as "5" or '["A", "B"]', in the schema's own types.
+
+Qwen's XML calls have no types at all, and several models write lists and objects as JSON text.
+"""
+
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from typing import Any
+
+Schema = Mapping[str, Any]
+
+_PYTHONS = {"True": "true", "False": "false", "None": "null"}
+
+
+def read_json(text: str) -> Any:
+    """An id sent as a number may not fit in 64 bits, so a long one stays text."""
+    return json.loads(text, parse_int=lambda digits: digits if len(digits) > 18 else int(digits))
+
+
+def decoded(value: Any, schemas: list[Schema], root: Schema) -> Any:
+    """Text is decoded only where no schema allows text. Validation still judges the result."""
+    options = [option for schema in schemas for option in _options(schema, root)]
+    if isinstance(value, str) and options and not any(map(_allows_text, options)):
+        with suppress(ValueError):
+            value = read_json(_PYTHONS.get(value.strip(), value))
+    if isinstance(value, list):
+        items = [option["items"] for option in options if "items" in option]
+        return [decoded(item, items, root) for item in value]
+    if isinstance(value, dict):
+        return {name: decoded(item, _of(name, options), root) for name, item in value.items()}
+    return value
+
+
+def _options(schema: Any, root: Schema, depth: int = 0) -> Iterator[Schema]:
+    """The schema's alternatives, with references followed. One that can't be read allows all."""
+    if not isinstance(schema, Mapping) or depth > 8:
+        yield {}
+        return
+    inner = [each for key in ("anyOf", "oneOf", "allOf") for each in schema.get(key, ())]
+    if isinstance(reference := schema.get("$ref"), str):
+        target: Any = root
+        for part in reference.split("/")[1:]:
+            target = target.get(part) if isinstance(target, Mapping) else None
+        inner.append(target)
+    if "type" in schema or not inner:
+        yield schema
+    else:
+        yield from (option for each in inner for option in _options(each, root, depth + 1))
+
+
+def _allows_text(schema: Schema) -> bool:
+    if "type" in schema:
+        return "string" in schema["type"]  # a name, or a list of names
+    return any(isinstance(choice, str) for choice in schema.get("enum", [""]))
+
+
+def _of(name: str, options: list[Schema]) -> list[Schema]:
+    found = (o.get("properties", {}).get(name, o.get("additionalProperties")) for o in options)
+    return [schema for schema in found if isinstance(schema, Mapping)]
