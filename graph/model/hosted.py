@@ -92,7 +92,7 @@ class HostedModel(ABC, Generic[Connection]):
         is_unknown = quirks.thinks_unmarked is None and self.profile.may_think_unmarked
         follows = None if quirks.thinks_unmarked or is_unknown else request.on_text
         return Outgoing(
-            [quirks.message_for(message) for message in request.messages],
+            quirks.messages_for(request.messages),
             [quirks.renamed(tool.wire) for tool in request.tools],
             {name: value for name, value in fields.items() if value is not None},
             follows or (lambda text: None),

@@ -21,6 +21,7 @@ _VALUES: dict[str, Sequence[Any]] = {
 _LIMITS = ("max_tokens", "max_completion_tokens", "max_output_tokens")
 _UNKNOWN = re.compile(r"unsupported|unrecognized|unknown|not (supported|permitted|allowed)", re.I)
 _MISSING = re.compile(r"passed back|missing|required", re.I)
+_SIGNED = re.compile(r"signature|encrypted", re.I)
 _REASONING = "reasoning_content"
 _ALIAS = "{}_tool"
 
@@ -33,6 +34,8 @@ class Quirks:
     reserved_names: set[str] = field(default_factory=set)
     needs_reasoning: bool = False
     """It wants reasoning on every assistant message, also on those that code wrote."""
+    has_stale_attachments: bool = False
+    """Earlier turns' signatures are refused, as after a change of model. This is never kept."""
     thinks_unmarked: bool | None = None
     """Its reasoning has no opening tag, so its text can't be shown until the reply has ended.
     None until it has replied once."""
@@ -73,10 +76,15 @@ class Quirks:
         named = {(self.limit_name or k) if k in _LIMITS else k: v for k, v in ours.items()}
         return named | self.fields
 
-    def message_for(self, message: WireMessage) -> WireMessage:
-        message = self._accepted(message)
+    def messages_for(self, messages: Sequence[WireMessage]) -> list[WireMessage]:
+        asked = [at for at, message in enumerate(messages) if message["role"] == "user"]
+        stale = asked[-1] if asked and self.has_stale_attachments else 0
+        return [self._message(message, at < stale) for at, message in enumerate(messages)]
+
+    def _message(self, message: WireMessage, is_stale: bool) -> WireMessage:
+        message = self._accepted(message, is_stale)
         if calls := message.get("tool_calls"):
-            message["tool_calls"] = [self.renamed(self._accepted(call)) for call in calls]
+            message["tool_calls"] = [self.renamed(self._accepted(call, is_stale)) for call in calls]
         if self.needs_reasoning and message["role"] == "assistant":
             message[ATTACHED] = {_REASONING: " ", **message[ATTACHED]}  # some refuse an empty one
         return message
@@ -90,8 +98,8 @@ class Quirks:
     def own_name(self, called: str) -> str:
         return next((name for name in self.reserved_names if _ALIAS.format(name) == called), called)
 
-    def _accepted(self, part: dict[str, Any]) -> dict[str, Any]:
-        attached = part.get(ATTACHED, {}).items()
+    def _accepted(self, part: dict[str, Any], is_stale: bool) -> dict[str, Any]:
+        attached = () if is_stale else part.get(ATTACHED, {}).items()
         return {**part, ATTACHED: {k: v for k, v in attached if k not in self.refused_attachments}}
 
     def _adapt_attachments(self, error: str, request: Request) -> bool:
@@ -101,6 +109,9 @@ class Quirks:
             return is_news
         parts = [part for m in request.messages for part in (m, *m.get("tool_calls", ()))]
         sent = {name for part in parts for name in part.get(ATTACHED, ())}
+        if sent and _SIGNED.search(error) and not self.has_stale_attachments:
+            self.has_stale_attachments = True
+            return True
         refused = _named_in(error, sent - self.refused_attachments)
         self.refused_attachments.update(refused)
         return bool(refused)

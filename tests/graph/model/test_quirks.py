@@ -160,6 +160,16 @@ async def test_attachments_go_back_after_other_talk_and_a_restart(open_office, m
     assert "secret" not in str([seen, (await restarted.state()).values])
 
 
+async def test_another_models_signature_does_not_wedge_the_thread(office, model):
+    model.will({**QUOTA, "extra": {"extra_content": "by-the-old"}}, "Fine.")
+    await office.ask("How much quota is left?")
+    model.conversation.refuses = lambda body: "by-the-old" in str(body) and "Corrupted signature."
+    model.will({**QUOTA, "extra": {"extra_content": "by-the-new"}}, "Still fine.")
+
+    assert (await office.ask("And my quota now?")).answer == "Still fine."
+    assert "by-the-new" in model.heard
+
+
 async def test_attachments_are_dropped_with_the_turns_that_they_belong_to(open_office, model):
     office = await open_office(max_history_turns=2)
     for turn in "abcd":
