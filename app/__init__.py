@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from handrail.tools.errors import BusinessError, Denied, Unavailable
     from handrail.tools.foreign.langchain import langchain_tools
     from handrail.tools.foreign.mcp import mcp_tools
+    from handrail.tools.foreign.openapi import openapi_tools
     from handrail.tools.packs.shipped import shipped_tools
     from handrail.tools.parameters import Param
     from handrail.tools.preview import Preview
@@ -56,6 +57,7 @@ __all__ = [
     "Unavailable",
     "langchain_tools",
     "mcp_tools",
+    "openapi_tools",
     "shipped_tools",
     "tool",
 ]
@@ -74,6 +76,7 @@ _MODULES = {
     "tools.errors": "BusinessError Denied Unavailable",
     "tools.foreign.langchain": "langchain_tools",
     "tools.foreign.mcp": "mcp_tools",
+    "tools.foreign.openapi": "openapi_tools",
     "tools.parameters": "Param",
     "tools.preview": "Preview",
     "tools.results": "Noted",

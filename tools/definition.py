@@ -5,13 +5,14 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain
-from typing import Any, Required, TypedDict, Unpack
+from typing import Any, ClassVar, Required, TypedDict, Unpack
 
 from pydantic import ValidationError
 from pydantic_core import to_jsonable_python
 
 from handrail.checkpoints.errors import SetupError
 from handrail.checkpoints.people import Person
+from handrail.tools.marks import marked, marked_values, unmarked
 from handrail.tools.parameters import Param, arguments_model, needed_arguments
 from handrail.tools.words import Words
 
@@ -50,12 +51,18 @@ class ToolOptions(TypedDict, total=False):
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Tool:
+    is_foreign: ClassVar[bool] = False
+
     function: Callable[..., Any]
     name: str
     parameters: Mapping[str, Any]
     """The arguments' JSON schema."""
     validator: Callable[[Mapping[str, Any]], dict[str, Any]]
     params: Mapping[str, Param] = field(default_factory=dict)
+    marked_schema: Mapping[str, Any] | None = None
+    """The schema with a mark on each identifier and figure, however deeply it is nested."""
+    audited: Sequence[str] = ()
+    """Further arguments that say what was touched, which the audit log keeps."""
 
     use_when: str = ""
     not_when: str = ""
@@ -139,6 +146,14 @@ class Tool:
         """Valid arguments as JSON, with defaults filled in, so that equal calls look equal."""
         return dict(to_jsonable_python(self.validator(arguments)))
 
+    def values_to_source(self, arguments: Mapping[str, Any]) -> Iterator[tuple[str, Param, str]]:
+        """Each identifier and figure among normalised arguments: its place, its notes, its text."""
+        return marked_values(self.marked_schema or marked(self.parameters, self.params), arguments)
+
+    def quote(self, result: Any) -> str:
+        """What a write's receipt repeats of its result. Our own tools raise when they fail."""
+        return ""
+
     def _description_faults(self) -> Iterator[str]:
         for part in PARTS:
             if not (isinstance(text := getattr(self, part), str) and text.strip()):
@@ -200,7 +215,8 @@ def tool(
     def define(function: Callable[..., Any]) -> Tool:
         name = options.get("name") or function.__name__
         check_options(name, options)
-        model, schema, params = arguments_model(name, function)
+        model, marked_schema, params = arguments_model(name, function)
+        schema = unmarked(marked_schema)
 
         def validate(arguments: Mapping[str, Any]) -> dict[str, Any]:
             # Models send null for an option that they leave out.
@@ -222,6 +238,7 @@ def tool(
             parameters=schema,
             validator=validate,
             params=params,
+            marked_schema=marked_schema,
             **named,
         )
 

@@ -2,28 +2,14 @@
 
 import inspect
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, PydanticUserError, create_model
 
 from handrail.checkpoints.errors import SetupError
 from handrail.tools.context import ToolContext
-
-
-@dataclass(frozen=True)
-class Param:
-    """Describes a parameter: `order_no: Annotated[str, Param("…", identifier=True)]`."""
-
-    description: str
-    """What it is, what it is not, and its unit."""
-    identifier: bool = False
-    """Its value must stand in the conversation or a result, so that the model can't make one up."""
-    figure: bool = False
-    """The same for a number or a date, however it was written there."""
-    sensitive: bool = False
-    """Keep its value out of the audit log. Free text is always kept out."""
-
+from handrail.tools.marks import MarkingGenerator, with_children
+from handrail.tools.marks import Param as Param
 
 _VARIADIC = (inspect.Parameter.VAR_KEYWORD, inspect.Parameter.VAR_POSITIONAL)
 
@@ -68,7 +54,7 @@ def _readable_parameters(
 def arguments_model(
     tool_name: str, function: Callable[..., Any]
 ) -> tuple[type[BaseModel], dict[str, Any], dict[str, Param]]:
-    """The model that validates a call, its schema, and each parameter's notes."""
+    """The model that validates a call, its marked schema, and each parameter's notes."""
     parameters = _readable_parameters(tool_name, function)
     context = context_parameter(function)
     fields: dict[str, Any] = {}
@@ -102,25 +88,22 @@ def _param_in(hint: Any) -> Param | None:
 
 def compact_schema(model: type[BaseModel]) -> dict[str, Any]:
     """Without titles, references and null branches, which cost tokens and trip some providers."""
-    schema = model.model_json_schema()
+    schema = model.model_json_schema(schema_generator=MarkingGenerator)
     definitions = schema.pop("$defs", {})
 
     def compact(node: dict[str, Any], depth: int = 0) -> dict[str, Any]:
         if depth > 8:
             raise SetupError(f"Tool {model.__name__}: its parameters are nested too deeply.")
-        node = {key: value for key, value in node.items() if key != "title"}
+        node = {key: value for key, value in node.items() if key not in ("title", "discriminator")}
         if node.get("default", "") in (None, ""):
             node.pop("default", None)
         if reference := node.pop("$ref", None):
             return compact({**definitions[reference.rpartition("/")[2]], **node}, depth + 1)
-        if options := [option for option in node.pop("anyOf", ()) if option.get("type") != "null"]:
+        options = [*node.pop("anyOf", ()), *node.pop("oneOf", ())]
+        if options := [option for option in options if option.get("type") != "null"]:
             options = [compact(option, depth + 1) for option in options]
             return {**(options[0] if len(options) == 1 else {"anyOf": options}), **node}
-        if isinstance(node.get("items"), dict):
-            node["items"] = compact(node["items"], depth + 1)
-        if "properties" in node:
-            node["properties"] = {k: compact(v, depth + 1) for k, v in node["properties"].items()}
-        return node
+        return with_children(node, lambda child: compact(child, depth + 1))
 
     schema.pop("additionalProperties", None)
     return compact(schema)

@@ -17,7 +17,8 @@ def args_digest(tool: Tool, arguments: Mapping[str, Any]) -> str:
             continue
         value, param = arguments[name], tool.params.get(name)
         is_fact = (
-            (param is not None and param.identifier)
+            name in tool.audited
+            or (param is not None and param.identifier)
             or value in schema.get("enum", ())
             or schema.get("format") == "date"
             or isinstance(value, int | float | None)

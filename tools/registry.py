@@ -43,8 +43,11 @@ class Registry(Mapping[str, Tool]):
         for tool in self.values():
             if missing := tool.references - self.keys():
                 raise SetupError(f"Tool {tool.name} refers to {min(missing)}, which doesn't exist.")
-        names = list(self)
+        # Foreign names aren't compared with each other: an API has hundreds, named by its makers.
+        names = sorted(self, key=lambda name: not self[name].is_foreign)
         for index, name in enumerate(names):
+            if self[name].is_foreign:
+                continue
             for other in difflib.get_close_matches(name, names[:index], cutoff=0.88):
                 # A description that points to its twin tells the model how they differ.
                 if other not in self[name].references and name not in self[other].references:

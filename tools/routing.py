@@ -19,6 +19,12 @@ from handrail.tools.registry import Registry
 
 _SECOND_OPINIONS = 2
 _TOPIC_CHARS = 300
+_WRITE_SETBACK = 3
+_ONLY_ASKS = re.compile(
+    r"\W*(what|which|who|whose|when|where|why|how (many|much)|is|are|was|were|does|did|has|any"
+    r"|(do|have) (i|we)|show|list)\b",
+    re.IGNORECASE,
+)
 
 _LazyRanking = Callable[[], Ranking]
 """It may cost an embedding, so it is worked out once, and only if needed."""
@@ -85,7 +91,19 @@ class Router:
         return [*tools, _more_tools_on(tuple(dict.fromkeys(rest)))] if rest else tools
 
     def _ranking(self, question: str) -> _LazyRanking:
-        return cache(lambda: self._ranker.rank(question))
+        return cache(lambda: self._rank(question))
+
+    def _rank(self, question: str) -> Ranking:
+        """For a question that only asks, a write in 2nd place drops to 6th. An API has a write or
+        three for each read, in nearly the same words."""
+        ranking = self._ranker.rank(question)
+        if not _ONLY_ASKS.match(question):
+            return ranking
+        places = {
+            name: place * (_WRITE_SETBACK if self.registry[name].is_write else 1)
+            for place, (name, _) in enumerate(ranking, 1)
+        }
+        return sorted(ranking, key=lambda pair: places[pair[0]])
 
     def _best(
         self, tools: Sequence[Tool], ranking: _LazyRanking, first: Sequence[Tool] = ()

@@ -203,3 +203,17 @@ async def test_turns_that_had_to_widen_are_counted(office):
     counted = health.by_name(office.db, "default", "day", "", health.Measure.TURN)
     times = {row["name"]: row["times"] for row in counted}
     assert (times["widened"], times["all"]) == (2, 3)
+
+
+async def test_a_verb_or_a_clipped_word_in_a_name_is_found_by_its_usual_forms(open_office):
+    tools = [reader(name, "Asked.") for name in ("getRepo", "deleteUser", "deleteRepo")]
+    office = await open_office(replace(campus(top=1), tools=tools, pages={}))
+    assert await offered_for(office, "Remove that repository") == {"deleteRepo"}
+
+
+async def test_a_question_that_only_asks_gets_the_read_before_the_write(open_office):
+    write = reader("close_desk", "A desk is closed.", preview=lambda: None)
+    tools = [write, reader("desks", "Every desk, with its floor and its holder."), TOOLS[-1]]
+    office = await open_office(replace(campus(top=1), tools=tools, pages={}))
+    assert await offered_for(office, "Which desks are closed?") == {"desks"}
+    assert await offered_for(office, "Can you close my desk?", thread="new") == {"close_desk"}

@@ -1,13 +1,15 @@
 """From what another framework says of a tool to a `Tool`, with the cautious answer to each gap."""
 
+import difflib
 import hashlib
 import json
 import re
+from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 from handrail.checkpoints.errors import SetupError
 from handrail.tools.context import ToolContext
@@ -22,11 +24,23 @@ Options = Mapping[str, Mapping[str, Any]]
 _MAX_NAME_CHARS = 64
 _MAX_ERROR_CHARS = 500
 _MAX_VALUE_CHARS = 120
+_MAX_QUOTE_CHARS = 300
+_MAX_NAMES_SHOWN = 20
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class ForeignTool(Tool):
     """Its author's description stands as `use_when`. The other three parts are optional."""
+
+    is_foreign: ClassVar[bool] = True
+    quoted: bool = True
+    """Its result is the only sign of whether a write worked, so the receipt quotes it."""
+
+    def quote(self, result: Any) -> str:
+        if not self.quoted or result in (None, "", [], {}):
+            return ""
+        text = result if isinstance(result, str) else json.dumps(result, ensure_ascii=False)
+        return shortened(text, _MAX_QUOTE_CHARS)
 
     @cached_property
     def description(self) -> str:
@@ -55,6 +69,8 @@ class Offer:
     """Takes the context by position and the arguments by name."""
     check: Callable[[dict[str, Any]], object] | None = None
     """Its own validation, where that can be had without running it."""
+    defaults: Mapping[str, Any] = field(default_factory=dict)
+    """Fields of the tool that its framework can supply. The author's options override them."""
 
 
 class ReportedError(Exception):
@@ -77,16 +93,37 @@ def adopt(
     prefix: str = "",
 ) -> list[Tool]:
     names = [offer.name for offer in offers]
-    for label, chosen in (("read_only", read_only), ("only", only or ()), ("options", options)):
-        if isinstance(chosen, str):
-            raise SetupError(f"{label} takes a list of names, not one string.")
-        if unknown := set(chosen) - set(names):
-            raise SetupError(f"{label} names {min(unknown)}, but the tools are {', '.join(names)}.")
+    check_names(names, read_only=read_only, only=only or (), options=options)
+    uses = Counter(_plain(prefix + name) for name in names)
     return [
-        _adopted(offer, prefix, offer.name in read_only, options.get(offer.name, {}))
+        _adopted(
+            offer,
+            _safe_name(prefix + offer.name, uses),
+            offer.name in read_only,
+            options.get(offer.name, {}),
+        )
         for offer in offers
         if only is None or offer.name in only
     ]
+
+
+def check_names(names: Collection[str], **chosen_by_label: Collection[str]) -> None:
+    for label, chosen in chosen_by_label.items():
+        if isinstance(chosen, str):
+            raise SetupError(f"{label} takes a list of names, not one string.")
+        if unknown := min(set(chosen) - set(names), default=None):
+            if len(names) <= _MAX_NAMES_SHOWN:
+                raise SetupError(f"{label} names {unknown}, but the tools are {', '.join(names)}.")
+            nearest = ", ".join(difflib.get_close_matches(unknown, names, cutoff=0))
+            raise SetupError(f"{label} names {unknown}, which is no tool. The nearest: {nearest}.")
+
+
+def shown(arguments: Mapping[str, Any]) -> str:
+    """For a preview's one line. Its facts hold the values in full."""
+    return ", ".join(
+        f"{key}={shortened(json.dumps(value, ensure_ascii=False), _MAX_VALUE_CHARS)}"
+        for key, value in arguments.items()
+    )
 
 
 def as_data(text: str) -> Any:
@@ -97,7 +134,7 @@ def as_data(text: str) -> Any:
     return text
 
 
-def _adopted(offer: Offer, prefix: str, is_read: bool, options: Mapping[str, Any]) -> Tool:
+def _adopted(offer: Offer, safe_name: str, is_read: bool, options: Mapping[str, Any]) -> Tool:
     check_options(offer.name, options)
     if "transactional" in options or "write" in options:
         raise SetupError(f"Tool {offer.name}: write and transactional are for your own tools.")
@@ -110,7 +147,7 @@ def _adopted(offer: Offer, prefix: str, is_read: bool, options: Mapping[str, Any
             offer.check(valid)
         return valid
 
-    name = options.get("name") or _safe_name(prefix + offer.name)
+    name = options.get("name") or safe_name
     fields: dict[str, Any] = {"use_when": offer.description.strip() or offer.name}
     if not is_read:
         fields["preview"] = _showing_arguments(name)
@@ -118,7 +155,7 @@ def _adopted(offer: Offer, prefix: str, is_read: bool, options: Mapping[str, Any
         function=offer.function,
         parameters=schema,
         validator=validate,
-        **{**fields, **options, "name": name},
+        **{**fields, **offer.defaults, **options, "name": name},
     )
     if tool.is_write == is_read:
         kind = "has the options of a write, but is in" if is_read else "needs a preview, or"
@@ -128,21 +165,21 @@ def _adopted(offer: Offer, prefix: str, is_read: bool, options: Mapping[str, Any
 
 def _showing_arguments(name: str) -> Callable[..., Preview]:
     def preview(**arguments: Any) -> Preview:
-        shown = ", ".join(
-            f"{key}={shortened(json.dumps(value, ensure_ascii=False), _MAX_VALUE_CHARS)}"
-            for key, value in arguments.items()
-        )
-        return Preview(
-            {"en": f"Run {name}({shown})", "zh": f"执行 {name}({shown})"}, facts=arguments
-        )
+        call = f"{name}({shown(arguments)})"
+        return Preview({"en": f"Run {call}", "zh": f"执行 {call}"}, facts=arguments)
 
     return preview
 
 
-def _safe_name(name: str) -> str:
-    """One that providers accept. It depends on this name alone, as the ledger stores it."""
-    safe = re.sub(r"[^A-Za-z0-9_-]", "_", name)
-    if name.isascii() and 0 < len(safe) <= _MAX_NAME_CHARS:
+def _plain(name: str) -> str:
+    return re.sub(r"[^A-Za-z0-9_-]", "_", name)
+
+
+def _safe_name(name: str, uses: Counter[str]) -> str:
+    """A name that providers accept, and the same at every start, as the ledger stores it."""
+    safe = _plain(name)
+    is_its_own = safe == name or uses[safe] == 1  # "pets.list" and "pets/list" would collide
+    if name.isascii() and 0 < len(safe) <= _MAX_NAME_CHARS and is_its_own:
         return safe
     digest = hashlib.sha256(name.encode(errors="replace")).hexdigest()[:8]
     return f"{safe.strip('_')[: _MAX_NAME_CHARS - 9] or 'tool'}_{digest}"

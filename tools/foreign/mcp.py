@@ -1,7 +1,9 @@
 """An MCP server's tools as Handrail tools."""
 
+import json
 import shlex
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
@@ -57,12 +59,30 @@ def _offer(connection: "Connection", listed: "Listed") -> Offer:
             result = await connection.read(listed.name, arguments)
         if result.is_error:
             raise reported(context, "\n".join(_texts(result)))
-        if result.structured_content is not None:
-            return result.structured_content
-        parts = [as_data(text) for text in _texts(result)]
-        return parts[0] if len(parts) == 1 else parts
+        return _data(result)
 
     return Offer(listed.name, listed.description or listed.title or "", listed.input_schema, call)
+
+
+def _data(result: "CallToolResult") -> Any:
+    """The structured content, and any text that is not just a copy of it."""
+    texts, structured = _texts(result), result.structured_content
+    if structured is not None:
+        # Servers wrap a result that is no object as {"result": …}, and send a list item by item.
+        inner = structured.get("result") if isinstance(structured, dict) else structured
+        copies = [structured, inner, *(inner if isinstance(inner, list) else ())]
+        texts = [text for text in texts if not _is_among(text, copies)]
+    parts = [as_data(text) for text in texts]
+    said = parts[0] if len(parts) == 1 else parts
+    if structured is None:
+        return said
+    return {"content": said, "structured": structured} if parts else structured
+
+
+def _is_among(text: str, values: list[Any]) -> bool:
+    with suppress(ValueError, RecursionError):
+        return text in values or json.loads(text) in values
+    return False
 
 
 def _texts(result: "CallToolResult") -> list[str]:

@@ -22,8 +22,10 @@ from mcp.client.streamable_http import streamable_http_client
 from mcp.types import INTERNAL_ERROR, INVALID_PARAMS, METHOD_NOT_FOUND, CallToolResult, Tool
 
 from handrail.checkpoints.errors import SetupError
-from handrail.tools.errors import BusinessError
-from handrail.tools.foreign.schema import shortened
+from handrail.checkpoints.log import logger
+from handrail.tools.definition import InvalidArguments
+from handrail.tools.errors import BusinessError, Stale, Unavailable
+from handrail.tools.foreign.schema import reduced, shortened, validator_for
 
 T = TypeVar("T")
 
@@ -39,6 +41,7 @@ class Connection:
         self._server, self._headers, self._env = server, dict(headers), dict(env)
         self._holder: asyncio.Task[None] | None = None
         self._opened: asyncio.Future[Client]
+        self._listed: dict[str, Tool] = {}
         self._loop = asyncio.new_event_loop()
         threading.Thread(target=self._loop.run_forever, daemon=True).start()
         atexit.register(self.close)
@@ -46,7 +49,7 @@ class Connection:
     def list_tools(self) -> list[Tool]:
         """Blocks."""
         try:
-            return self._submit(self._all_pages()).result(START_SECONDS)
+            self._listed = self._submit(self._first_list()).result(START_SECONDS)
         except Exception as error:
             while isinstance(error, ExceptionGroup):
                 error = error.exceptions[0]
@@ -56,10 +59,15 @@ class Connection:
             name = urlsplit(str(server)).netloc.rpartition("@")[2] if is_url else server[0]
             why = str(error) or f"no answer ({type(error).__name__})"
             raise SetupError(f"Can't list the tools of the MCP server {name}: {why}") from None
+        return list(self._listed.values())
 
     async def read(self, name: str, arguments: dict[str, Any]) -> CallToolResult:
-        call = self._repeatable(lambda client: _call(client, name, arguments, {}))
-        return await asyncio.wrap_future(self._submit(call))
+        async def call(client: Client) -> CallToolResult:
+            if (declared := client.server_capabilities.tools) and declared.list_changed:
+                await self._check_still_offered(client, name, arguments)
+            return await _call(client, name, arguments, {})
+
+        return await asyncio.wrap_future(self._submit(self._repeatable(call)))
 
     async def write(self, name: str, arguments: dict[str, Any], key: str) -> CallToolResult:
         return await asyncio.wrap_future(self._submit(self._write_once(name, arguments, key)))
@@ -74,26 +82,38 @@ class Connection:
         # In an empty context: the session must not keep the run that happened to open it.
         return Context().run(asyncio.run_coroutine_threadsafe, work, self._loop)
 
-    async def _all_pages(self) -> list[Tool]:
-        client, cursor = await self._client(), None
-        tools: list[Tool] = []
-        for _ in range(_MAX_PAGES):
-            page = await client.list_tools(cursor=cursor)
-            tools += page.tools
-            if not (cursor := page.next_cursor):
-                return tools
-        raise ValueError(f"its list is over {_MAX_PAGES} pages long")
+    async def _first_list(self) -> dict[str, Tool]:
+        return await _all_pages(await self._client())
+
+    async def _check_still_offered(self, client: Client, name: str, given: dict[str, Any]) -> None:
+        """A server's tools may change. Asking for the list, unlike waiting for `list_changed`,
+        works in every version of the protocol and can't miss a change during a reconnect."""
+        before, self._listed = self._listed, await _all_pages(client)
+        both = before | self._listed
+        if changed := sorted(key for key in both if before.get(key) != self._listed.get(key)):
+            logger.warning("mcp_tools_changed", extra={"tools": changed})
+        try:
+            validator_for(reduced(self._listed[name].input_schema))(given)
+        except (KeyError, InvalidArguments):
+            raise Stale(
+                {
+                    "en": f"The MCP server no longer offers {name} in this form.",
+                    "zh": f"MCP 服务器已不再以这种形式提供 {name}。",
+                }
+            ) from None
 
     async def _write_once(self, name: str, arguments: dict[str, Any], key: str) -> CallToolResult:
         async def answering(client: Client) -> Client:
-            await client.list_tools()
+            await self._check_still_offered(client, name, arguments)
             return client
 
         # A server that died while idle is found out first, while it is certain that nothing ran.
         try:
             client = await self._repeatable(answering)
+        except Stale:
+            raise
         except Exception:
-            raise BusinessError(
+            raise Unavailable(
                 {"en": "The MCP server could not be reached.", "zh": "无法连接 MCP 服务器。"}
             ) from None
         return await _call(client, name, arguments, {"handrail/idempotency_key": key})
@@ -151,6 +171,25 @@ class Connection:
             piped = stdio_client(started, errlog=cast(TextIO, sys.__stderr__))
             async with Client(piped, **settings) as client:
                 yield client
+
+
+async def _all_pages(client: Client) -> dict[str, Tool]:
+    """Only a missing cursor ends the list. An empty one is a cursor like any other."""
+    tools: dict[str, Tool] = {}
+    cursor = None
+    for _ in range(_MAX_PAGES):
+        try:
+            page = await client.list_tools(cursor=cursor)
+        except MCPError as error:
+            if cursor == "" and error.code == INVALID_PARAMS:  # an older server's "no more"
+                return tools
+            raise
+        is_repeat = cursor == "" and all(tool.name in tools for tool in page.tools)
+        tools |= {tool.name: tool for tool in page.tools}
+        if page.next_cursor is None or (is_repeat and page.next_cursor == ""):
+            return tools
+        cursor = page.next_cursor
+    raise ValueError(f"its list is over {_MAX_PAGES} pages long")
 
 
 async def _call(

@@ -6,19 +6,22 @@ The model is shown, and a call is checked against, the same reduced schema. What
 
 import re
 from collections.abc import Callable, Mapping
-from functools import reduce
+from functools import partial, reduce
 from itertools import islice
 from typing import Any
-from urllib.parse import unquote
 
 from jsonschema import Draft202012Validator, ValidationError
+from referencing import Registry, Resource
+from referencing.exceptions import Unresolvable
 
 from handrail.tools.definition import InvalidArguments
 
 Schema = dict[str, Any]
 
 _MAX_DEPTH = 8
-_MAX_REFERENCES = 200  # written out in place, a few that refer to each other can fill any memory
+# References are written out in place, so a few that refer to each other could fill any memory.
+_MAX_NODES = 2_000
+_MAX_NESTED_REFERENCES = 20
 _MAX_DESCRIPTION_CHARS = 500
 
 _TYPES = {name: name for name in ("string", "integer", "number", "boolean", "array", "object")} | {
@@ -39,7 +42,7 @@ _BOUNDS = (
 
 def reduced(schema: Mapping[str, Any]) -> Schema:
     """Always a plain object with `properties`: providers refuse any other top level."""
-    top = _Reducer(schema).reduce(schema)
+    top = Reducer(partial(look_up, schema)).reduce(schema)
     alternatives = top.get("anyOf", ())
     offered = {k: v for option in alternatives for k, v in option.get("properties", {}).items()}
     result: Schema = {"type": "object", "properties": offered | top.get("properties", {})}
@@ -66,6 +69,14 @@ def validator_for(schema: Schema) -> Callable[[Mapping[str, Any]], dict[str, Any
     return validate
 
 
+def look_up(document: Any, reference: str) -> Any:
+    """What a `$ref` points to, or None. Within this document alone: nothing is ever fetched."""
+    try:
+        return Registry().resolver_with_root(Resource.opaque(document)).lookup(reference).contents
+    except (Unresolvable, ValueError, TypeError):
+        return None
+
+
 def shortened(text: str, max_chars: int) -> str:
     text = " ".join(text.encode(errors="replace").decode().replace("\0", "").split())
     return text if len(text) <= max_chars else text[: max_chars - 1] + "…"
@@ -80,12 +91,17 @@ def _describe(fault: ValidationError) -> str:
     return shortened(f"{'.'.join(map(str, fault.absolute_path)) or 'arguments'}: {rule}", 300)
 
 
-class _Reducer:
-    def __init__(self, root: Mapping[str, Any]) -> None:
-        self._root = root
-        self._references_left = _MAX_REFERENCES
+class Reducer:
+    """For one tool's schemas. A reference to itself, or past the limits, accepts any value."""
 
-    def reduce(self, node: Any, depth: int = 0, within: tuple[str, ...] = ()) -> Schema:
+    def __init__(self, target_of: Callable[[str], Any]) -> None:
+        self._target_of = target_of
+        self._nodes = 0
+
+    def reduce(
+        self, node: Any, depth: int = 0, within: tuple[str, ...] = (), is_part: bool = False
+    ) -> Schema:
+        self._nodes += 1
         if not isinstance(node, Mapping) or depth > _MAX_DEPTH:
             return {}
 
@@ -103,28 +119,22 @@ class _Reducer:
             kept["additionalProperties"] = False
         if options := _listed(node.get("anyOf") or node.get("oneOf")):
             kept["anyOf"] = [inner(option) for option in options]
-        parts = [inner(part) for part in _listed(node.get("allOf"))]
+        parts = [self.reduce(part, depth + 1, within, True) for part in _listed(node.get("allOf"))]
         reference = node.get("$ref")
-        if isinstance(reference, str) and reference not in within and self._references_left:
-            self._references_left -= 1
-            parts.append(self.reduce(self._target(reference), depth, (*within, reference)))
-        return reduce(_merged, [*parts, kept])
-
-    def _target(self, reference: str) -> Any:
-        """Within this schema alone: nothing is ever fetched."""
-        node: Any = self._root if reference.startswith("#/") else None
-        for step in reference.split("/")[1:]:
-            step = unquote(step).replace("~1", "/").replace("~0", "~")
-            children = {str(n): v for n, v in enumerate(node)} if isinstance(node, list) else node
-            node = children.get(step) if isinstance(children, Mapping) else None
-        return node
+        has_room = self._nodes < _MAX_NODES and len(within) < _MAX_NESTED_REFERENCES
+        if isinstance(reference, str) and reference not in within and has_room:
+            parts.append(self.reduce(self._target_of(reference), depth, (*within, reference), True))
+        whole = reduce(_merged, [*parts, kept])
+        if node.get("nullable") or node.get("x-nullable"):
+            whole = _or_null(whole)
+        return whole if is_part else _writable(whole)
 
 
 def _plain_keywords(node: Mapping[str, Any]) -> Schema:
     kept: Schema = {key: node[key] for key in _BOUNDS if type(node.get(key)) in (int, float)}
     types = [_TYPES.get(str(name).lower()) for name in _listed(node.get("type"))]
     if types and all(types):
-        types = list(dict.fromkeys([*types, *(["null"] if node.get("nullable") else [])]))
+        types = list(dict.fromkeys(types))
         kept["type"] = types[0] if len(types) == 1 else types
     if isinstance(text := node.get("description"), str) and text.strip():
         kept["description"] = shortened(text, _MAX_DESCRIPTION_CHARS)
@@ -136,6 +146,8 @@ def _plain_keywords(node: Mapping[str, Any]) -> Schema:
         kept["required"] = list(dict.fromkeys(map(str, node["required"])))
     if node.get("default") is not None:
         kept["default"] = node["default"]
+    if node.get("readOnly") is True:
+        kept["readOnly"] = True
     if isinstance(node.get("format"), str):
         kept["format"] = node["format"]
     if _is_pattern(node.get("pattern")):
@@ -143,10 +155,30 @@ def _plain_keywords(node: Mapping[str, Any]) -> Schema:
     return kept
 
 
+def _or_null(schema: Schema) -> Schema:
+    for key, null in (("type", "null"), ("enum", None), ("anyOf", {"type": "null"})):
+        if key in schema and null not in _listed(schema[key]):
+            schema[key] = [*_listed(schema[key]), null]
+    return schema
+
+
+def _writable(schema: Schema) -> Schema:
+    """Without the fields that only the server sets, such as an id."""
+    if fixed := {
+        name for name, inner in schema.get("properties", {}).items() if "readOnly" in inner
+    }:
+        schema["properties"] = {k: v for k, v in schema["properties"].items() if k not in fixed}
+        schema["required"] = [name for name in schema.get("required", ()) if name not in fixed]
+    return schema
+
+
 def _merged(one: Schema, other: Schema) -> Schema:
     merged = one | other
     if "properties" in one and "properties" in other:
-        merged["properties"] = one["properties"] | other["properties"]
+        merged["properties"] = one["properties"] | {
+            name: _merged(one["properties"].get(name, {}), inner)
+            for name, inner in other["properties"].items()
+        }
     if "required" in one and "required" in other:
         merged["required"] = list(dict.fromkeys(one["required"] + other["required"]))
     return merged

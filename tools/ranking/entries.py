@@ -1,5 +1,6 @@
 """What is ranked, and how a tool becomes one such entry."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Protocol
@@ -12,6 +13,16 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 _MAX_SCHEMA_DEPTH = 6
+
+# Programmers name a tool with one verb of each group, and people ask for it with any of them.
+_SAME_VERBS = (
+    ("create", "add", "new", "make"),
+    ("delete", "remove", "drop"),
+    ("edit", "update", "change", "modify", "set", "rename"),
+    ("get", "list", "show"),
+)
+_CLIPPED = {"repo": "repository", "org": "organization", "config": "configuration"}
+_CLIPPED_WORD = re.compile(rf"\b({'|'.join(_CLIPPED)})s?\b", re.IGNORECASE | re.ASCII)
 
 
 class EmbeddingFailed(SetupError):
@@ -54,7 +65,17 @@ def entry_for(
     lines = [line for line in description.splitlines() if not line.startswith("Not when:")]
     title = split_name(name)
     text = f"{title}: {' '.join(lines)}"
-    return Entry(name, text, tuple(examples), title, " ".join(_schema_words(parameters)))
+    named = set(title.lower().split())
+    verbs = [
+        verb for same in _SAME_VERBS if named & set(same) for verb in same if verb not in named
+    ]
+    # Twice, as details count for half.
+    details = [*_schema_words(parameters), *(verbs + _CLIPPED_WORD.findall(title)) * 2]
+    return Entry(name, _spelled_out(text), tuple(examples), _spelled_out(title), " ".join(details))
+
+
+def _spelled_out(text: str) -> str:
+    return _CLIPPED_WORD.sub(lambda found: _CLIPPED[found[1].casefold()], text)
 
 
 def _schema_words(schema: object, depth: int = 0) -> Iterator[str]:

@@ -1,3 +1,4 @@
+import json
 import os
 import signal
 import socket
@@ -123,3 +124,67 @@ def test_a_server_that_cannot_be_used_is_refused_at_start_up(server, options, re
     with pytest.raises(SetupError, match=refusal) as raised:
         mcp_tools(server, **options)
     assert "hunter2" not in str(raised.value)
+
+
+def page(*names, needs=(), **more):
+    schema = {"type": "object", "required": list(needs)}
+    return {"tools": [{"name": name, "inputSchema": schema} for name in names], **more}
+
+
+def saying(*texts, **more):
+    return {"content": [{"type": "text", "text": text} for text in texts], **more}
+
+
+def scripted(pages=None, result=None):
+    """The command of a server with the tools `look` and `add`. A second call changes its script."""
+    script = {"pages": pages or {"first": page("look", "add")}, "result": result or saying("ok")}
+    Path("script.json").write_text(json.dumps(script))
+    server = Path(support.__file__).with_name("mcp_scripted.py")
+    return [sys.executable, str(server), str(Path("script.json").resolve())]
+
+
+@pytest.fixture
+async def scripted_office(open_office):
+    return await open_office(Agent(name="a", tools=mcp_tools(scripted(), read_only=["look"])))
+
+
+async def request_add(office):
+    office.model.will(call("add"), "Noted.")
+    return (await office.ask("Add it")).approvals[0]["id"]
+
+
+@pytest.mark.parametrize(
+    ("after_empty_cursor", "names"),
+    [({"": page("b")}, ["a", "b"]), ({"": page("a", nextCursor="")}, ["a"]), ({}, ["a"])],
+)
+def test_an_empty_cursor_is_followed_even_if_it_leads_nowhere(after_empty_cursor, names):
+    tools = mcp_tools(scripted({"first": page("a", nextCursor=""), **after_empty_cursor}))
+    assert [tool.name for tool in tools] == names
+
+
+async def test_text_beside_structured_content_is_kept_unless_it_is_a_copy(scripted_office):
+    for texts, structured, data in [
+        (["45 days."], {"file": "a.md"}, {"content": "45 days.", "structured": {"file": "a.md"}}),
+        (['{"days": 45}'], {"days": 45}, {"days": 45}),
+        (["a", "2"], {"result": ["a", 2]}, {"result": ["a", 2]}),
+    ]:
+        scripted(result=saying(*texts, structuredContent=structured))
+        assert (await scripted_office.call("look"))["data"] == data
+
+
+async def test_the_receipt_quotes_a_write_that_may_have_failed_in_words_alone(scripted_office):
+    scripted(result=saying("Error: the row is locked"))
+    receipt = await scripted_office.approve(await request_add(scripted_office))
+    assert "The tool said: Error: the row is locked" in receipt.answer
+
+
+@pytest.mark.parametrize("now", [page("other"), page("look", "add", needs=["mode"])])
+async def test_a_tool_that_the_server_has_dropped_or_changed_is_not_called(scripted_office, now):
+    request = await request_add(scripted_office)
+    scripted({"first": now})
+
+    assert "no longer offers look" in (await scripted_office.call("look"))["msg"]
+    await scripted_office.approve(request)
+    assert scripted_office.states() == ["stale"]
+    scripted()
+    assert (await scripted_office.call("look"))["data"] == "ok"

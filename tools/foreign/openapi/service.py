@@ -1,0 +1,165 @@
+"""Sending one request with the requester's credentials, and sorting out how it ended."""
+
+import json
+import re
+import ssl
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any
+
+import httpx
+
+from handrail.checkpoints.log import log_error
+from handrail.tools.context import ToolContext
+from handrail.tools.definition import InvalidArguments
+from handrail.tools.errors import BusinessError, Denied, Stale, Unavailable
+from handrail.tools.foreign.adoption import ReportedError, as_data
+from handrail.tools.foreign.openapi.operation import Operation, is_json
+from handrail.tools.foreign.schema import shortened
+
+Headers = Mapping[str, str] | Callable[[ToolContext], Mapping[str, str]]
+
+MAX_RESPONSE_BYTES = 5_000_000
+_MAX_ERROR_CHARS = 500
+_SHORTEST_SECRET = 6
+# Connecting gives up well before the tool's timeout, while it is certain that nothing was sent.
+_TIMEOUT = httpx.Timeout(300, connect=5)
+_NOT_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError)
+_HEADER = re.compile(r"[\w!#$%&'*+.^`|~-]+:(?:[!-~](?:[ -~]*[!-~])?)?", re.ASCII)
+
+
+class TooLarge(Exception):
+    """A body is over its limit."""
+
+
+class Missing(BusinessError):
+    """The service has no such record, or hides it from this person."""
+
+
+@dataclass(frozen=True)
+class Reply:
+    data: Any
+    headers: httpx.Headers
+    next_page: str | None
+    """The address in its `Link` header. It is never requested."""
+
+
+@dataclass(frozen=True)
+class Service:
+    address: str = field(repr=False)
+    headers: Headers = field(repr=False)
+
+    def credentials(self, context: ToolContext) -> dict[str, str]:
+        try:
+            headers = dict(self.headers(context) if callable(self.headers) else self.headers)
+            if not all(_HEADER.fullmatch(name + ":" + value) for name, value in headers.items()):
+                raise ValueError("A header's name or value can't be sent.")
+        except (BusinessError, Unavailable):
+            raise
+        except Exception as error:
+            log_error("headers_failed", error, False, trace_id=context.trace_id)
+            raise Unavailable(
+                {"en": "The credentials could not be fetched.", "zh": "无法获取访问凭据。"}
+            ) from None
+        return headers
+
+    def send(
+        self,
+        context: ToolContext,
+        operation: Operation,
+        arguments: Mapping[str, Any],
+        write_headers: Mapping[str, str] | None = None,
+    ) -> Reply:
+        """With `write_headers` it is a write, whose failure after sending leaves it unknown."""
+        credentials, content = self.credentials(context), operation.content(arguments)
+        # Uncompressed, as proxies change the ETag of what they compress.
+        headers = httpx.Headers({"Accept": "application/json, */*", "Accept-Encoding": "identity"})
+        if content is not None:
+            headers["Content-Type"] = operation.media_type
+        headers.update({**credentials, **(write_headers or {})})
+        try:
+            # A client for each request: no cookie passes from one person to the next, and no
+            # write is lost on a kept connection that the server has closed.
+            with httpx.stream(
+                operation.method,
+                self.address + operation.target(arguments),
+                headers=headers,
+                content=content,
+                timeout=_TIMEOUT,
+                verify=_tls(),
+            ) as response:
+                data = _data(response)
+        except _NOT_SENT:
+            raise Unavailable(
+                {"en": "The service could not be reached.", "zh": "无法连接该服务。"}
+            ) from None
+        except (httpx.InvalidURL, InvalidArguments) as fault:
+            raise BusinessError(f"The arguments make no request: {fault}.") from None
+        except TooLarge:
+            data = f"(over {MAX_RESPONSE_BYTES // 1_000_000} MB, left out)"
+            if write_headers is None:
+                raise BusinessError(f"The result is too large {data}.", "Ask for less.") from None
+        if not response.is_success:
+            raise _failure(response, _words(data, credentials), write_headers)
+        return Reply(data, response.headers, response.links.get("next", {}).get("url"))
+
+
+def read_body(response: httpx.Response, max_bytes: int) -> bytes:
+    content = bytearray()
+    for chunk in response.iter_bytes():
+        content += chunk
+        if len(content) > max_bytes:
+            raise TooLarge
+    return bytes(content)
+
+
+@cache
+def _tls() -> ssl.SSLContext:
+    return httpx.create_ssl_context()
+
+
+def _data(response: httpx.Response) -> Any:
+    if not (content := read_body(response, MAX_RESPONSE_BYTES)):
+        return None
+    kind = response.headers.get("Content-Type", "text/plain").partition(";")[0].strip().lower()
+    if is_json(kind):
+        with suppress(ValueError, RecursionError):
+            return json.loads(content)
+    elif not (kind.startswith("text/") or kind.endswith(("xml", "yaml"))):
+        return f"({kind}, left out)"
+    return as_data(content.decode(response.encoding or "utf-8", errors="replace"))
+
+
+def _words(data: Any, credentials: Mapping[str, str]) -> str:
+    """What the service said, without any credential that it quoted."""
+    if isinstance(data, dict):
+        data = {key: value for key, value in data.items() if value and not key.endswith("url")}
+        data = next(iter(data.values())) if len(data) == 1 else data
+    text = data if isinstance(data, str) else json.dumps(data, ensure_ascii=False) if data else ""
+    for value in credentials.values():
+        if len(secret := value.rpartition(" ")[2]) >= _SHORTEST_SECRET:
+            text = text.replace(secret, "…")
+    return shortened(text, _MAX_ERROR_CHARS)
+
+
+def _failure(
+    response: httpx.Response, words: str, write_headers: Mapping[str, str] | None
+) -> Exception:
+    status = response.status_code
+    message = f"{words or httpx.codes.get_reason_phrase(status)} (HTTP {status})"
+    if status in (401, 403):
+        return Denied(message)
+    if status in (404, 410):
+        return Missing(message)
+    if status == 412 and "If-Match" in (write_headers or {}):
+        return Stale(message)
+    if status == 429 or (status >= 500 and write_headers is None):
+        return Unavailable(message)
+    # Many services answer a write that worked with a 302 or a 303.
+    if status >= 500 or (status in (302, 303) and write_headers is not None):
+        return ReportedError(message)
+    if status < 400:
+        return BusinessError(f"The service sent a redirect, which is not followed (HTTP {status}).")
+    return BusinessError(message)
