@@ -21,6 +21,7 @@ def summary_of(action: Action, language: str) -> str:
 def receipt_for(action: Action, language: str | None = None) -> str:
     """How it ended, or, until then, what it is waiting for."""
     language = language or action.language
+    is_quoted = action.reason and action.result is not None  # else it is a person's note
     return say(
         language,
         f"receipt.{action.state}" if action.has_receipt else f"waiting.{waiting_for(action)}",
@@ -29,6 +30,7 @@ def receipt_for(action: Action, language: str | None = None) -> str:
         decided_by=action.decided_by,
         approval=say(language, f"receipt.{_approved_how(action)}", people=action.decided_by),
         reason=action.reason and say(language, "receipt.reason", reason=action.reason),
+        quote=say(language, "receipt.quote", words=action.reason) if is_quoted else "",
     )
 
 

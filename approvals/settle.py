@@ -35,7 +35,11 @@ def record(
     """End the action, with its audit row."""
     audited = call.audited(result) if call else {"status": result.status, "reason": result.reason}
     audited["approved_by"] = action.decided_by
-    changes = {"reason": result.for_person, "result": result.envelope.data}
+    data = result.envelope.data
+    changes = {
+        "reason": result.for_person or (call.tool.quote(data) if call else ""),
+        "result": data,
+    }
     ended = ledger.end(db, action, state, actor, audited, **changes)
     if call:
         call.log_payload(result)

@@ -56,18 +56,14 @@ def has_not_failed(context: CheckContext, tool: Tool, arguments: Arguments) -> N
 
 
 def has_sourced_arguments(context: CheckContext, tool: Tool, arguments: Arguments) -> None:
-    for name, param in tool.params.items():
-        given = arguments.get(name)
-        if given in (None, "", tool.parameters["properties"][name].get("default")):
+    for name, param, value in tool.values_to_source(arguments):
+        if param.identifier and not context.evidence.mentions(value):
+            reason = "unsourced_identifier"
+        elif param.figure and not context.evidence.source_of(value):
+            reason = "unsourced_operand"
+        else:
             continue
-        for value in map(str, given if isinstance(given, list) else [given]):
-            if param.identifier and not context.evidence.mentions(value):
-                reason = "unsourced_identifier"
-            elif param.figure and not context.evidence.source_of(value):
-                reason = "unsourced_operand"
-            else:
-                continue
-            raise CallFailed(Code.NOT_RUN, reason, tell_model(f"call.{reason}", parameter=name))
+        raise CallFailed(Code.NOT_RUN, reason, tell_model(f"call.{reason}", parameter=name))
 
 
 def has_sourced_text(context: CheckContext, arguments: Arguments) -> None:

@@ -7,13 +7,14 @@ waiting.running: "Approved and under way: {summary} (request {ref})."
 waiting.system: "Approved, but not carried out yet: {summary} (request {ref}). It waits for its system to come back, and will be tried again.{reason}"
 waiting.earlier: "Waiting for the steps before it: {summary} (request {ref})."
 
-receipt.done: "Done: {summary}. {approval} (request {ref})."
+receipt.done: "Done: {summary}. {approval} (request {ref}).{quote}"
 receipt.rejected: "Rejected by {decided_by}, and not carried out: {summary} (request {ref}).{reason}"
 receipt.expired: "Expired with no decision, and not carried out: {summary} (request {ref})."
 receipt.withdrawn: "Withdrawn, and not carried out: {summary} (request {ref})."
 receipt.stale: "Stale, and not carried out: {summary} (request {ref}). Things changed after it was requested.{reason}"
 receipt.failed: "Failed, and nothing was changed: {summary} (request {ref}).{reason}"
 receipt.unknown: "Outcome unknown: {summary} (request {ref}). It may or may not have happened. It won't be tried again until that is settled."
+receipt.quote: " The tool said: {words}"
 receipt.reason: " Reason: {reason}"
 receipt.approved_by: Approved by {people}
 receipt.edited_by: Edited, and approved by {people}

@@ -7,13 +7,14 @@ waiting.running: 已批准，正在执行：{summary}（申请 {ref}）。
 waiting.system: 已批准，尚未执行：{summary}（申请 {ref}）。正在等待相关系统恢复，届时会自动重试。{reason}
 waiting.earlier: 等待前面的步骤完成：{summary}（申请 {ref}）。
 
-receipt.done: 已完成：{summary}。{approval}（申请 {ref}）。
+receipt.done: 已完成：{summary}。{approval}（申请 {ref}）。{quote}
 receipt.rejected: 已被 {decided_by} 驳回，未执行：{summary}（申请 {ref}）。{reason}
 receipt.expired: 审批超时，未执行：{summary}（申请 {ref}）。
 receipt.withdrawn: 已撤回，未执行：{summary}（申请 {ref}）。
 receipt.stale: 申请已失效，未执行：{summary}（申请 {ref}）。提交后情况发生了变化。{reason}
 receipt.failed: 执行失败，未做任何更改：{summary}（申请 {ref}）。{reason}
 receipt.unknown: 结果未知：{summary}（申请 {ref}）。操作可能已生效，也可能没有；核实之前不会重试。
+receipt.quote: 工具返回：{words}
 receipt.reason: 原因：{reason}
 receipt.approved_by: 审批人：{people}
 receipt.edited_by: 经修改后批准，审批人：{people}

@@ -46,7 +46,9 @@ class Repository:
     def history(self):
         """For each issue, what Gitea says that who did."""
         timelines = (self.api("zhangsan", "GET", f"/issues/{n}/timeline") for n in self.numbers)
-        return [sorted((e["type"], e["user"]["login"]) for e in events or ()) for events in timelines]
+        return [
+            sorted((e["type"], e["user"]["login"]) for e in events or ()) for events in timelines
+        ]
 
 
 COMMENTED, CLOSED = ("comment", "zhangsan"), ("close", "zhangsan")

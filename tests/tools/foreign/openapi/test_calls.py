@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from handrail import Denied, Preview
-from support.api import Api
+from handrail import Agent, Denied, Preview, openapi_tools
+from support.api import Api, write_spec
 from support.model import call
 
 
@@ -142,7 +142,7 @@ async def test_a_change_between_the_last_check_and_the_write_makes_it_stale(offi
     api.before = on_writes(lambda: api.tickets["7"].update(state="on hold"))
     receipt = await office.approve(asked["id"])
     assert (office.states(), api.tickets["7"]["state"]) == (["stale"], "on hold")
-    assert "Someone else changed it" in receipt.answer
+    assert len(api.writes) == 1 and receipt.answer.startswith("Stale")
 
 
 @pytest.mark.parametrize(("form", "is_sent"), [('"{}"', True), ('W/"{}"', False)])
@@ -219,3 +219,10 @@ async def test_credentials_that_fail_send_nothing_and_keep_the_approval(open_api
     keys["Key"] = "one\r\nSudo: admin"
     await office.approve(asked["id"])
     assert (asked["preview"], office.states(), api.requests) == ("File x", ["approved"], [])
+
+
+async def test_headers_may_come_from_the_agents_deps(open_office, api):
+    tools = openapi_tools(write_spec(), api.url, headers=lambda context: {"Key": context.deps})
+    office = await open_office(Agent(name="a", tools=tools, deps=lambda context: context.user_id))
+    await office.approve((await request_close(office))["id"])
+    assert (office.states(), {r.headers["Key"] for r in api.requests}) == (["done"], {"zhangsan"})
