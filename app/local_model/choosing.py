@@ -55,7 +55,8 @@ def _signature(tool: Tool) -> str:
     line = f"{tool.name}({', '.join(properties)}): {tool.use_when}"
     if tool.examples:
         return line
-    return " ".join([line, *(f"{name}: {p['description']}" for name, p in properties.items())])
+    described = {name: p["description"] for name, p in properties.items() if "description" in p}
+    return " ".join([line, *(f"{name}: {text}" for name, text in described.items())])
 
 
 def _reminder(question: Question, option: Option, today: date) -> str:

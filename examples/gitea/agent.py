@@ -9,19 +9,28 @@ from handrail import Agent, Denied, ToolContext, openapi_tools
 
 GITEA = os.environ.get("GITEA_URL", "http://127.0.0.1:3000").rstrip("/")
 ISSUE = ["number", "title", "state", "labels.name", "assignees.login"]
-COMMENT = ["id", "user.login", "body"]
+REPO = {"owner": "acme", "repo": "site"}
+SEVEN = {**REPO, "index": 7}
 
-# What the model sees of each result. An edit also goes stale if one of its fields changes.
+# `fields` is what the model sees of a result. An edit also goes stale if one of them changes.
 OPERATIONS: dict[str, dict[str, Any]] = {
-    "issueListIssues": {"fields": ISSUE},
-    "issueGetIssue": {"fields": [*ISSUE, "body", "user.login"]},
-    "issueGetComments": {"fields": COMMENT},
-    "issueListLabels": {"fields": ["id", "name"]},
-    "issueCreateComment": {"fields": COMMENT, "done_words": ["commented"]},
-    "issueAddLabel": {"fields": ["name"], "done_words": ["labelled", "labeled"]},
+    "issueListIssues": {"fields": ISSUE, "examples": {"Which issues does acme/site have?": REPO}},
+    "issueGetIssue": {
+        "fields": [*ISSUE, "body", "user.login"],
+        "examples": {"What is issue 7 in acme/site about?": SEVEN},
+    },
+    "issueCreateComment": {
+        "fields": ["id", "user.login", "body"],
+        "examples": {'Comment "Thanks" on issue 7 in acme/site': {**SEVEN, "body": "Thanks"}},
+        "done_words": ["commented"],
+    },
     "issueEditIssue": {
         "fields": ["number", "title", "body", "state"],
         "use_when": 'Close an issue (state "closed"), reopen it ("open"), assign it or edit it.',
+        "examples": {
+            "Close issue 7 in acme/site": {**SEVEN, "state": "closed"},
+            "Assign issue 7 in acme/site to amy": {**SEVEN, "assignees": ["amy"]},
+        },
     },
 }
 
