@@ -1,129 +1,107 @@
-"""The last step: the model words an answer, and can spell no figure that it wasn't shown."""
+"""The last step. Code shows the results, as nothing could check a small model's account of them."""
 
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from typing import Any
 
-from handrail.graph.model.exchange import WireMessage
+from handrail.graph.model.exchange import Request
 from handrail.local_model.conversation import Conversation, Step
-from handrail.local_model.prompt import Prompt, fitting, shown, system, user
-from handrail.local_model.words import is_chinese
-from handrail.tools.definition import Tool
+from handrail.local_model.prompt import prompt, system, user
+from handrail.local_model.shortlist import Shortlist
+from handrail.local_model.toolbox import Question
+from handrail.local_model.words import SUPERLATIVES, asks_for_change
+from handrail.prompts import say
+from handrail.prompts.wording import language_of
 
-_ROWS = 5
-_LONGEST_VALUE = 400
 _LONGEST_FACTS = 1500
-_MOST_FIGURES = 24
-_FIGURE = re.compile(r"\d+(?:[-.,:/]\d+)*", re.ASCII)
-# A message ends in orders for a larger model. This one would recite them to the user.
-_ORDERS = re.compile(r"(?:^|(?<=[.。 ]))(?:Tell|Ask|Say|Give|Use|Call|Correct|Send|Don't) ")
-_CURRENCY_SIGNS = "$€£¥￥"
-
-# Facts, then a question and its answer in English and in Chinese. The topic is no product's.
-_EXAMPLES = (
-    (
-        "user_id: ada, limit: 900.00, used: 650.00, remaining: 250.00, currency: CNY",
-        ("What's left on my card?", "250.00 CNY remains: 650.00 of 900.00 CNY is used."),
-        ("我的卡还剩多少？", "还剩 250.00 元：总额 900.00 元，已用 650.00 元。"),
-    ),
-    (
-        "total_count: 7, tickets:\n- no: T4, status: OPEN\n- no: T9, status: CLOSED",
-        ("Show the tickets", "There are 7 tickets, including T4 (OPEN) and T9 (CLOSED)."),
-        ("看看工单", "共 7 条，包括 T4（OPEN）、T9（CLOSED）。"),
-    ),
-    (
-        "Not done. Ticket T8 is locked.",
-        ("Close T8", "That was not done: ticket T8 is locked."),
-        ("关闭T8", "未能办理：T8 已锁定。"),
-    ),
-)
+_FORMS = {"amount": re.compile(r"-?\d+\.\d+"), "date": re.compile(r"\d{4}-\d\d-\d\d.*")}
+# A message ends in orders for a larger model, which are not for the user.
+_ORDERS = re.compile(r"(?<![^.。 ])(?:Tell|Ask|Say|Give|Use|Call|Correct|Send|Don't|Answer|Try) ")
 
 
-def answer_prompt(conversation: Conversation, tools: Sequence[Tool]) -> Prompt:
+def present(conversation: Conversation, listed: Shortlist) -> str:
+    """What was found, between a warning if the choice was unclear and what was left undone."""
     turn = conversation.turn
-    chinese = is_chinese(turn.question)
-    if turn.steps:
-        prefix, facts = _reporting(chinese), _facts(turn.steps)
-        text = _asked(facts, turn.question)
-    else:
-        prefix, facts, text = _chatting(conversation, tools, chinese), "", turn.question
-    options: dict[str, Any] = {"grammar": _grammar(f"{facts} {turn.question}")}
-    if turn.remarks:
-        options["temperature"] = 0.6  # or it would write the refused answer again
-    return Prompt(prefix, [user(text)], options)
+    language = language_of(listed.question.text or conversation.instructions)
+    writes = {tool.name for tool in listed.toolbox.tools if tool.is_write}
+    tried_a_write = any(step.tool in writes for step in turn.steps)
+    shown = [step for step in listed.findings if step.failed or step.tool not in writes]
+    findings = ("\n".join(filter(None, _finding(s, listed.question, language))) for s in shown)
+    parts = list(dict.fromkeys(findings))
+    if shown and listed.unsure:
+        parts.insert(0, say(language, "local.unsure"))
+    if (write := listed.withheld) and not tried_a_write:
+        name = _label(write.name, language)
+        parts.append(say(language, "local.withheld", write=name, requires=write.requires))
+    elif asks_for_change(turn.question) and not tried_a_write:
+        parts.insert(0, say(language, "local.cannot_change"))
+    elif any(len(listed.toolbox.people_found(step)[1]) > 1 for step in shown):
+        parts.append(say(language, "local.which"))
+    if turn.question and not listed.findings:
+        topics = dict.fromkeys(_label(t.group or t.name, language) for t in listed.toolbox.tools)
+        parts.append(say(language, "local.topics", topics=", ".join(list(topics)[:12])))
+    return "\n\n".join(parts) or say(language, "local.anything_else")
 
 
-def structured_prompt(conversation: Conversation, schema: Mapping[str, Any]) -> Prompt:
-    """The agent's own instructions stay: they say what the fields mean."""
+def own_words_prompt(conversation: Conversation, schema: Mapping[str, Any] | None) -> Request:
+    """For a structured answer, or an agent without tools. The agent's own instructions stay."""
     turn = conversation.turn
-    lines = [turn.question, _facts(turn.steps), *turn.remarks[-1:]]
-    lines.append(f"Reply in JSON, with the fields {', '.join(schema.get('properties', ()))}.")
-    text = "\n".join(filter(None, lines))
-    return Prompt([system(conversation.instructions)], [user(text)], fitting(schema))
+    facts = [f"{json.dumps(step.data, ensure_ascii=False)} {_note(step)}" for step in turn.steps]
+    lines = [turn.question, *(fact[: _LONGEST_FACTS // len(facts)] for fact in facts)]
+    lines += turn.remarks[-2:]
+    if schema:
+        lines.append(f"Reply in JSON, with the fields {', '.join(schema.get('properties', ()))}.")
+    return prompt([system(conversation.instructions), user("\n".join(lines))], schema)
 
 
-def _reporting(chinese: bool) -> list[WireMessage]:
-    language = "Chinese" if chinese else "English"
-    prefix = [system(f"Answer in one {language} sentence, from the facts alone. Copy figures.")]
-    for facts, in_english, in_chinese in _EXAMPLES:
-        question, answer = in_chinese if chinese else in_english
-        prefix += shown(_asked(facts, question), answer)
-    return prefix
+def _finding(step: Step, question: Question, language: str) -> Iterator[str]:
+    if step.failed:
+        yield say(language, "local.failed", why=_note(step))
+        return
+    data = step.data if isinstance(step.data, dict) else {"result": step.data}
+    lists = {name: rows for name, rows in data.items() if isinstance(rows, list)}
+    dates = [name for name, value in step.arguments.items() if _FORMS["date"].match(str(value))]
+    queries = [name for name, value in step.arguments.items() if value == question.text]
+    # Filters are shown, or a part would pass for the whole. The guard refuses an echoed date.
+    apart = [*lists, *dates, *queries]
+    yield _inline({n: v for n, v in (step.arguments | data).items() if n not in apart}, language)
+    for name, rows in lists.items():
+        yield from _extremes(rows, question.text, language)
+        yield f"{_label(name, language)}:" + ("" if rows else f" {say(language, 'local.none')}")
+        yield from (f"- {_inline(row, language)}" for row in rows)
+    yield say(language, "local.this_year") * (len(dates) == 2 and not question.period)
+    yield say(language, "local.closest") * bool(queries and any(lists.values()))
+    yield _note(step)
 
 
-def _chatting(
-    conversation: Conversation, tools: Sequence[Tool], chinese: bool
-) -> list[WireMessage]:
-    if not tools:
-        return [system(conversation.instructions)]
-    topics = dict.fromkeys((tool.group or tool.name).replace("_", " ") for tool in tools)
-    instructions = (
-        f"You are an assistant for: {', '.join(list(topics)[:12])}. You have looked nothing up and"
-        f" done nothing. Reply in one short {'Chinese' if chinese else 'English'} sentence."
-    )
-    if chinese:
-        examples = [
-            ("你好", "您好！请问有什么可以帮您？"),
-            ("把那个改一下", "请问是哪一个？请告诉我编号或姓名。"),
-        ]
-    else:
-        examples = [("Hi", "Hello! How can I help?"), ("Change that one", "Which one do you mean?")]
-    return [system(instructions), *(m for example in examples for m in shown(*example))]
+def _extremes(rows: list[Any], question: str, language: str) -> Iterator[str]:
+    """The rows that "cheapest" or "最早" means, by the first field with an amount or a date."""
+    if len(rows) < 2 or not all(isinstance(row, dict) for row in rows):
+        return
+    for kind, words in SUPERLATIVES.items():
+        end, form = kind.split("_")
+        fields = [n for n in rows[0] if all(_FORMS[form].fullmatch(str(r.get(n))) for r in rows)]
+        if fields and re.search(words, question.lower()):
+            values = [(float if form == "amount" else str)(row[fields[0]]) for row in rows]
+            best = sorted(values)[-1 if end == "most" else 0]
+            for row in (row for row, value in zip(rows, values, strict=True) if value == best):
+                yield say(language, f"local.{kind}", row=_inline(row, language))
 
 
-def _asked(facts: str, question: str) -> str:
-    return f"Facts: {facts}\nQuestion: {question}"
-
-
-def _facts(steps: Sequence[Step]) -> str:
-    lines = []
-    for step in steps:
-        note = _ORDERS.split(step.message)[0].strip()
-        verdict = "Not done." if step.failed and not note.startswith("Not done") else ""
-        parts = [verdict, _render(step.data), note]
-        lines.append(" ".join(filter(None, parts))[: _LONGEST_FACTS // len(steps)])
-    return "\n".join(lines)
-
-
-def _render(value: Any) -> str:
-    """Plainer than JSON, and in half the tokens."""
+def _inline(value: Any, language: str) -> str:
     if isinstance(value, dict):
-        return ", ".join(f"{key}: {_render(v)}" for key, v in value.items() if v not in (None, ""))
+        given = {name: item for name, item in value.items() if item not in (None, "")}
+        return ", ".join(f"{_label(n, language)}: {_inline(v, language)}" for n, v in given.items())
     if isinstance(value, list):
-        rows = [_render(row) for row in value[:_ROWS]] + ["and more"] * (len(value) > _ROWS)
-        return "".join(f"\n- {row}" for row in rows) if len(rows) > 1 else "".join(rows) or "none"
-    if isinstance(value, bool):
-        return "yes" if value else "no"
-    return "" if value is None else str(value)[:_LONGEST_VALUE]
+        return "; ".join(_inline(item, language) for item in value)
+    glossary = dict(entry.split("=") for entry in say(language, "local.glossary").split())
+    return glossary.get(str(value).lower(), " ".join(str(value).split()))
 
 
-def _grammar(sources: str) -> str:
-    """One paragraph, in GBNF, whose figures and currency signs all stand in the sources."""
-    banned = "".join(sign for sign in _CURRENCY_SIGNS if sign not in sources)
-    figures = " | ".join(map(json.dumps, dict.fromkeys(_FIGURE.findall(sources))))
-    words = f"words ::= [^0-9{banned}\\n{{}}]+"
-    if not figures:
-        return f"root ::= words\n{words}"
-    sentence = f"(figure? words) (figure words){{0,{_MOST_FIGURES}}} figure?"
-    return f"root ::= {sentence}\nfigure ::= {figures}\n{words}"
+def _label(name: str, language: str) -> str:
+    return _inline(name, language).replace("_", " ")
+
+
+def _note(step: Step) -> str:
+    return _ORDERS.split(step.message)[0].strip()

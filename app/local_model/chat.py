@@ -1,9 +1,6 @@
 """The model that runs when none is set: fetched once, served on loopback, and closely guided."""
 
-import asyncio
 import threading
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,19 +9,20 @@ from weakref import WeakValueDictionary
 import platformdirs
 
 from handrail.checkpoints.errors import SetupError
+from handrail.checkpoints.log import logger
 from handrail.graph.model.exchange import ChatModel, Reply, Request
-from handrail.local_model.prompt import Prompt
 from handrail.tools.executor import off_loop
+from handrail.tools.ranking import Embedder, EmbeddingFailed
 
 if TYPE_CHECKING:
     from handrail.local_model.server import Server
 
-_NEEDED = ("filelock", "gguf", "huggingface_hub", "numpy", "psutil", "xllamacpp")
+_NEEDED = ("filelock", "gguf", "huggingface_hub", "numpy", "psutil", "tokenizers", "xllamacpp")
 _LONGEST_REPLY = 400  # tokens; past this, a small model is repeating itself
 
 
 class LocalModel:
-    """`spec` is a GGUF file or a hub repository. `cache` holds downloads and prompt prefixes."""
+    """`spec` is a GGUF file or a hub repository. `cache` holds downloads."""
 
     def __init__(
         self,
@@ -49,44 +47,34 @@ class LocalModel:
         await self._engine.started()
         from handrail.local_model.adapter import guide
 
-        return await guide(request, self._generate)
+        return await guide(request, self._generate, self._engine.embedder)
 
-    async def _generate(self, prompt: Prompt) -> Reply:
-        options = {**self._options, **prompt.options}
-        request = Request([*prompt.prefix, *prompt.rest], provider_options=options)
-        async with self._engine.turn():
-            server, client = await self._engine.started()
-            await off_loop(server.load_prefix, prompt.prefix, daemon=True)
-            return await client.complete(request)
+    async def _generate(self, prompt: Request) -> Reply:
+        options = {**self._options, **prompt.provider_options}
+        _, client = await self._engine.started()
+        return await client.complete(Request(prompt.messages, provider_options=options))
 
 
 class _Engine:
-    """One model's server. Its locks are threads' locks, as callers come from any event loop."""
+    """One model's server. Its lock is a thread's lock, as callers come from any event loop."""
 
     def __init__(self, spec: str, cache: Path | None) -> None:
         self._spec = spec
-        self._cache = cache
+        self._cache = cache or platformdirs.user_cache_path("handrail")
         self._running: tuple[Server, ChatModel] | None = None
+        self.embedder: Embedder | None = None
         self._starting = threading.Lock()
-        self._in_use = threading.Lock()
 
     async def started(self) -> "tuple[Server, ChatModel]":
         """Starts the server, or starts it again if it has died."""
         return await off_loop(self._start, daemon=True)
 
-    @asynccontextmanager
-    async def turn(self) -> AsyncIterator[None]:
-        while not self._in_use.acquire(blocking=False):
-            await asyncio.sleep(0.05)
-        try:
-            yield
-        finally:
-            self._in_use.release()
-
     def _start(self) -> "tuple[Server, ChatModel]":
         with self._starting:
             if self._running is None or not self._running[0].running:
                 self._running = _serve(self._spec, self._cache)
+                if not self._spec.endswith(".gguf"):  # with a file, the hub may be out of reach
+                    self.embedder = self.embedder or _embedder(self._cache)
             return self._running
 
 
@@ -95,7 +83,7 @@ _engines: WeakValueDictionary[tuple[str, Path | None], _Engine] = WeakValueDicti
 _sharing = threading.Lock()
 
 
-def _serve(spec: str, cache: Path | None) -> "tuple[Server, ChatModel]":
+def _serve(spec: str, cache: Path) -> "tuple[Server, ChatModel]":
     if missing := [name for name in _NEEDED if find_spec(name) is None]:
         raise SetupError(
             f"The local model needs {', '.join(missing)}: run `pip install 'handrail[local]'`, "
@@ -108,9 +96,8 @@ def _serve(spec: str, cache: Path | None) -> "tuple[Server, ChatModel]":
     from handrail.local_model.server import Server
     from handrail.local_model.weights import find_weights
 
-    cache = cache or platformdirs.user_cache_path("handrail")
     weights = find_weights(spec, cache / "models", HuggingFace())
-    server = Server(weights, cache / "prefixes")
+    server = Server(weights)
     client = OpenAICompatibleModel(
         model=weights.stem,
         base_url=f"{server.url}/v1",
@@ -118,3 +105,16 @@ def _serve(spec: str, cache: Path | None) -> "tuple[Server, ChatModel]":
         profile=PROFILES["llama.cpp"],
     )
     return server, client
+
+
+def _embedder(cache: Path) -> Embedder | None:
+    from handrail.local_model.embedding import LocalEmbedder
+    from handrail.local_model.hub import HuggingFace
+
+    embedder = LocalEmbedder(cache / "models", HuggingFace())
+    try:
+        embedder.embed(["Hello"])
+    except EmbeddingFailed as error:
+        logger.warning("The local model will match questions to tools by words alone. %s", error)
+        return None
+    return embedder

@@ -5,57 +5,44 @@ from collections.abc import Mapping, Sequence
 from datetime import date
 from typing import Any
 
-from handrail.graph.model.exchange import Call
+from handrail.graph.model.exchange import Call, Request
 from handrail.local_model.options import Option
-from handrail.local_model.prompt import Prompt, fitting, shown, system, user
-from handrail.local_model.toolbox import Question, Toolbox
+from handrail.local_model.prompt import prompt, shown, system, user
+from handrail.local_model.shortlist import Shortlist
+from handrail.local_model.toolbox import NO_TOOL, SMALL_TALK, Question
 from handrail.tools.definition import Tool
 
-NO_TOOL = "small_talk"
-_SMALL_TALK = ("Hello!", "谢谢")
 
-
-def choice_prompt(
-    toolbox: Toolbox, question: Question, options: Sequence[Option], today: date, *, must_call: bool
-) -> Prompt:
-    signatures = [_signature(tool) for tool in toolbox.group_of(options[0].tool)]
+def choice_prompt(listed: Shortlist, today: date) -> Request:
+    question, options = listed.question, listed.options
     instructions = [
         'Pick the tool for each request. Reply in JSON: {"tool_name":{arguments}}. The tools:',
-        *signatures,
-        f"{NO_TOOL}(): Greetings, thanks, or anything that no tool is for.",
+        *(_signature(option.tool) for option in options),
     ]
-    prefix = [system("\n".join(instructions))]
-    for greeting in _SMALL_TALK:
-        prefix += shown(greeting, _written(NO_TOOL, {}))
-
-    rest = []
+    schemas = [_object({o.tool.name: _object(o.open, o.required)}) for o in options]
+    if not listed.must_call:
+        instructions.append(f"{NO_TOOL}(): Greetings, thanks, or anything that no tool is for.")
+        schemas.append(_object({NO_TOOL: _object({})}))
+    messages = [system("\n".join(instructions))]
+    messages += [] if listed.must_call else shown(SMALL_TALK[0], _written(NO_TOOL, {}))
     for option in reversed(options):  # the likeliest stands last, where it weighs most
         count = 2 if option is options[0] and (option.open or len(options) == 1) else 1
         for example in reversed(option.examples[:count]):
             given = {key: value for key, value in example.arguments.items() if key in option.open}
-            rest += shown(example.question.text, _written(option.tool.name, given))
-    rest.append(user(question.text + _reminder(question, options[0], today)))
-
-    schemas = [_object({o.tool.name: _object(o.open, o.required)}) for o in options]
-    if not must_call:
-        schemas.append(_object({NO_TOOL: _object({})}))
-    return Prompt(prefix, rest, fitting({"anyOf": schemas}))
+            messages += shown(example.question.text, _written(option.tool.name, given))
+    messages.append(user(question.text + _reminder(question, options[0], today)))
+    return prompt(messages, {"anyOf": schemas})
 
 
 def read_choice(content: str, options: Sequence[Option]) -> Call | None:
     [(name, written)] = json.loads(content).items()
-    for option in options:
-        if option.tool.name == name:
-            return Call(name, json.dumps({**option.settled, **written}, ensure_ascii=False))
-    return None
+    return next((option.call(written) for option in options if option.tool.name == name), None)
 
 
 def _signature(tool: Tool) -> str:
-    properties = tool.parameters.get("properties", {})
-    line = f"{tool.name}({', '.join(properties)}): {tool.use_when}"
-    if tool.examples:
-        return line
-    return " ".join([line, *(f"{name}: {p['description']}" for name, p in properties.items())])
+    line = f"{tool.name}({', '.join(tool.properties)}): {tool.use_when}"
+    details = [f"{name}: {schema['description']}" for name, schema in tool.properties.items()]
+    return line if tool.examples else " ".join([line, *details])
 
 
 def _reminder(question: Question, option: Option, today: date) -> str:
@@ -75,9 +62,5 @@ def _written(name: str, arguments: Mapping[str, Any]) -> str:
 
 
 def _object(properties: Mapping[str, Any], required: Sequence[str] | None = None) -> dict[str, Any]:
-    return {
-        "type": "object",
-        "properties": properties,
-        "required": list(properties if required is None else required),
-        "additionalProperties": False,
-    }
+    needed = {"required": list(properties if required is None else required)}
+    return {"type": "object", "properties": properties, **needed, "additionalProperties": False}

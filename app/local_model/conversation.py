@@ -8,8 +8,11 @@ from datetime import date, datetime
 from typing import Any
 
 from handrail.graph.model.exchange import WireMessage
+from handrail.prompts import tell_model
+from handrail.tools.results import Code
 
 _FROM_GUARDRAIL = "[Handrail]"
+_GO_ON = tell_model("action.go_on", question="\0").partition("\0")[2]
 _LONGEST_QUESTION = 1500  # characters; the model reads a few dozen tokens a second
 _CALLER = re.compile(r"(?:The caller is|当前用户是) ([\w.@-]*\w)")  # as prompts/base has it
 
@@ -57,6 +60,8 @@ class Conversation:
                 turns[-1].steps.append(_step(calls[message["tool_call_id"]], text))
                 turns[-1].remarks.clear()
             elif message["role"] == "user" and text.startswith(_FROM_GUARDRAIL):
+                if text.endswith(_GO_ON) and turns[-1].question not in text:
+                    turns.append(Turn(""))  # the user has spoken since, and may have called it off
                 turns[-1].remarks.append(text.removeprefix(_FROM_GUARDRAIL).strip())
             elif message["role"] == "user":
                 turns.append(Turn(_shorten(text)))
@@ -89,7 +94,7 @@ def _step(call: dict[str, str], result: str) -> Step:
         arguments=_object(call["arguments"]),
         data=envelope.get("data"),
         message=envelope.get("msg") or "",
-        failed=envelope["code"] != 0,
+        failed=envelope["code"] >= Code.INVALID,
     )
 
 

@@ -14,6 +14,9 @@ class Shape(StrEnum):
 
 
 _WORD = re.compile(r"[A-Za-z0-9]+(?:[-_.@][A-Za-z0-9]+)*")
+_AMOUNT = re.compile(
+    r"[$¥￥€£][\d.,]+|(?<![\w-])[\d.,]+ ?(?:[元块%]|yuan|rmb|cny|dollar)", re.A | re.I
+)
 _CAPITALISED = re.compile(r"\b[A-Z][a-z]+(?: [A-Z][a-z]+){0,2}\b", re.ASCII)
 # Where a person stands in an English sentence, which tells "lisi" from any other rare word.
 _BEFORE_PERSON = re.compile(
@@ -41,7 +44,7 @@ def find_mentions(text: str, familiar: Collection[str]) -> dict[Shape, list[str]
     }
     if is_about_speaker(text):  # "my claims for taxis": only an owner can be somebody else
         people = {shape: [p for p in found if _owns(p, text)] for shape, found in people.items()}
-    codes = [word for word in _WORD.findall(text) if shape_of(word) is Shape.CODE]
+    codes = [word for word in _WORD.findall(_AMOUNT.sub(" ", text)) if shape_of(word) is Shape.CODE]
     found = {Shape.CODE: codes, **people}
     return {shape: list(dict.fromkeys(values)) for shape, values in found.items()}
 
@@ -66,6 +69,8 @@ def _handles(text: str, familiar: Collection[str]) -> Iterator[str]:
 def _latin_names(text: str, familiar: Collection[str]) -> Iterator[str]:
     for match in _CAPITALISED.finditer(text):
         words = match[0].split()
+        if text[: match.start()].lower().endswith((" in ", " at ", " near ")):  # a place
+            continue
         opens_sentence = text[: match.start()].rstrip()[-1:] in ("", ".", "!", "?")
         # Any first word has a capital, so alone or before two more it is taken for a verb.
         if opens_sentence and len(words) != 2 and not (len(words) == 1 and _in_place(match)):

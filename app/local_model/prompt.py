@@ -1,22 +1,9 @@
-"""One request to the small model, laid out so that most of it need not be read again."""
+"""One request to the small model."""
 
-from collections.abc import Awaitable, Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from handrail.graph.model.exchange import Reply, WireMessage
-
-
-@dataclass(frozen=True)
-class Prompt:
-    prefix: Sequence[WireMessage]
-    """The opening messages, which stay the same from one question to the next."""
-    rest: Sequence[WireMessage]
-    options: Mapping[str, Any] = field(default_factory=dict)
-    """Fields for llama.cpp's request body, which constrain the output."""
-
-
-Generate = Callable[[Prompt], Awaitable[Reply]]
+from handrail.graph.model.exchange import Request, WireMessage
 
 
 def system(text: str) -> WireMessage:
@@ -32,6 +19,7 @@ def shown(question: str, reply: str) -> list[WireMessage]:
     return [user(question), {"role": "assistant", "content": reply}]
 
 
-def fitting(schema: Mapping[str, Any]) -> dict[str, Any]:
-    wrapped = {"name": "reply", "schema": schema}
-    return {"response_format": {"type": "json_schema", "json_schema": wrapped}}
+def prompt(messages: Sequence[WireMessage], schema: Mapping[str, Any] | None) -> Request:
+    """With a schema, llama.cpp lets the model write nothing that doesn't fit it."""
+    fitting = {"type": "json_schema", "json_schema": {"name": "reply", "schema": schema}}
+    return Request(messages, provider_options={"response_format": fitting} if schema else {})

@@ -1,6 +1,5 @@
-"""A llama.cpp server on loopback, which keeps the prompt prefixes that it has read on disk."""
+"""A llama.cpp server on loopback, in a child process."""
 
-import hashlib
 import json
 import math
 import os
@@ -8,70 +7,29 @@ import secrets
 import subprocess
 import sys
 import tempfile
-import threading
 import weakref
-from collections.abc import Sequence
-from contextlib import suppress
-from importlib.metadata import version
 from pathlib import Path
 
-import httpx
 import psutil
 
 from handrail.checkpoints.errors import SetupError
-from handrail.graph.model.exchange import Fault, ModelFailure, WireMessage
 
 _MOST_THREADS = 8  # beyond this, memory is the limit
-_PREFIX_BYTES = 1_500_000_000
 
 
 class Server:
-    """Starting it and loading a prefix both block."""
+    """Starting it blocks."""
 
-    def __init__(self, weights: Path, prefixes: Path) -> None:
-        prefixes.mkdir(parents=True, exist_ok=True)
+    def __init__(self, weights: Path) -> None:
         self.key = secrets.token_urlsafe()
-        self._prefixes = prefixes
-        self._loaded: Path | None = None
-        self._loading = threading.Lock()
-        stat = weights.stat()
-        self._build = [str(weights), stat.st_size, stat.st_mtime_ns, version("xllamacpp")]
         self.url = self._start(weights)
-        self._http = httpx.Client(
-            base_url=self.url,
-            headers={"Authorization": f"Bearer {self.key}"},
-            timeout=None,
-            trust_env=False,
-        )
 
     @property
     def running(self) -> bool:
         return self.process.poll() is None
 
-    def load_prefix(self, messages: Sequence[WireMessage]) -> None:
-        """Have these opening messages read already: from disk in a moment, if they ever were."""
-        digest = hashlib.sha256(json.dumps([self._build, messages]).encode()).hexdigest()
-        file = self._prefixes / f"{digest[:32]}.bin"
-        with self._loading:  # a caller that timed out may still be here
-            if file == self._loaded:
-                return
-            self._loaded = None
-            try:
-                if not (file.exists() and self._slot("restore", file)):
-                    self._read(messages, file)
-            except httpx.HTTPError as error:
-                raise ModelFailure(Fault.UNAVAILABLE, f"llama.cpp stopped: {error!r}") from None
-            with suppress(OSError):
-                os.utime(file)
-            self._loaded = file
-
     def _start(self, weights: Path) -> str:
-        order = {
-            "weights": str(weights),
-            "prefixes": str(self._prefixes),
-            "key": self.key,
-            "threads": _threads(),
-        }
+        order = {"weights": str(weights), "key": self.key, "threads": _threads()}
         with tempfile.TemporaryFile("w+", errors="replace") as log:
             self.process = subprocess.Popen(
                 [sys.executable, "-P", str(Path(__file__).with_name("worker.py"))],
@@ -93,28 +51,6 @@ class Server:
             lines = log.read().splitlines() or [f"exit status {self.process.returncode}"]
         cause = next((line for line in lines if "error" in line.lower()), lines[-1])
         raise SetupError(f"llama.cpp can't run {weights}: {cause.strip()}")
-
-    def _slot(self, action: str, file: Path) -> bool:
-        reply = self._http.post("/slots/0", params={"action": action}, json={"filename": file.name})
-        return reply.is_success
-
-    def _read(self, messages: Sequence[WireMessage], file: Path) -> None:
-        # The empty question ends the prefix, and keeps users' words off the disk.
-        body = {"messages": [*messages, {"role": "user", "content": ""}], "max_tokens": 1}
-        if self._http.post("/v1/chat/completions", json=body).is_success:
-            self._save(file)
-
-    def _save(self, file: Path) -> None:
-        draft = file.with_suffix(f".{os.getpid()}.partial")
-        with suppress(OSError):  # a full disk, or another process tidying up, costs only time
-            if self._slot("save", draft):
-                draft.replace(file)
-            draft.unlink(missing_ok=True)
-            kept = 0
-            for other in sorted(self._prefixes.iterdir(), key=os.path.getmtime, reverse=True):
-                kept += other.stat().st_size
-                if kept > _PREFIX_BYTES:
-                    other.unlink()
 
 
 def _stop(process: subprocess.Popen[str]) -> None:

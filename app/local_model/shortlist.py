@@ -1,44 +1,103 @@
 """Which few calls are worth putting to the model at this point of a turn."""
 
 import re
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
+from handrail.graph.model.exchange import Request
 from handrail.local_model.conversation import Conversation, Step
 from handrail.local_model.mentions import Shape
-from handrail.local_model.options import Option, Options
-from handrail.local_model.toolbox import Example, Question, Toolbox
+from handrail.local_model.options import AND, Option, Options
+from handrail.local_model.toolbox import NO_TOOL, Question, Toolbox
+from handrail.local_model.words import asks_for_change
 from handrail.tools.definition import Tool
+from handrail.tools.general import hand_over
+from handrail.tools.ranking import Embedder
+from handrail.tools.routing import more_tools
 
-MOST_CALLS = 3  # in one turn
-_SHORTLIST = 3
-_CLOSE_TO_BEST = 0.5
+_MOST_CALLS = 3  # in one turn
+_MOST_OPTIONS = 8
+# A tool's likeness to the question: under the first it is not called, and under the second its
+# result comes with a warning. From the third, no other tool needs to be considered.
+_PLAUSIBLE, _SURE, _OBVIOUS = 0.2, 0.3, 0.7
+_CLOSE_TO_BEST = 0.65
 # "And last month?", "那李四呢": the question before says what is wanted.
 _CONTINUES = re.compile(
-    r"^(?:and |what about |how about |same for |那)|^[^多怎什]{1,16}呢\W?$", re.I
+    r"^(?:and |what about |how about |same for |那(?!就))|^[^多怎什]{1,16}呢\W?$", re.I
 )
 _SUBJECTS = {"<speaker>", "<person>"}
-_AND = r"(?:,? and |, ?| ?[和与跟及、，] ?)"
 
 
-def shortlist(
-    toolbox: Toolbox, conversation: Conversation, *, gathering: bool
-) -> tuple[Question, list[Option]]:
-    """The question as it now stands and its options, the likeliest first; none, to answer.
+@dataclass
+class Shortlist:
+    toolbox: Toolbox
+    question: Question
+    findings: Sequence[Step]
+    """The steps to show the user: all but those that only led to the next."""
+    options: Sequence[Option] = ()
+    """The likeliest first. With none, it is time to answer."""
+    needed: Sequence[Option] = ()
+    """Reads to make whatever the model thinks. It is asked only for their open arguments."""
+    must_call: bool = False
+    unsure: bool = False
+    withheld: Tool | None = None
+    """The write that the question resembles, if it didn't ask outright or single out a record."""
 
-    When `gathering` evidence for a structured answer, every tool not yet called stays on offer.
-    """
-    steps = conversation.turn.steps
-    question = _in_context(toolbox, conversation)
-    if len(steps) >= MOST_CALLS:
-        return question, []
-    unfinished = gathering or not steps
+
+def shortlist(request: Request, conversation: Conversation, embedder: Embedder | None) -> Shortlist:
+    toolbox = Toolbox([t for t in request.tools if t.name != more_tools.name], conversation.today)
+    steps = [step for step in conversation.turn.steps if step.tool != more_tools.name]
+    question, unfinished = _in_context(toolbox, conversation), not steps
+    scores = toolbox.scores(question, embedder)
+    ranked = sorted(toolbox.tools, key=lambda tool: -scores[tool.name])
     for step in steps:
         rest = _what_remains(toolbox, question, step)
-        question, unfinished = rest or question, gathering or rest is not None
-    if not unfinished:
-        return question, []
-    spent = {step.tool for step in steps if gathering or _looked_up(toolbox, step)}
-    return question, _rank(Options(toolbox, conversation, question), spent, gathering)
+        question, unfinished = rest or question, rest is not None
+    listed = Shortlist(toolbox, question, steps)
+    narrowed = len(toolbox.tools) < len(request.tools) and not conversation.turn.steps
+    is_small_talk = scores[NO_TOOL] == max(scores.values())
+    if request.output_schema:
+        _gather(listed, Options(toolbox, conversation, question, steps), ranked)
+    elif not question.text or (is_small_talk and ranked[0].examples and not steps):
+        return listed
+    elif narrowed and max(scores.values()) < _OBVIOUS:
+        listed.needed = [Option(more_tools, [], {"need": question.text})]
+    else:
+        look_ups = [step for step in steps if _looked_up(toolbox, step)]
+        builder = Options(toolbox, conversation, question, look_ups)
+        _pursue(listed, builder, {tool: scores[tool.name] for tool in ranked}, unfinished)
+    if len(steps) >= _MOST_CALLS:
+        listed.options = listed.needed = ()
+    return listed
+
+
+def _gather(listed: Shortlist, builder: Options, ranked: Sequence[Tool]) -> None:
+    """For a structured answer any tool may hold evidence, and no verdict comes without some."""
+    called = {step.tool for step in listed.findings}
+    listed.options = [o for t in ranked if t.name not in called and (o := builder.for_tool(t))]
+    listed.must_call = not called
+    reads = [o for o in listed.options if o.settled and not (o.open or o.tool.is_write)]
+    listed.needed = reads if not called and 1 < len(reads) <= _MOST_CALLS else ()
+
+
+def _pursue(listed: Shortlist, builder: Options, scores: dict[Tool, float], go_on: bool) -> None:
+    """For an answer to a person, only the calls that are about as likely as the likeliest."""
+    options, best, listed.withheld = _rank(builder, scores)
+    called = {step.tool for step in listed.findings}
+    if go_on and builder.sources and builder.sources[-1].tool == next(iter(scores)).name:
+        return  # the look-up was all that was asked for
+    found = listed.findings = [s for s in listed.findings if s not in builder.sources]
+    differ = any(s.tool != found[0].tool and s.data != found[0].data for s in found)
+    made = [option for option in options if option.tool.name in called]
+    guessed = any("enum" in o.tool.properties[name] for o in made for name in o.open)
+    listed.unsure = best < _SURE or differ or guessed
+    if go_on:
+        listed.options = [o for o in options if all(s.tool != o.tool.name for s in builder.sources)]
+    else:  # the model may have passed over the likeliest read, which is then made as well
+        listed.options = [o for o in options[:1] if o.tool.name not in called and _reads(o.tool)]
+    if listed.options and _reads(likeliest := listed.options[0].tool) and likeliest.examples:
+        listed.must_call = best >= _PLAUSIBLE
+        listed.needed = listed.options if listed.must_call and len(listed.options) == 1 else ()
 
 
 def _in_context(toolbox: Toolbox, conversation: Conversation) -> Question:
@@ -75,7 +134,7 @@ def _what_remains(toolbox: Toolbox, question: Question, step: Step) -> Question 
                 continue
             others = [other for other in question.mentions[shape] if other != value]
             this, those = re.escape(value), "|".join(map(re.escape, others))
-            listed = re.compile(rf"{this}{_AND}(?={those})|{_AND}{this}")
+            listed = re.compile(rf"{this}{AND}(?={those})|{AND}{this}")
             if others and listed.search(question.text):
                 text = listed.sub("", question.text, count=1)
                 return replace(question, text=text, mentions={**question.mentions, shape: others})
@@ -84,67 +143,59 @@ def _what_remains(toolbox: Toolbox, question: Question, step: Step) -> Question 
 
 def _looked_up(toolbox: Toolbox, step: Step) -> tuple[str, str] | None:
     """The name that the step was given and the one id that it found. Namesakes go to the user."""
-    names = [
-        step.arguments[parameter]
-        for tool in toolbox.tools
-        if tool.name == step.tool
-        for parameter in step.arguments
-        if toolbox.shapes(tool, parameter) == {Shape.NAME}
-    ]
-    parameters = {parameter for tool in toolbox.tools for parameter in tool.identifiers}
-    found = [value for parameter in parameters for value in step.values(parameter)]
-    return (str(names[0]), found[0]) if names and len(found) == 1 else None
+    name, found = toolbox.people_found(step)
+    return (name, found[0]) if len(found) == 1 else None
 
 
-def _rank(options: Options, spent: set[str], gathering: bool) -> list[Option]:
-    toolbox, question = options.toolbox, options.question
-    scores = toolbox.scores(question)
-    ranked = sorted(toolbox.tools, key=lambda tool: -scores[tool.name])
-    if not gathering and ranked[0].name in spent:  # the look-up was all that was asked for
-        return []
-    by_name = {tool.name: tool for tool in toolbox.tools}
+def _rank(builder: Options, scores: dict[Tool, float]) -> tuple[list[Option], float, Tool | None]:
+    """The calls that can be made, the score of the best, and the write that was withheld."""
     found: dict[str, Option] = {}
-    for tool in ranked:
-        # Without examples, words can't show that a tool is the wrong one.
-        close = scores[tool.name] >= _CLOSE_TO_BEST * scores[ranked[0].name]
-        if not (gathering or not tool.examples or (close and len(found) < _SHORTLIST)):
+    question, first, best = builder.question, next(iter(scores)), 0.0
+    for tool, score in scores.items():
+        option = builder.for_tool(tool)
+        last_resort = not found and option and question.text in option.settled.values()
+        if not tool.examples and tool.group == first.group:  # likeness can't rule this one out
+            score = max(score, best, _SURE)
+        elif score < max(0 if last_resort else _PLAUSIBLE, _CLOSE_TO_BEST * best):
             continue
-        if not tool.examples and tool not in toolbox.group_of(ranked[0]) and not close:
-            continue
-        ways = [tool, *(by_name[name] for name in tool.helpers if name in by_name)]
-        possible = (options.for_tool(way) for way in ways if way.name not in spent)
-        if option := next(filter(None, possible), None):
-            if option.tool is not tool:
-                option.examples = _on_the_way(toolbox, question, tool, option)
-            found.setdefault(option.tool.name, option)
-    return _on_topic(question, _in_period(question, list(found.values())))
+        elif not _reads(tool) and (found or (tool.is_write and score < _SURE)):
+            continue  # in doubt, only look
+        elif _reads(tool) and not found and score < _OBVIOUS and asks_for_change(question.text):
+            best = best or score
+            continue  # a read is no answer to a request for a change
+        ways = [way for way in scores if way.name in tool.helpers]
+        if tool.is_write and not (option and _stands_out(tool, scores) and builder.wants(option)):
+            if not found and (option or not question.mentions[Shape.NAME]):
+                # A read that takes the same ids shows the record; without an id, a list does.
+                alike = [t for t in scores if t.identifiers and t.identifiers == tool.identifiers]
+                ways = alike + ways if "<code>" in question.terms else ways + alike
+                return builder.first_read(ways), score, tool
+            option = None
+        for each in [option] if option else builder.first_read(ways):
+            found.setdefault(each.tool.name, each)
+            best = best or score
+    return _on_topic(question, list(found.values())[:_MOST_OPTIONS]), best, None
 
 
-def _on_the_way(toolbox: Toolbox, question: Question, goal: Tool, helper: Option) -> list[Example]:
-    """A small model can't plan, so it is shown the goal's question answered by the helper."""
-    borrowed = [
-        Example(example.question, dict.fromkeys(helper.required, people[0]))
-        for example in toolbox.nearest(question, goal)
-        if (people := example.question.mentions[Shape.HANDLE])
-    ]
-    return [*borrowed[:1], *helper.examples]
+def _stands_out(write: Tool, scores: dict[Tool, float]) -> bool:
+    rivals = [s for tool, s in scores.items() if tool.name not in [write.name, *write.helpers]]
+    is_clear = scores[write] >= min(_OBVIOUS, max(rivals, default=0) / _CLOSE_TO_BEST)
+    return is_clear or not write.examples
 
 
-def _in_period(question: Question, options: list[Option]) -> list[Option]:
-    """Asked about last week, the model must not be able to pick a call that ignores it."""
-    period = question.period
-    dated = [o for o in options if period and str(period.first) in o.settled.values()]
-    return dated if dated and dated[0] is options[0] else options
+def _reads(tool: Tool) -> bool:
+    return not tool.is_write and tool.name != hand_over.name
 
 
 def _on_topic(question: Question, options: list[Option]) -> list[Option]:
-    """Asked about lisi, the model must not be able to fetch the caller's own figures."""
-    mentioned = [value for values in question.mentions.values() for value in values]
+    """Asked about lisi or last week, the model must not be able to pick a call that ignores it."""
+    stated = [value for values in question.mentions.values() for value in values]
+    stated += [str(question.period.first)] if question.period else []
 
-    def uses_a_mention(option: Option) -> bool:
+    def heeds(option: Option) -> bool:
         choices = [value for schema in option.open.values() for value in schema.get("enum", ())]
-        return any(value in mentioned for value in [*option.settled.values(), *choices])
+        return any(value in stated for value in [*option.settled.values(), *choices])
 
-    if options and uses_a_mention(options[0]):
-        return [o for o in options if uses_a_mention(o) or not o.tool.examples]
+    if options and heeds(options[0]):
+        return [o for o in options if heeds(o) or not o.tool.examples]
     return options

@@ -5,15 +5,17 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Any
 
-from handrail.local_model.likeness import FILLER, Likeness, cosine
+from handrail.local_model.conversation import Step
+from handrail.local_model.likeness import FILLER, Text, cosine, likeness
 from handrail.local_model.mentions import Shape, find_mentions, shape_of
 from handrail.local_model.periods import Period, read_period
 from handrail.local_model.words import is_about_speaker, refers_back, terms
 from handrail.tools.definition import Tool
+from handrail.tools.ranking import Embedder
 
-_GROUP_SIZE = 8  # tools that the model is told of at once
+NO_TOOL = "small_talk"
+SMALL_TALK = ("Hello!", "谢谢", "Thanks, bye", "你好", "What are you for?", "你会做什么？")
 _NUDGE = 0.1
-_FEW_UNGROUPED = 3  # up to this many tools without a group join every group
 
 
 @dataclass(frozen=True)
@@ -43,15 +45,6 @@ class Toolbox:
             tool.name: [Example(self.read(text), given) for text, given in tool.examples.items()]
             for tool in tools
         }
-        labelled = [
-            (name, example.question.terms)
-            for name, examples in self._examples.items()
-            for example in examples
-        ]
-        labelled += [
-            (tool.name, frozenset(terms(text))) for tool in tools for text in _purposes(tool)
-        ]
-        self._likeness = Likeness(labelled)
 
     def read(self, text: str) -> Question:
         period, rest = read_period(text, self._today)
@@ -78,16 +71,26 @@ class Toolbox:
         is_a_person = "name" in parameter and Shape.NAME in shapes and not "".join(values).isascii()
         return {Shape.NAME} if is_a_person else set()
 
+    def people_found(self, step: Step) -> tuple[str, list[str]]:
+        """The name that the step was given, if any, and the ids that it found for it."""
+        ids = {parameter for tool in self.tools for parameter in tool.identifiers}
+        for tool in self.tools:
+            for parameter, name in step.arguments.items():
+                if tool.name == step.tool and self.shapes(tool, parameter) == {Shape.NAME}:
+                    return str(name), [value for key in ids for value in step.values(key)]
+        return "", []
+
     def shortest(self, parameter: str) -> int:
         return min(map(len, self._values.get(parameter, [])), default=1)
 
-    def scores(self, question: Question) -> dict[str, float]:
-        scores = self._likeness.scores(question.terms)
+    def scores(self, question: Question, embedder: Embedder | None) -> dict[str, float]:
+        labelled = [(name, e.question) for name, each in self._examples.items() for e in each]
+        labelled += [(tool.name, self.read(t)) for tool in self.tools for t in _purposes(tool)]
+        labelled += [(NO_TOOL, self.read(text)) for text in SMALL_TALK]
+        scores = likeness(_text(question), [(name, _text(q)) for name, q in labelled], embedder)
         for tool in self.tools:
             if any(keyword.lower() in question.text.lower() for keyword in tool.keywords):
                 scores[tool.name] += _NUDGE
-            if tool.is_write:  # in doubt, look rather than change
-                scores[tool.name] -= _NUDGE
         return scores
 
     def nearest(self, question: Question, tool: Tool) -> list[Example]:
@@ -96,39 +99,32 @@ class Toolbox:
             key=lambda example: -cosine(question.terms, example.question.terms),
         )
 
-    def signs(self, parameter: str, value: object = None) -> set[str]:
+    def signs(self, parameter: str, value: object = None, least: int = 1) -> set[str]:
         """The words that examples use only when they pass this parameter, or this value for it."""
-        seen: dict[bool, set[str]] = {True: set(), False: set()}
+        seen: dict[bool, list[str]] = {True: [], False: []}
         for tool in self.tools:
             if parameter in tool.parameters.get("properties", {}):
                 for example in self._examples[tool.name]:
                     given = example.arguments.get(parameter)
                     passed = given is not None and value in (None, given)
-                    seen[passed] |= example.question.terms
-        return {t for t in seen[True] - seen[False] - FILLER if len(t) > 1 and t[0] != "<"}
-
-    def group_of(self, chosen: Tool) -> list[Tool]:
-        """The same tools for every question that leads here, so that their prompt is read once."""
-        ungrouped = [tool for tool in self.tools if not tool.group]
-        members = [tool for tool in self.tools if tool.group == chosen.group]
-        start = members.index(chosen) // _GROUP_SIZE * _GROUP_SIZE
-        joining = ungrouped if chosen.group and len(ungrouped) <= _FEW_UNGROUPED else []
-        return members[start : start + _GROUP_SIZE] + joining
+                    seen[passed] += example.question.terms
+        own = {t for t in seen[True] if seen[True].count(t) >= least} - {*seen[False], *FILLER}
+        return {t for t in own if len(t) > 1 and t[0] != "<" and not set(t) & set("的了")}
 
     def _vocabulary(self) -> set[str]:
         text = " \n".join(
             " \n".join([*_purposes(tool), tool.returns, *tool.examples]) for tool in self.tools
         )
-        people_and_codes = {
-            value
-            for tool in self.tools
-            for parameter in tool.parameters.get("properties", {})
-            if self.shapes(tool, parameter)
-            for value in self._values.get(parameter, [])
-        }
-        for value in sorted(people_and_codes, key=len, reverse=True):
-            text = text.replace(value, " ")
-        return terms(text)
+        named = [n for t in self.tools for n in t.properties if self.shapes(t, n)]
+        return terms(text) - terms(" ".join(v for n in named for v in self._values.get(n, [])))
+
+
+def _text(question: Question) -> Text:
+    """An id's own digits mean nothing, and would drown the words around it."""
+    text = question.text
+    for code in question.mentions[Shape.CODE]:
+        text = text.replace(code, "#1")
+    return text, question.terms
 
 
 def _purposes(tool: Tool) -> list[str]:

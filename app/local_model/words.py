@@ -42,6 +42,35 @@ _SPEAKER = re.compile(
     r"|(?<![帮给替诉让])我(?!们|想|要|看|查|的?(?:团队|部门|下属|同事))|本人|自己",
     re.IGNORECASE | re.ASCII,
 )
+_DOUBTS = re.compile(
+    r"n['’]t\b|\b(?:not|never|(?:do|did|have|has|is|are)nt|^(?:is|was|has|did) my)\b|(?<!有)没\w|未"
+)
+# A question, a condition, an exception or a prohibition: the change is spoken of, not asked for.
+_HEDGED = re.compile(
+    r"(?:^|[,.;!] )(?:is|are|was|were|has|have|did|does|do i|am|will it|would it)\b"
+    r"|\b(?:how|whats?|when|where|why|which|who|if|whether|unless|maybe|possible|too late"
+    r"|(?:can|could|may|should|shall) (?:i|we|it)|except|but|than|besides|apart|keep|others?"
+    r"|(?:not|never|don['’]?t)(?! (?:want|need)\b(?! to)))\b|[?？]\W*$|[吗么呢不没]\W*$"
+    r"|(\w)[不没]\1|是否|能否|可否|多少|怎|咋|啥|什么|哪|如果|要是|假如|的话|除了|[以之]外|其[他它余]"
+    r"|保留|留着|别|不要(?!了)|不用|不想(?!要)|不是",
+    re.IGNORECASE,
+)
+_POLITE = re.compile(
+    r"(?i)(?:\b(?:can|[cw]ould|will) (?:you|u)\b|能不能帮|能帮|可以帮)([^?？吗]*)[?？吗]*"
+)
+_CHANGE = re.compile(
+    r"(?:^\W*|[,.;] |\b(?:please|pls|to|and) )(?:add|approve|book|buy|cancel|change|create|delete"
+    r"|edit|file|increase|mark|move|order me|pay|raise|reject|remove|reset|set|submit|update)\b"
+    r"|(?:帮我|给我|请|把|我想|我要)[^查看列]*?(?:改|删|提[交高到]|订(?!单)|重置|添加)"
+    r"|改(?:一下|成|为|到)",
+    re.IGNORECASE,
+)
+SUPERLATIVES = {
+    "most_amount": r"\bmost\b(?! recent)|(?:bigg|larg|high|prici|dear|costli)est|最[贵大高多]",
+    "least_amount": r"\bleast\b|(?:cheap|small|low)est|最(?:便宜|[小低少])",
+    "most_date": r"latest|newest|most recent|my last\b|最新|最后|(?:最近|上)的?一[笔个单次]",
+    "least_date": r"oldest|earliest|my first\b|最早|第一[笔个单次]",
+}
 
 
 def stem(word: str) -> str:
@@ -69,8 +98,15 @@ def refers_back(text: str) -> bool:
     return bool(re.search(r"\b(?:he|she|his|her|him)\b|(?<!其)[他她]", text, re.IGNORECASE))
 
 
-def is_chinese(text: str) -> bool:
-    """An English sentence may hold a Chinese name, and a Chinese one an English id."""
-    english = sum(word in COMMON_WORDS for word in re.findall(r"[a-z]+", text.lower()))
-    characters = len(HAN.findall(text))
-    return characters > 3 * english and (characters > 3 or len(re.findall("[a-z]+", text)) < 2)
+def doubts_a_state(text: str) -> bool:
+    """Neither "not paid" nor "is my order paid?" asks for the paid ones."""
+    return bool(_DOUBTS.search(text.lower()))
+
+
+def is_hedged(text: str) -> bool:
+    """A polite "could you cancel it?" is a request, although it looks like a question."""
+    return bool(_HEDGED.search(_POLITE.sub(r"\1", text)))
+
+
+def asks_for_change(text: str) -> bool:
+    return bool(_CHANGE.search(_POLITE.sub(r"\1", text))) and not is_hedged(text)

@@ -34,8 +34,7 @@ def main() -> None:
     params.n_parallel = 1
     params.n_batch = 128  # a request that was given up stops after this many tokens
     params.cpuparams.n_threads = params.cpuparams_batch.n_threads = order["threads"]
-    params.slot_save_path = order["prefixes"] + os.sep
-    params.cache_ram_mib = 0  # prefixes are kept on disk instead
+    params.cache_ram_mib = 512  # recent prompts, whose openings need not be read again
     params.warmup = params.fit_params = False
     params.enable_reasoning = 0
     server = xllamacpp.Server(params)

@@ -52,6 +52,22 @@ fallback.found: "What I found:"
 fallback.more: … and {count} more
 fallback.ticket: I have passed this to a person as ticket {number}.
 
+local.unsure: I'm not sure that I understood. This is the closest that I found; if it isn't what you meant, please put it another way.
+local.topics: "I'm a small local model, and can only help with these: {topics}."
+local.withheld: "I have changed nothing. If you want “{write}”, ask for it outright and say which one, by its number. It requires: {requires}"
+local.cannot_change: I can't make that change, so nothing has changed.
+local.which: Which one do you mean? Please give the id.
+local.failed: "That didn't work. {why}"
+local.closest: (These are the closest matches, and may not answer your question.)
+local.this_year: (I understood no period in your question, so this is the year to date.)
+local.glossary: true=yes false=no general=reaching_a_person
+local.none: none found.
+local.anything_else: If anything remains to be done, please ask for it.
+local.most_amount: "The largest of those found: {row}"
+local.least_amount: "The smallest of those found: {row}"
+local.most_date: "The latest of those found: {row}"
+local.least_date: "The earliest of those found: {row}"
+
 stop.round_limit: I stopped, as I reached the limit on steps for one question.
 stop.tool_call_limit: I stopped, as I reached the limit on calls to one tool.
 stop.repetition: I stopped, as I was repeating myself.

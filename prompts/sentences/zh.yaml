@@ -52,6 +52,31 @@ fallback.found: 已查到的信息：
 fallback.more: ……另有 {count} 条
 fallback.ticket: 已转人工处理，工单号 {number}。
 
+local.unsure: 我不确定是否理解了您的意思。以下是最接近的结果；如果不对，请换个说法。
+local.topics: "我是本地小模型，只能帮您处理这些：{topics}。"
+local.withheld: "我没有做任何更改。如需“{write}”，请直接提出，并用编号指明是哪一条。所需条件：{requires}"
+local.cannot_change: 这项操作我办不了，没有做任何更改。
+local.which: 请问是哪一位？请告诉我用户 ID。
+local.failed: "未能办理。{why}"
+local.closest: （以上是最接近的检索结果，未必能回答您的问题。）
+local.this_year: （未识别到时间范围，以上为今年至今的数据。）
+# Common names of fields and states. Any other is shown as the tool spells it.
+local.glossary: >
+  amount=金额 approved=已批准 cancelled=已取消 category=类别 claim_no=报销单号 claims=报销 count=笔数
+  covers=范围 created_at=创建日期 currency=币种 date=日期 delivered=已送达 department=部门
+  exceeded=是否超额 exceeded_by=超出 false=否 general=转人工 group_by=分组方式 groups=分组 limit=额度
+  matches=匹配 month=月份 name=姓名 order_no=订单号 orders=订单 owner=所有人 paid=已付款
+  passages=相关条文 pending=待处理 policy=制度 quota=额度 records=记录 reject_reason=驳回原因
+  rejected=已驳回 remaining=剩余 result=结果 share=占比 shipped=已发货 source=出处 status=状态 text=内容
+  total=合计 total_count=总数 totals=总计 true=是 used=已用 used_share=已用比例 user_id=用户 year=年度
+  cancel_order=取消订单 update_order_status=修改订单状态
+local.none: 没有找到。
+local.anything_else: 如还有需要办理的事项，请告诉我。
+local.most_amount: "查到的结果中金额最大的：{row}"
+local.least_amount: "查到的结果中金额最小的：{row}"
+local.most_date: "查到的结果中最新的：{row}"
+local.least_date: "查到的结果中最早的：{row}"
+
 stop.round_limit: 本次提问已达到步骤上限，处理已停止。
 stop.tool_call_limit: 同一工具的调用次数已达上限，处理已停止。
 stop.repetition: 处理陷入重复，已停止。

@@ -17,7 +17,6 @@ from handrail.local_model.server import Server
 from handrail.tools.packs.orders import ORDER_TOOLS
 
 HELLO = Request([{"role": "system", "content": "Be brief."}, {"role": "user", "content": "Hi"}])
-PREFIX = [{"role": "system", "content": "The order is on the way. " * 10}]
 
 
 def servers_of(process):
@@ -68,48 +67,29 @@ def test_no_server_outlives_its_process(tiny_gguf, tmp_path, ending):
     assert all(process.status() == psutil.STATUS_ZOMBIE for process in alive)
 
 
-def test_the_next_server_reads_a_prefix_from_disk_and_survives_a_damaged_one(tiny_gguf, tmp_path):
-    def tokens_reused():
-        server = Server(tiny_gguf, tmp_path)
-        server.load_prefix(PREFIX)
-        body = {"messages": [*PREFIX, {"role": "user", "content": "Hi"}], "max_tokens": 1}
-        with httpx.Client(base_url=server.url, trust_env=False, timeout=60) as http:
-            assert http.post("/v1/chat/completions", json=body).status_code == 401
-            http.headers["Authorization"] = f"Bearer {server.key}"
-            reply = http.post("/v1/chat/completions", json=body).json()
-        server.stop()
-        return reply["timings"]["cache_n"]
+def test_the_server_answers_nobody_without_its_key(tiny_gguf):
+    server = Server(tiny_gguf)
+    body = {"messages": HELLO.messages, "max_tokens": 1}
+    with httpx.Client(base_url=server.url, trust_env=False, timeout=60) as http:
+        refused = http.post("/v1/chat/completions", json=body)
+        http.headers["Authorization"] = f"Bearer {server.key}"
+        answered = http.post("/v1/chat/completions", json=body)
+    server.stop()
 
-    reused = tokens_reused()
-    [file] = tmp_path.iterdir()
-    first = file.stat()
-    assert reused > 50
-
-    assert tokens_reused() == reused
-    assert file.stat().st_ino == first.st_ino  # not read and saved anew
-
-    file.write_bytes(b"damaged")
-    assert tokens_reused() == reused
-    assert file.stat().st_size == first.st_size
+    assert (refused.status_code, answered.status_code) == (401, 200)
 
 
-async def test_even_random_weights_can_invent_no_figure_currency_or_field(tiny_gguf, tmp_path):
+async def test_even_random_weights_can_invent_no_order_or_field(tiny_gguf, tmp_path):
     model = LocalModel(str(tiny_gguf), temperature=0, max_output_tokens=300, cache=tmp_path)
-    call = {"id": "1", "function": {"name": "query_order", "arguments": "{}"}}
-    messages = [
-        {"role": "user", "content": "What did it cost?"},
-        {"role": "assistant", "tool_calls": [call]},
-        {"role": "tool", "tool_call_id": "1", "content": '{"code":0,"data":{"amount":"259.80"}}'},
-    ]
+    messages = [{"role": "user", "content": "Where are orders 10248 and 10249?"}]
     schema = {"type": "object", "properties": {"ok": {"enum": ["yes"]}}, "required": ["ok"]}
 
-    answer = await model.complete(Request(messages, ORDER_TOOLS))
+    [call] = (await model.complete(Request(messages, ORDER_TOOLS))).calls
     verdict = await model.complete(
         Request(messages, output_schema={**schema, "additionalProperties": False})
     )
 
-    assert answer.content
-    assert not re.search(r"[0-9$]", answer.content.replace("259.80", ""))
+    assert json.loads(call.arguments)["order_no"] in ("10248", "10249")
     assert json.loads(verdict.content) == {"ok": "yes"}
 
 

@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from handrail import Handrail
 from handrail.graph.model.exchange import Request
 from handrail.local_model.chat import LocalModel
 from handrail.tools.packs.expenses import EXPENSE_TOOLS
@@ -32,4 +33,23 @@ async def test_the_model_goes_from_a_name_to_an_id_to_a_quota_in_chinese():
         messages.append({"role": "assistant", "tool_calls": [{"id": "1", "function": function}]})
         messages.append({"role": "tool", "tool_call_id": "1", "content": result})
 
-    assert "剩 1237.00" in (await reply()).content
+    assert "剩余: 1237.00" in (await reply()).content
+
+
+@pytest.mark.model
+@pytest.mark.timeout(1800)
+async def test_a_newcomers_questions_get_checked_answers_and_only_the_write_asked_for(tmp_path):
+    async with Handrail(model="local", home=tmp_path, database_url=None) as app:
+        for question, expected in [
+            ("What's the hotel limit in Shanghai?", "400 yuan a night"),
+            ("Can I claim a taxi fare?", "150 yuan a day"),
+            ("Can I still cancel SO20260927002?", "status: SHIPPED"),
+            ("Cancel my most expensive order", "largest of those found: order no: SO20260927004"),
+        ]:
+            turn = await app.ask(question, user="zhangsan", thread="new")
+            assert (turn.status, expected in turn.answer) == ("answered", True), turn.answer
+
+        turn = await app.ask("SO20260927004", user="zhangsan", thread="new")
+
+    assert turn.status == "paused"
+    assert "Cancel order SO20260927004" in turn.answer

@@ -27,6 +27,14 @@ _FAULTS_SHOWN = 5
 _GOES_WITHOUT_SAYING = re.compile(
     r"\b(?:company|polic(?:y|ies)|rules?)\b|公司|政策|制度|规定", re.IGNORECASE
 )
+_EXAMPLES = (
+    *("What is the lodging limit?", "Can I expense a rental car?", "Is a visa fee reimbursable?"),
+    *("Do I need a receipt for this?", "Will the company pay for my phone bill?"),
+    *("What is the most that I may spend on a room?", "Am I allowed to upgrade my seat?"),
+    *("How do I get reimbursed, and by when?", "What is the deadline for a claim?"),
+    *("出差坐飞机有什么规定？", "话费可以报销吗？", "租车的费用能不能报？", "没有发票怎么办？"),
+    *("出差补贴的标准是多少？", "报销流程是什么，一般要多久？", "住宾馆每晚上限多少钱？"),
+)
 
 Query = Annotated[
     str, Field(min_length=1, max_length=500), Param("The user's question, in their own language.")
@@ -42,10 +50,7 @@ def policy_search(folder: Path | None = None, embedder: Embedder | None = None) 
         not_when="They ask what someone has spent or has left: use the expense tools.",
         returns="A few passages from the policy documents with their source, or none.",
         requires="A question or a few words.",
-        examples={
-            "What is the lodging limit?": {"query": "lodging limit"},
-            "出差坐飞机有什么规定？": {"query": "出差坐飞机的规定"},
-        },
+        examples={question: {"query": question} for question in _EXAMPLES},
         group="policy",
         keywords=[
             *("policy", "policies", "rule", "allowed", "allowance", "lodging", "per diem"),
