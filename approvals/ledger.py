@@ -45,6 +45,19 @@ def asked_in_turn(db: Sql, trace_id: str, subject: str) -> Action | None:
     return next(iter(select(db, linked, trace_id, subject)), None)
 
 
+def last_asked(db: Sql, tenant: str, requester: str, subject: str, since: str) -> Action | None:
+    """Their newest action for a subject, of those that are open or have ended since that time."""
+    recent = (
+        f"id IN (SELECT id FROM actions WHERE {IS_OPEN} AND tenant = ? AND requester = ?"
+        " UNION SELECT action_id FROM audit"  # which has an index by time, and a row for each end
+        " WHERE tenant = ? AND user_id = ? AND status IN ('OK', 'BIZ_FAIL') AND at > ?)"
+        " AND EXISTS (SELECT 1 FROM action_turns WHERE action_id = actions.id AND subject = ?)"
+        " ORDER BY created_at DESC LIMIT 1"
+    )
+    who = (tenant, requester)
+    return next(iter(select(db, recent, *who, *who, since, subject)), None)
+
+
 def of_thread(db: Sql, thread_id: str) -> list[Action]:
     linked = "id IN (SELECT action_id FROM action_turns WHERE thread_id = ?)"
     actions = select(db, linked, thread_id)
@@ -147,8 +160,10 @@ def amend(
             ):
                 link(transaction, changed, turn["thread_id"], turn["trace_id"])
         if _news(changed) != _news(action):
-            transaction.execute(
-                "UPDATE action_turns SET owed = ? WHERE action_id = ?", _news(changed), action.id
+            transaction.execute(  # a call that came with no thread has none to be told
+                "UPDATE action_turns SET owed = ? WHERE action_id = ? AND thread_id <> ''",
+                _news(changed),
+                action.id,
             )
     return changed
 

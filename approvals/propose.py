@@ -33,6 +33,9 @@ class Occasion:
     """The requests made just before it. If it needs no approval, it waits until they are done."""
     check_unattended: Callable[[], None] = lambda: None
     """Called if no person will see the write. It raises `CallFailed` to stop it."""
+    retry_seconds: float = 0
+    """For a caller that can't mark its retries. The same call gets the same request while that is
+    open, and for so long after it was done or rejected."""
 
 
 @dataclass(frozen=True)
@@ -57,7 +60,7 @@ def propose(host: Host, tools: GovernedTools, call: ToolCall, occasion: Occasion
     subject = subject_of(call)
     while True:
         with suppress(Conflict):  # someone else asked or decided meanwhile: look again
-            if asked := ledger.asked_in_turn(host.db, call.context.trace_id, subject):
+            if asked := _asked_before(host.db, call, occasion):
                 return asked
             standing = ledger.open_for(host.db, subject)
             if standing is None:
@@ -99,6 +102,23 @@ def revise(db: Sql, action: Action, terms: Terms, step: str, actor: str, **more:
     return ledger.amend(db, action, step, actor, terms.detail, **changes)
 
 
+def _asked_before(db: Sql, call: ToolCall, occasion: Occasion) -> Action | None:
+    """The request that this very call has already made, if the call is a repeat or a retry."""
+    context, subject = call.context, subject_of(call)
+    asked = ledger.asked_in_turn(db, context.trace_id, subject)
+    if asked or not occasion.retry_seconds:
+        return asked
+    since = clock.now(-occasion.retry_seconds)
+    last = ledger.last_asked(db, context.tenant, context.user_id, subject, since)
+    if last is None or last.agent != call.toolbox.agent or last.overdue:
+        return None
+    if last.state in (State.FAILED, State.STALE, State.EXPIRED, State.WITHDRAWN):
+        return None  # nothing happened and nobody said no, so it may be asked for anew
+    # An approver's edit doesn't make the retry another call.
+    own = [step for step in ledger.steps(db, last) if step["step"] in ("requested", "corrected")]
+    return last if call.args in (last.args, own[-1]["detail"].get("args")) else None
+
+
 def _add(tools: GovernedTools, call: ToolCall, occasion: Occasion) -> Action:
     terms, context = terms_of(tools, call), call.context
     if terms.is_unattended:
@@ -122,7 +142,10 @@ def _add(tools: GovernedTools, call: ToolCall, occasion: Occasion) -> Action:
         evidence=list(occasion.evidence),
     )
     with tools.db.transaction() as transaction:
-        _check_subject_is_free(transaction, action)
+        if ledger.open_for(transaction, action.subject) or _asked_before(
+            transaction, call, occasion
+        ):
+            raise Conflict("Another run has just asked for the same.")
         ledger.add(transaction, action, **terms.detail)
         return _let_through(transaction, action, occasion) if terms.is_unattended else action
 
@@ -159,13 +182,6 @@ def _ask_again(
 def _let_through(db: Sql, action: Action, occasion: Occasion) -> Action:
     earlier = list(occasion.after)
     return ledger.move(db, action, State.APPROVED, decided_at=clock.now(), waits_for=earlier)
-
-
-def _check_subject_is_free(db: Sql, action: Action) -> None:
-    if ledger.open_for(db, action.subject) or ledger.asked_in_turn(
-        db, action.trace_id, action.subject
-    ):
-        raise Conflict("Another run has just asked for the same.")
 
 
 def _with_standing_request(failure: CallFailed, action: Action) -> CallFailed:

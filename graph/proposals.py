@@ -19,7 +19,14 @@ from handrail.graph.limits import Stop
 from handrail.graph.model.exchange import Call
 from handrail.graph.state import Event, OpenCall, Step, Turn, event
 from handrail.prompts import tell_model
-from handrail.tools.calls import CallFailed, CallResult, ToolCall, audit_call, valid_arguments
+from handrail.tools.calls import (
+    CallFailed,
+    CallResult,
+    ToolCall,
+    audit_call,
+    parse_arguments,
+    valid_arguments,
+)
 from handrail.tools.redaction import args_digest
 from handrail.tools.results import Code, Envelope
 from handrail.tools.routing import more_tools
@@ -103,9 +110,9 @@ def _judge(context: CheckContext, call: Call, earlier: Sequence[_Judged]) -> _Ju
     judged = _Judged(_storable(call.name), {}, is_write=bool(known and known.is_write))
     try:
         if call.name == more_tools.name:
-            return _widen(context, checks.parse_arguments(call.arguments))
+            return _widen(context, parse_arguments(call.arguments))
         tool = checks.permitted_tool(context, call.name)
-        judged = replace(judged, args=checks.parse_arguments(call.arguments))
+        judged = replace(judged, args=parse_arguments(call.arguments))
         judged = replace(judged, args=valid_arguments(tool, judged.args))
         for check in checks.CALL_CHECKS:
             check(context, tool, judged.args)

@@ -1,5 +1,6 @@
 """One call into a tool's code: within its time, with its failure sorted, and audited."""
 
+import json
 import time
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Future
@@ -25,6 +26,7 @@ from handrail.tools.words import in_language
 
 T = TypeVar("T")
 
+_MAX_NESTING = 20
 _STATUS = {Code.OK: Status.OK, Code.DENIED: Status.DENIED, Code.UNAVAILABLE: Status.SYS_FAIL}
 
 
@@ -166,6 +168,27 @@ class ToolCall:
             call = {"trace_id": self.context.trace_id, "tool": self.tool.name}
             payload = {"arguments": self.args, "result": result.envelope.plain()}
             logger.info("tool_payload", extra=call | payload)
+
+
+def parse_arguments(text: str) -> dict[str, Any]:
+    """A JSON object that can be stored and sent back, or a refusal. It is never repaired."""
+    try:
+        # An id sent as a number may not fit in 64 bits.
+        arguments = json.loads(
+            text.strip() or "{}", parse_int=lambda n: n if len(n) > 18 else int(n)
+        )
+        json.dumps(arguments, allow_nan=False, ensure_ascii=False).encode()
+        if isinstance(arguments, dict) and _nesting(arguments) <= _MAX_NESTING:
+            return arguments
+    except (ValueError, RecursionError):
+        pass
+    raise CallFailed(Code.INVALID, "broken_arguments", tell_model("call.broken_arguments"))
+
+
+def _nesting(value: object) -> int:
+    if isinstance(value, dict):
+        value = list(value.values())
+    return 1 + max(map(_nesting, value), default=0) if isinstance(value, list) else 0
 
 
 def valid_arguments(tool: Tool, arguments: Mapping[str, Any]) -> dict[str, Any]:

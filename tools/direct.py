@@ -1,31 +1,82 @@
-"""A read tool called by a person or a program: no model, and the same permissions and audit."""
+"""A tool called by a person or a program: no model, and the same permissions and audit."""
 
 import uuid
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
+
+from pydantic_core import to_json
 
 from handrail.checkpoints.errors import InputError, NotFound
 from handrail.checkpoints.people import Person
-from handrail.tools.calls import CallFailed, CallResult, ToolCall, audit_call, valid_arguments
+from handrail.prompts import say, tell_model
+from handrail.tools.calls import (
+    CallFailed,
+    CallResult,
+    ToolCall,
+    audit_call,
+    parse_arguments,
+    valid_arguments,
+)
 from handrail.tools.results import Code, Envelope
 from handrail.tools.toolbox import Toolbox
 
+MAX_ARGUMENT_CHARS = 1_000_000
+
 
 def call_directly(toolbox: Toolbox, caller: Person, name: str, args: Mapping[str, Any]) -> Envelope:
-    registry = toolbox.registry
-    context = toolbox.context(caller, "", uuid.uuid4().hex, "en")
+    """Run a read. Raises `NotFound` or `InputError` if `name` is not one."""
+    try:
+        with checked_call(toolbox, caller, name, args, write=False) as call:
+            return call.read().envelope
+    except CallFailed as failure:
+        return failure.result.envelope
+
+
+@contextmanager
+def checked_call(
+    toolbox: Toolbox,
+    caller: Person,
+    name: str,
+    args: Mapping[str, Any],
+    *,
+    write: bool,
+    trace_id: str | None = None,
+) -> Iterator[ToolCall]:
+    """A call that is permitted and valid. Any `CallFailed`, the block's too, is audited."""
+    context = toolbox.context(caller, "", trace_id or uuid.uuid4().hex, "en")
     if name in toolbox.retired:
         audit_call(context, name, CallResult(Envelope(Code.INVALID), "retired_tool"))
-    if name not in registry:
-        reads = ", ".join(tool.name for tool in registry.permitted(caller) if not tool.is_write)
-        raise NotFound(f"There is no tool {name!r}. The read tools are {reads}.")
-    tool = registry[name]
-    if tool.is_write:
-        raise InputError(f"{name} is a write, so it needs approval: use `handrail ask`.")
-    call = ToolCall(toolbox, tool, context, args)
+    tool = toolbox.registry.get(name)
+    if tool is None:
+        theirs = [t.name for t in toolbox.registry.permitted(caller) if t.is_write == write]
+        kind, names = "write" if write else "read", ", ".join(theirs) or "none"
+        raise NotFound(f"There is no tool {name[:100]!r}. The {kind} tools are {names}.")
+    if tool.is_write and not write:
+        raise InputError(f"{name} is a write, so it needs approval: use `handrail request`.")
+    if write and not tool.is_write:
+        raise InputError(f"{name} only reads, so it needs no request: use `handrail call`.")
+    call = ToolCall(toolbox, tool, context, {})
     try:
-        valid_arguments(tool, args)
+        call = replace(call, args=_storable(args))
+        if not tool.permits(caller):
+            why = say("en", "why.not_allowed")
+            advice = tell_model("call.denied", message=why)
+            raise CallFailed(Code.DENIED, "not_for_this_role", advice, why)
+        call = replace(call, args=valid_arguments(tool, call.args))
+        yield call
     except CallFailed as failure:
         call.audit(failure.result)
-        return failure.result.envelope
-    return call.read().envelope
+        raise
+
+
+def _storable(args: Mapping[str, Any]) -> dict[str, Any]:
+    try:
+        text = to_json(dict(args)).decode()
+    except ValueError:
+        raise CallFailed(Code.INVALID, "broken_arguments", "The arguments are not JSON.") from None
+    if len(text) > MAX_ARGUMENT_CHARS:
+        limit = f"A call's arguments are at most {MAX_ARGUMENT_CHARS:,} characters."
+        raise CallFailed(Code.INVALID, "broken_arguments", limit)
+    return parse_arguments(text)

@@ -16,6 +16,7 @@ from handrail.cli import (
     eval_routing,
     handovers,
     importing,
+    integrations,
     operations,
     policy,
     records,
@@ -39,6 +40,8 @@ app.add_typer(approvals.commands, name="approvals")
 app.add_typer(handovers.commands, name="handovers")
 app.add_typer(policy.commands, name="policy")
 app.command()(talk.call)
+app.command()(integrations.request)
+app.command()(integrations.mcp)
 app.command()(records.audit)
 app.command()(records.trace)
 app.command("import")(importing.import_file)

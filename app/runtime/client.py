@@ -25,6 +25,7 @@ from handrail.graph.auth import TrustedUser
 from handrail.graph.limits import Stop
 from handrail.graph.messages import notes_on
 from handrail.graph.state import Turn
+from handrail.runtime.requests import refusing, request_write
 from handrail.runtime.turns import Ended, graph_of, run_turn
 from handrail.runtime.waking import Waker
 from handrail.runtime.workspace import Workspace
@@ -112,6 +113,25 @@ class Handrail:
         services = await off_loop(self._workspace.services, self._name)
         caller = await off_loop(people.named, self.db, user)
         return (await off_loop(call_directly, services.tools, caller, tool, args or {})).plain()
+
+    async def request(
+        self,
+        tool: str,
+        args: Mapping[str, Any] | None = None,
+        *,
+        user: str,
+        note: str = "",
+        key: str | None = None,
+    ) -> dict[str, Any]:
+        """Ask for a write with no model. Returns the request, which has run if policy lets it.
+
+        The approver reads the `note`. With the same `key`, a call always gets the same request.
+        """
+        services = await off_loop(self._workspace.services, self._name)
+        caller = await off_loop(people.named, self.db, user)
+        with refusing():
+            asked = await off_loop(request_write, services, caller, tool, args or {}, note, key)
+        return asked.view()
 
     async def save_user(self, person: Person) -> None:
         """Add them, or replace the user of that tenant and id."""

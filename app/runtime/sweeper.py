@@ -28,13 +28,18 @@ def count_health(workspace: Workspace) -> None:
     health.catch_up(workspace.db, workspace.settings.time_zone, seconds=10)
 
 
-JOBS = (
+REQUEST_JOBS = (
     Job("expired", lambda workspace: deadlines.expire(workspace.host)),
     Job("escalated", lambda workspace: deadlines.escalate(workspace.host)),
     Job("finished", lambda workspace: deadlines.finish(workspace.host)),
     Job("reconciled", lambda workspace: deadlines.reconcile(workspace.host), every_seconds=30),
     Job("notified", notify, at_once=16),
     Job("outcomes_sent", send_outcomes),
+)
+"""All that requests need. None of these jobs calls a model."""
+
+JOBS = (
+    *REQUEST_JOBS,
     *(job for part in agents.parts("jobs") for job in part.JOBS),
     Job("health", count_health, every_seconds=30),
 )
@@ -58,11 +63,16 @@ async def sweep_once(waker: Waker) -> tuple[dict[str, int], list[str]]:
 
 
 async def keep_sweeping(waker: Waker, *more: Job) -> None:
-    """Each job at its own pace, until cancelled."""
+    """All the jobs, and the waking of threads, until cancelled."""
     workspace = waker.workspace
     lost_after = _RETRIED_WITHIN_SECONDS if workspace.settings.database_url else _WAKE_AFTER_SECONDS
+    await keep_running(workspace, *JOBS, _waking(waker, _WAKE_AFTER_SECONDS, lost_after), *more)
+
+
+async def keep_running(workspace: Workspace, *jobs: Job) -> None:
+    """Each job at its own pace, until cancelled."""
     async with asyncio.TaskGroup() as tasks:
-        for job in (*JOBS, _waking(waker, _WAKE_AFTER_SECONDS, lost_after), *more):
+        for job in jobs:
             tasks.create_task(_repeat(job, workspace, tasks))
 
 

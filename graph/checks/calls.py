@@ -1,6 +1,5 @@
 """The checks that a call must pass before it runs or anyone is asked about it."""
 
-import json
 import re
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -16,7 +15,6 @@ from handrail.tools.results import Code
 Arguments = dict[str, Any]
 
 _TOKEN = re.compile(r"[\w.:@/+=?&#-]*", re.ASCII)  # an id, an amount, a date or an address
-_MAX_NESTING = 20
 _SUMMARY_CHARS = 300
 
 
@@ -32,21 +30,6 @@ def permitted_tool(context: CheckContext, name: str) -> Tool:
         raise CallFailed(Code.DENIED, "not_for_this_role", advice)
     reason = "retired_tool" if name in agent.retired else "unknown_tool"
     raise CallFailed(Code.INVALID, reason, advice)
-
-
-def parse_arguments(text: str) -> Arguments:
-    """A JSON object that can be stored and sent back, or a refusal. It is never repaired."""
-    try:
-        # An id sent as a number may not fit in 64 bits.
-        arguments = json.loads(
-            text.strip() or "{}", parse_int=lambda n: n if len(n) > 18 else int(n)
-        )
-        json.dumps(arguments, allow_nan=False, ensure_ascii=False).encode()
-        if isinstance(arguments, dict) and _nesting(arguments) <= _MAX_NESTING:
-            return arguments
-    except (ValueError, RecursionError):
-        pass
-    raise CallFailed(Code.INVALID, "broken_arguments", tell_model("call.broken_arguments"))
 
 
 def has_not_failed(context: CheckContext, tool: Tool, arguments: Arguments) -> None:
@@ -115,9 +98,3 @@ CALL_CHECKS: list[Callable[[CheckContext, Tool, Arguments], None]] = [
     has_sourced_arguments,
     is_new,
 ]
-
-
-def _nesting(value: object) -> int:
-    if isinstance(value, dict):
-        value = list(value.values())
-    return 1 + max(map(_nesting, value), default=0) if isinstance(value, list) else 0

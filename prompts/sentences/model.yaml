@@ -43,3 +43,9 @@ correct.invalid_output: "Your answer was not accepted: {detail} Reply with the c
 correct.output_limit: Your reply was cut off at the length limit, and was discarded. Reply again, more briefly.
 correct.empty_reply: Your reply was empty. Answer the user, or call a tool.
 correct.refusal: If you can help with the tools that you have, do so. Otherwise tell the user briefly why not.
+
+mcp.instructions: "Each result is JSON with code, data and msg. Code 0 is success. A tool that changes something makes a request, which may wait for a person: code 202 means that it is not known to be done. You can't approve a request."
+mcp.outcome: Says how one of your requests ended, with its result, or what it is waiting for. It can wait a while for the end. It approves nothing.
+mcp.repeat: Leave it out. Only if the user wants the very same thing done once more, give the id of the request that did it last.
+mcp.waiting: "It is not done yet. Give the user its url. To learn how it ends, call {tool}."
+mcp.not_again: "This call did nothing new, as the same was asked for before. If the user wants it once more, call again with {argument} set to {ref}. The earlier request:"

@@ -84,12 +84,13 @@ def _send(message: outbox.Message, channels: Mapping[str, Channel]) -> None:
     channel, said = channels.get(message.destination), message.payload
     if channel is None or channel.tenant != message.tenant:
         raise HandrailError(f"There is no longer such a channel for the tenant {message.tenant}.")
-    body = f"{said['text']}\n{_server_url()}/console/#/{said['page']}"
+    body = f"{said['text']}\n{console_link(said['page'])}"
     if not channel.service().notify(body, said["title"], body_format="text"):
         logger.warning("notification_failed", extra={"channel": message.destination})
         raise HandrailError("Its endpoint is out of reach, or refused the message.")
 
 
-def _server_url() -> str:
+def console_link(page: str) -> str:
     url = ServerSettings.load().public_url or os.environ.get("LANGGRAPH_API_URL")
-    return str(url or f"http://127.0.0.1:{DEFAULT_PORT}").rstrip("/")
+    server = str(url or f"http://127.0.0.1:{DEFAULT_PORT}").rstrip("/")
+    return f"{server}/console/#/{page}"

@@ -3,7 +3,17 @@
 from fastapi import APIRouter
 
 from handrail import agents
-from handrail.server.api import approvals, audit, chat, handovers, health, inbox, metrics, session
+from handrail.server.api import (
+    approvals,
+    audit,
+    chat,
+    handovers,
+    health,
+    inbox,
+    integrations,
+    metrics,
+    session,
+)
 from handrail.server.api.common import REFUSALS
 
 router = APIRouter(prefix="/api", responses=REFUSALS)
@@ -11,6 +21,7 @@ for area in (
     session,
     inbox,
     approvals,
+    integrations,
     handovers,
     chat,
     audit,

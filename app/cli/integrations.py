@@ -1,0 +1,47 @@
+"""`request` and `mcp`."""
+
+from typing import Annotated
+
+import typer
+
+from handrail.cli.common import AgentName, User, json_object, open_workspace, with_app
+from handrail.cli.output import AsJson, out, plain, print_json
+
+
+def request(
+    tool: Annotated[str, typer.Argument(metavar="TOOL")],
+    user: User,
+    args: Annotated[str, typer.Option(metavar="JSON", help="The tool's arguments.")] = "{}",
+    note: Annotated[str, typer.Option(help="Why, for the approver.")] = "",
+    key: Annotated[
+        str | None, typer.Option(help="With the same key, a call always gets the same request.")
+    ] = None,
+    agent: AgentName = "desk",
+    as_json: AsJson = False,
+) -> None:
+    """Ask for a write without a model."""
+    arguments = json_object(args, "--args")
+    asked = with_app(lambda app: app.request(tool, arguments, user=user, note=note, key=key), agent)
+    if as_json:
+        print_json(asked)
+    else:
+        earlier = "" if asked["is_new"] else "This was asked for before. "
+        out.print(plain(earlier + asked["receipt"]), soft_wrap=True)
+
+
+def mcp(user: User, agent: AgentName = "desk") -> None:
+    """Serve an agent's tools over MCP, on stdin and stdout."""
+    import asyncio
+    import sys
+    from contextlib import redirect_stdout
+    from functools import partial
+
+    from handrail.checkpoints import people
+    from handrail.integrations.mcp_server import Gateway
+
+    with open_workspace() as workspace:
+        identity = people.named(workspace.db, user).identity
+        with redirect_stdout(sys.stderr):  # an agent's file may print as it loads
+            services = workspace.services(workspace.agents.use(agent))
+        gateway = Gateway(services, partial(people.named, workspace.db, identity))
+        asyncio.run(gateway.serve_stdio(workspace))

@@ -1,0 +1,1 @@
+"""Handrail for an agent that was built with something else. Each module is a thin client."""
