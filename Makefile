@@ -11,9 +11,9 @@ demo: install
 test: install
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4
 
-# The tests that need a real model, Chromium, PostgreSQL or the package index.
+# The tests that need a real model, Chromium, PostgreSQL, the package index or others' programs.
 test-heavy: install
-	$(BIN)/pytest -m "model or browser or postgres or install"
+	$(BIN)/pytest -m "model or browser or postgres or install or clients"
 
 studio: install
 	$(BIN)/langgraph dev --n-jobs-per-worker 8

@@ -13,7 +13,7 @@ from support.scripted_model import ScriptedModelServer
 
 pytest_plugins = ["support.command", "support.postgres"]
 
-HEAVY = ("model", "browser", "postgres", "cluster", "install")
+HEAVY = ("model", "browser", "postgres", "cluster", "install", "clients")
 
 
 @pytest.hookimpl(wrapper=True)

@@ -32,16 +32,17 @@ def request(
 def mcp(user: User, agent: AgentName = "desk") -> None:
     """Serve an agent's tools over MCP, on stdin and stdout."""
     import asyncio
-    import sys
-    from contextlib import redirect_stdout
+    import os
     from functools import partial
 
     from handrail.checkpoints import people
     from handrail.integrations.mcp_server import Gateway
 
-    with open_workspace() as workspace:
+    # From here on, whatever an agent's file, a tool or a child process prints goes to stderr.
+    protocol = os.fdopen(os.dup(1), "w", encoding="utf-8", newline="\n")
+    os.dup2(2, 1)
+    with protocol, open_workspace() as workspace:
         identity = people.named(workspace.db, user).identity
-        with redirect_stdout(sys.stderr):  # an agent's file may print as it loads
-            services = workspace.services(workspace.agents.use(agent))
+        services = workspace.services(workspace.agents.use(agent))
         gateway = Gateway(services, partial(people.named, workspace.db, identity))
-        asyncio.run(gateway.serve_stdio(workspace))
+        asyncio.run(gateway.serve_stdio(workspace, protocol))

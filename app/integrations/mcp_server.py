@@ -5,14 +5,13 @@ It offers no way to decide a request, and keeps nothing between calls: the ledge
 
 import asyncio
 import json
-import sys
 import time
 from collections.abc import Callable
-from contextlib import redirect_stdout
 from dataclasses import dataclass
 from importlib.metadata import version
-from typing import Any
+from typing import Any, TextIO
 
+import anyio
 from pydantic import BaseModel, Field, ValidationError
 
 from handrail.approvals.action import Action, State
@@ -74,14 +73,13 @@ class Gateway:
             if tool.name == OUTCOME or REPEAT in tool.properties:
                 raise SetupError(f"Tool {tool.name}: over MCP, {OUTCOME} and {REPEAT} are taken.")
 
-    async def serve_stdio(self, workspace: Workspace) -> None:
+    async def serve_stdio(self, workspace: Workspace, stdout: TextIO) -> None:
         """Until the client hangs up. As there may be no server, it also does what falls due."""
         server = self._server()
-        async with stdio_server() as streams, asyncio.TaskGroup() as tasks:
+        streams = stdio_server(stdout=anyio.wrap_file(stdout))
+        async with streams as (reading, writing), asyncio.TaskGroup() as tasks:
             sweeping = tasks.create_task(keep_running(workspace, *REQUEST_JOBS))
-            # The SDK diverts the descriptor. Python's buffer would be flushed after it is back.
-            with redirect_stdout(sys.stderr):
-                await server.run(*streams, server.create_initialization_options())
+            await server.run(reading, writing, server.create_initialization_options())
             sweeping.cancel()
 
     async def serve_http(self, scope: Scope, receive: Receive, send: Send) -> None:

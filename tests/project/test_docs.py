@@ -103,6 +103,16 @@ async def test_the_python_api(command, model, capsys):
     assert capsys.readouterr().out.startswith("Done")
 
 
+async def test_the_button_on_the_page_on_integrations():
+    [button] = [b for b in blocks("docs/integrations.md", "python") if "cancel_button" in b]
+    exec(button, names := {})
+    assert (await names["cancel_button"](ORDER, "1")).startswith("Waiting for approval: Cancel")
+
+
+def test_the_commands_on_the_page_on_integrations(command):
+    assert f"Done: Cancel order {ORDER}" in follow("docs/integrations.md", command)
+
+
 def test_the_page_on_access(command):
     assert "hr_" in follow("docs/access.md", command)
 

@@ -60,6 +60,8 @@ def make_request(
     return detail(workspace, asked.action, person, language)
 
 
+# The SDK answers these with 405, which tells a client that there is no stream and no session.
+@router.api_route("/mcp/{agent}", methods=["GET", "DELETE"], include_in_schema=False)
 @router.post("/mcp/{agent}")
 def serve_mcp(agent: str, workspace: CurrentWorkspace, person: SignedIn) -> Response:
     """The agent's tools for an MCP client, over Streamable HTTP."""

@@ -1,0 +1,130 @@
+"""`handrail mcp`, in a process of its own."""
+
+import json
+from pathlib import Path
+
+import pytest
+from mcp import MCPError
+
+from support import shop
+from support.mcp_clients import names, over_stdio, use
+
+NOTES = """
+import sys
+from handrail import Agent, mcp_tools
+
+server, env = [sys.executable, {server!r}], dict(NOTES={notes!r})
+tools = mcp_tools(server, read_only=["count_notes"], env=env)
+agent = Agent(name="notes", tools=tools, policy=dict(notes_add=dict(rules=[dict(approval="none")])))
+"""
+NOISY = """
+import os
+from handrail import Agent, tool
+
+print("loading")
+os.system("echo a child at loading")
+
+@tool(use_when="Asked.", not_when="Not asked.", returns="It.", requires="None.")
+def shout() -> str:
+    print("printing")
+    os.system("echo a child")
+    return "shouted"
+
+agent = Agent(name="noisy", tools=[shout])
+"""
+
+
+async def test_a_write_waits_for_a_person_and_is_repeated_only_on_purpose(open_office):
+    office = await open_office(shop.SPEC)
+    async with over_stdio(shop.SPEC) as client:
+        assert await names(client) == {*shop.shop.registry, "handrail_outcome"}
+        asked = await use(client, "buy_outside", item="tea")
+        first = asked["data"]["id"]
+        assert (asked["code"], asked["data"]["preview"]) == (202, "Buy tea")
+        early = await use(client, "buy_outside", item="tea", handrail_repeat=first)
+        assert (early["data"]["id"], shop.sent(office.app.home)) == (first, [])
+
+        await office.approve(first)
+        retried = await use(client, "buy_outside", item="tea")
+        assert (retried["code"], retried["data"]["id"]) == (0, first)
+        assert "did nothing new" in retried["msg"]
+
+        second = (await use(client, "buy_outside", item="tea", handrail_repeat=first))["data"]["id"]
+        await office.approve(second)
+        await use(client, "buy_outside", item="tea", handrail_repeat=first)
+        assert (shop.sent(office.app.home), len(office.actions())) == ([first, second], 2)
+
+        # No server runs, so the deadline is the gateway's to keep.
+        late = (await use(client, "buy_outside", item="jam"))["data"]["id"]
+        office.pass_deadlines()
+        outcome = await use(client, "handrail_outcome", request=late, wait_seconds=50)
+        assert (outcome["code"], outcome["data"]["state"]) == (412, "expired")
+
+
+async def test_bad_input_gets_a_clear_error_and_the_server_goes_on(open_office):
+    office = await open_office(shop.SPEC)
+    async with over_stdio(shop.SPEC) as client:
+        for tool, arguments, code, words in [
+            ("approve", {}, 400, "There is no tool 'approve'"),
+            ("look", {}, 400, "item"),
+            ("buy_here", {"item": ["tea"]}, 400, "item"),
+            ("buy_here", {"item": "x" * 5_000_000}, 400, "at most 1,000,000"),
+            ("buy_here", {"item": "tea", "handrail_repeat": "yes"}, 400, "no request 'yes'"),
+            ("handrail_outcome", {"request": "A-1", "wait_seconds": "long"}, 400, "wait_seconds"),
+            ("look", {"item": "sold out"}, 409, "It is sold out."),
+            ("look", {"item": "broken"}, 503, "unavailable"),
+            ("look", {"item": "exits"}, 503, "unavailable"),
+        ]:
+            refused = await use(client, tool, **arguments)
+            assert refused["code"] == code and words in refused["msg"], refused
+            assert shop.SECRET not in str(refused)
+        assert (await use(client, "look", item="catalogue"))["left_out"]
+        assert (await use(client, "peek", item="tea"))["data"] == {"item": "tea", "stock": 7}
+        assert (office.actions(), office.audit(tool="peek")[0]["user_id"]) == ([], "zhangsan")
+
+        office.revoke("zhangsan")
+        assert "no active user" in (await use(client, "look", item="tea"))["msg"]
+        with pytest.raises(MCPError, match="no active user"):
+            await client.list_tools()
+
+
+async def test_an_upstream_server_that_dies_in_a_write_is_not_asked_again(tmp_path):
+    notes = tmp_path / "notes.txt"
+    server = Path(shop.__file__).with_name("mcp_notes.py")
+    Path("notes.py").write_text(NOTES.format(server=str(server), notes=str(notes)))
+    async with over_stdio("notes.py:agent") as client:
+        for _ in range(2):
+            lost = await use(client, "notes_add", text="crash")
+            assert (lost["code"], lost["data"]["state"]) == (202, "unknown")
+        assert (await use(client, "count_notes"))["data"]["notes"] == 1
+
+
+def test_nothing_but_protocol_goes_to_stdout(terminal):
+    Path("noisy.py").write_text(NOISY)
+    hello = {"protocolVersion": "2025-06-18", "capabilities": {}}
+    hello["clientInfo"] = {"name": "test", "version": "1"}
+    process = terminal.start("mcp", "--agent", "noisy.py:agent", "--user", "zhangsan")
+
+    def send(line):
+        print(line, file=process.stdin, flush=True)
+
+    def ask(number, method, params):
+        send(json.dumps({"jsonrpc": "2.0", "id": number, "method": method, "params": params}))
+        while (reply := json.loads(process.stdout.readline()))["id"] != number:
+            assert "error" in reply
+        return reply["result"]
+
+    ask(1, "initialize", hello)
+    send(json.dumps({"jsonrpc": "2.0", "method": "notifications/initialized"}))
+    send("not JSON")
+    assert ask(2, "tools/call", {"name": "shout"})["structuredContent"]["data"] == "shouted"
+    stdout, stderr = process.communicate()
+
+    assert (process.returncode, stdout) == (0, "")
+    assert {"loading", "a child at loading", "printing", "a child"} <= set(stderr.splitlines())
+
+
+def test_a_wrong_user_is_refused_at_the_start(terminal):
+    done = terminal.run("mcp", "--user", "nobody")
+
+    assert (done.returncode, done.stdout, "no active user" in done.stderr) == (1, "", True)
