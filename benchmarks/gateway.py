@@ -47,14 +47,15 @@ def is_up(url: str) -> bool:
 
 
 async def compare(transport: str, direct: Client, gateway: Client, rounds: int) -> None:
-    times: dict[Client, list[float]] = {direct: [], gateway: []}
+    alone: list[float] = []
+    through: list[float] = []
     for _ in range(WARM_UP + rounds):
-        for client in random.sample(list(times), 2):
+        for client, times in random.sample([(direct, alone), (gateway, through)], 2):
             started = time.perf_counter()
             result = await client.call_tool("count_notes", {})
-            times[client].append((time.perf_counter() - started) * 1000)
+            times.append((time.perf_counter() - started) * 1000)
             assert not result.is_error, result
-    alone, through = times[direct][WARM_UP:], times[gateway][WARM_UP:]
+    del alone[:WARM_UP], through[:WARM_UP]
     added = [ours - theirs for ours, theirs in zip(through, alone, strict=True)]
     print(
         f"{transport}: direct {statistics.median(alone):.1f} ms, "

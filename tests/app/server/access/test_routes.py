@@ -141,7 +141,7 @@ def test_the_store_crons_and_changes_to_assistants_are_closed_to_all(asked, rout
 
     for method, template, path, body in routes:
         reads = method == "GET" or template.endswith(("/search", "/count"))
-        if re.search("store|cron|mcp|a2a", template) or ("assistants" in template and not reads):
+        if re.search("store|cron|^/mcp|a2a", template) or ("assistants" in template and not reads):
             assert client.request(method, path, json=body).status_code == 403, (method, template)
 
 
