@@ -48,14 +48,13 @@ def asked_in_turn(db: Sql, trace_id: str, subject: str) -> Action | None:
 def last_asked(db: Sql, tenant: str, requester: str, subject: str, since: str) -> Action | None:
     """Their newest action for a subject, of those that are open or have ended since that time."""
     recent = (
-        f"id IN (SELECT id FROM actions WHERE {IS_OPEN} AND tenant = ? AND requester = ?"
+        f"id IN (SELECT id FROM actions WHERE {IS_OPEN}"
         " UNION SELECT action_id FROM audit"  # which has an index by time, and a row for each end
         " WHERE tenant = ? AND user_id = ? AND status IN ('OK', 'BIZ_FAIL') AND at > ?)"
         " AND EXISTS (SELECT 1 FROM action_turns WHERE action_id = actions.id AND subject = ?)"
         " ORDER BY created_at DESC LIMIT 1"
     )
-    who = (tenant, requester)
-    return next(iter(select(db, recent, *who, *who, since, subject)), None)
+    return next(iter(select(db, recent, tenant, requester, since, subject)), None)
 
 
 def of_thread(db: Sql, thread_id: str) -> list[Action]:

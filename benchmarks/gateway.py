@@ -20,6 +20,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import httpx
+import psutil
 from mcp import Client
 
 TESTS = Path(__file__).parents[1] / "tests"
@@ -46,21 +47,31 @@ def is_up(url: str) -> bool:
         return False
 
 
+def cpu_ms_of_handrail() -> float:
+    """Unlike the waiting time, it moves little with the load on the machine."""
+    [process] = [child for child in psutil.Process().children() if "handrail" in child.cmdline()]
+    return 1000 * (process.cpu_times().user + process.cpu_times().system)
+
+
 async def compare(transport: str, direct: Client, gateway: Client, rounds: int) -> None:
     alone: list[float] = []
     through: list[float] = []
-    for _ in range(WARM_UP + rounds):
+    for _ in range(WARM_UP):
+        await direct.call_tool("count_notes", {})
+        await gateway.call_tool("count_notes", {})
+    cpu_before = cpu_ms_of_handrail()
+    for _ in range(rounds):
         for client, times in random.sample([(direct, alone), (gateway, through)], 2):
             started = time.perf_counter()
             result = await client.call_tool("count_notes", {})
             times.append((time.perf_counter() - started) * 1000)
             assert not result.is_error, result
-    del alone[:WARM_UP], through[:WARM_UP]
+    cpu = (cpu_ms_of_handrail() - cpu_before) / rounds
     added = [ours - theirs for ours, theirs in zip(through, alone, strict=True)]
     print(
         f"{transport}: direct {statistics.median(alone):.1f} ms, "
         f"through Handrail {statistics.median(through):.1f}, added {statistics.median(added):.1f} "
-        f"(95th percentile {statistics.quantiles(added, n=20)[-1]:.1f})"
+        f"(95th percentile {statistics.quantiles(added, n=20)[-1]:.1f}), CPU {cpu:.1f}"
     )
 
 

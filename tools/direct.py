@@ -50,9 +50,12 @@ def checked_call(
         audit_call(context, name, CallResult(Envelope(Code.INVALID), "retired_tool"))
     tool = toolbox.registry.get(name)
     if tool is None:
-        theirs = [t.name for t in toolbox.registry.permitted(caller) if t.is_write == write]
-        kind, names = "write" if write else "read", ", ".join(theirs) or "none"
-        raise NotFound(f"There is no tool {name[:100]!r}. The {kind} tools are {names}.")
+        theirs = toolbox.registry.permitted(caller)
+        reads = ", ".join(each.name for each in theirs if not each.is_write) or "none"
+        writes = ", ".join(each.name for each in theirs if each.is_write) or "none"
+        raise NotFound(
+            f"There is no tool {name[:100]!r}. The read tools are {reads}. The writes are {writes}."
+        )
     if tool.is_write and not write:
         raise InputError(f"{name} is a write, so it needs approval: use `handrail request`.")
     if write and not tool.is_write:

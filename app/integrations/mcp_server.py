@@ -7,7 +7,8 @@ import asyncio
 import json
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from importlib.metadata import version
 from typing import Any, TextIO
 
@@ -29,7 +30,10 @@ from handrail.tools.calls import CallFailed
 from handrail.tools.definition import Tool, describe_faults
 from handrail.tools.direct import call_directly
 from handrail.tools.executor import off_loop
+from handrail.tools.general import GENERAL_TOOLS
+from handrail.tools.registry import Registry
 from handrail.tools.results import Code, Envelope
+from handrail.tools.toolbox import Toolbox
 
 try:
     from mcp import MCPError, types
@@ -57,7 +61,7 @@ class _OutcomeArguments(BaseModel):
 _OUTCOME_TOOL = types.Tool(
     name=OUTCOME,
     description=tell_model("mcp.outcome"),
-    input_schema=_OutcomeArguments.model_json_schema() | {"title": OUTCOME},
+    input_schema=_OutcomeArguments.model_json_schema(),
     annotations=types.ToolAnnotations(read_only_hint=True),
 )
 
@@ -69,9 +73,16 @@ class Gateway:
     """It is asked at each call, so that a change of rights applies at once. It may block."""
 
     def __post_init__(self) -> None:
-        for tool in self.services.tools.registry.values():
+        for tool in self._toolbox.registry.values():
             if tool.name == OUTCOME or REPEAT in tool.properties:
                 raise SetupError(f"Tool {tool.name}: over MCP, {OUTCOME} and {REPEAT} are taken.")
+
+    @cached_property
+    def _toolbox(self) -> Toolbox:
+        """Without the general tools, which serve a turn of our own graph."""
+        tools = self.services.tools
+        own = (tool for tool in tools.registry.values() if tool not in GENERAL_TOOLS)
+        return replace(tools, registry=Registry(own))
 
     async def serve_stdio(self, workspace: Workspace, stdout: TextIO) -> None:
         """Until the client hangs up. As there may be no server, it also does what falls due."""
@@ -103,7 +114,7 @@ class Gateway:
             caller = await off_loop(self.caller)
         except HandrailError as refusal:
             raise MCPError(types.INVALID_REQUEST, str(refusal)) from None
-        tools = self.services.tools.registry.permitted(caller)
+        tools = self._toolbox.registry.permitted(caller)
         return types.ListToolsResult(tools=[*map(_listed, tools), _OUTCOME_TOOL])
 
     async def _call_tool(
@@ -129,9 +140,9 @@ class Gateway:
         )
 
     def _call(self, name: str, args: dict[str, Any]) -> Envelope:
-        caller, tool = self.caller(), self.services.tools.registry.get(name)
+        caller, tool = self.caller(), self._toolbox.registry.get(name)
         if tool is None or not tool.is_write:
-            return call_directly(self.services.tools, caller, name, args)
+            return call_directly(self._toolbox, caller, name, args)
         key = None
         if repeated := args.pop(REPEAT, None):
             # The earlier request's id is the key, so a retry of the repeat is no third write.

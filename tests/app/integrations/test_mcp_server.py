@@ -37,7 +37,7 @@ agent = Agent(name="noisy", tools=[shout])
 async def test_a_write_waits_for_a_person_and_is_repeated_only_on_purpose(open_office):
     office = await open_office(shop.SPEC)
     async with over_stdio(shop.SPEC) as client:
-        assert await names(client) == {*shop.shop.registry, "handrail_outcome"}
+        assert await names(client) == {tool.name for tool in shop.shop.tools} | {"handrail_outcome"}
         asked = await use(client, "buy_outside", item="tea")
         first = asked["data"]["id"]
         assert (asked["code"], asked["data"]["preview"]) == (202, "Buy tea")
@@ -66,6 +66,7 @@ async def test_bad_input_gets_a_clear_error_and_the_server_goes_on(open_office):
     async with over_stdio(shop.SPEC) as client:
         for tool, arguments, code, words in [
             ("approve", {}, 400, "There is no tool 'approve'"),
+            ("hand_over", {"reason": "unsure"}, 400, "are buy_here"),
             ("look", {}, 400, "item"),
             ("buy_here", {"item": ["tea"]}, 400, "item"),
             ("buy_here", {"item": "x" * 5_000_000}, 400, "at most 1,000,000"),

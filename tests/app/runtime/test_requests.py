@@ -121,7 +121,7 @@ async def test_the_sweeper_runs_it_when_its_system_is_back(open_office, bank):
 @pytest.mark.parametrize(
     ("tool", "args", "options", "error", "words"),
     [
-        ("drop_table", {}, {}, NotFound, "The write tools are cancel_order"),
+        ("drop_table", {}, {}, NotFound, "The writes are cancel_order"),
         ("query_order", {"order_no": ORDER}, {}, InputError, "only reads"),
         ("cancel_order", {}, {}, InputError, "order_no"),
         ("cancel_order", {"order_no": float("nan")}, {}, InputError, "JSON"),

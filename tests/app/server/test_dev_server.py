@@ -2,6 +2,7 @@
 
 import pytest
 
+from support.mcp_clients import names, over_http, use
 from support.model import ORDER, SECOND, Model, cancel
 from support.office import Terminal
 from support.server import Server
@@ -41,6 +42,13 @@ def test_a_thread_paused_in_the_server_is_approved_from_the_cli(server):
 
     wait_until(lambda: server.said(None, thread) == [turn["answer"], "Noted."], "the receipt")
     assert refunds(server, SECOND) == 1
+
+
+async def test_mcp_is_served_and_blocks_no_loop(server):
+    async with over_http(server, "zhangsan") as client:
+        assert "query_order" in await names(client)
+        assert (await use(client, "query_order", order_no=ORDER))["code"] == 0
+        assert (await use(client, "handrail_outcome", request="A-1"))["code"] == 400
 
 
 def test_studio_is_given_every_edge_and_a_form_without_identity(server):

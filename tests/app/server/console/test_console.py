@@ -57,6 +57,16 @@ def test_an_employee_asks_a_notified_manager_approves_and_the_receipt_arrives(
     assert company.refunds() == [(ORDER, "")]
 
 
+def test_a_request_that_no_conversation_made_is_decided_like_any_other(visit, company):
+    asked = company.post("zhangsan", "/approvals", tool="cancel_order", args={"order_no": ORDER})
+    manager = visit("wangwu", f"/console/#/inbox/{asked.json()['id']}")
+    expect(manager.get_by_label("Details")).to_contain_text("张三")
+    expect(manager.locator("blockquote")).to_have_count(0)
+    decide(manager, "Approve")
+
+    assert wait_until(company.refunds, "the refund") == [(ORDER, "")]
+
+
 def test_of_two_approvers_at_once_the_second_is_told_who_was_first(visit, company):
     company.request_cancel()
     first, second = visit("wangwu"), visit("zhaoliu")

@@ -140,7 +140,7 @@ export function quote(who, text, stamp) {
     h(
       "div",
       h("p", h("b", who.name), " ", h("small", about.join(" · "))),
-      h("blockquote.verbatim", text),
+      text && h("blockquote.verbatim", text),
     ),
   );
 }
