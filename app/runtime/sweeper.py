@@ -5,7 +5,7 @@ Any number of sweepers may run at once, as every step is a compare-and-set.
 
 import asyncio
 import time
-from typing import NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
 from handrail import agents
 from handrail.approvals import deadlines, ledger
@@ -15,9 +15,11 @@ from handrail.checkpoints.log import log_error
 from handrail.runtime.jobs import Job
 from handrail.runtime.notifications import notify
 from handrail.runtime.outcomes import send_outcomes
-from handrail.runtime.waking import Waker
 from handrail.runtime.workspace import Workspace
 from handrail.tools.executor import off_loop, on_loop
+
+if TYPE_CHECKING:  # it loads LangGraph, and `handrail mcp` must start before its client gives up
+    from handrail.runtime.waking import Waker
 
 _WAKE_AFTER_SECONDS = 3  # whoever decided has usually queued a wake already
 _RETRIED_WITHIN_SECONDS = 120  # the production server runs a lost turn again by itself
@@ -45,7 +47,7 @@ JOBS = (
 )
 
 
-async def sweep_once(waker: Waker) -> tuple[dict[str, int], list[str]]:
+async def sweep_once(waker: "Waker") -> tuple[dict[str, int], list[str]]:
     """What each job did, and what failed. A failure stops no other job."""
     workspace = waker.workspace
     await off_loop(outbox.make_due, workspace.db)
@@ -62,7 +64,7 @@ async def sweep_once(waker: Waker) -> tuple[dict[str, int], list[str]]:
     return done, failures
 
 
-async def keep_sweeping(waker: Waker, *more: Job) -> None:
+async def keep_sweeping(waker: "Waker", *more: Job) -> None:
     """All the jobs, and the waking of threads, until cancelled."""
     workspace = waker.workspace
     lost_after = _RETRIED_WITHIN_SECONDS if workspace.settings.database_url else _WAKE_AFTER_SECONDS
@@ -97,7 +99,7 @@ async def _repeat(job: Job, workspace: Workspace, tasks: asyncio.TaskGroup) -> N
         await asyncio.sleep(job.every_seconds)
 
 
-def _waking(waker: Waker, owed_after: float, lost_after: float) -> Job:
+def _waking(waker: "Waker", owed_after: float, lost_after: float) -> Job:
     """Wakes the threads that are owed news or have an unfinished turn, so many seconds on."""
     db = waker.workspace.db
     due_at: dict[str, float] = {}
