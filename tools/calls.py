@@ -1,5 +1,6 @@
 """One call into a tool's code: within its time, with its failure sorted, and audited."""
 
+import json
 import time
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Future
@@ -12,6 +13,7 @@ from handrail.checkpoints import audit
 from handrail.checkpoints.audit import Status
 from handrail.checkpoints.log import log_error, logger
 from handrail.prompts import say, tell_model
+from handrail.tools.arguments import Schema, read_arguments
 from handrail.tools.context import ToolContext
 from handrail.tools.definition import InvalidArguments, Tool
 from handrail.tools.errors import BusinessError, Denied, Stale, Unavailable
@@ -166,6 +168,13 @@ class ToolCall:
             call = {"trace_id": self.context.trace_id, "tool": self.tool.name}
             payload = {"arguments": self.args, "result": result.envelope.plain()}
             logger.info("tool_payload", extra=call | payload)
+
+
+def parse_arguments(text: str, schema: Schema) -> dict[str, Any]:
+    arguments = read_arguments(text, schema)
+    if arguments is None:
+        raise CallFailed(Code.INVALID, "broken_arguments", tell_model("call.broken_arguments"))
+    return arguments
 
 
 def valid_arguments(tool: Tool, arguments: Mapping[str, Any]) -> dict[str, Any]:

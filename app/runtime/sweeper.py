@@ -5,7 +5,7 @@ Any number of sweepers may run at once, as every step is a compare-and-set.
 
 import asyncio
 import time
-from typing import NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
 from handrail import agents
 from handrail.approvals import deadlines, ledger
@@ -15,9 +15,11 @@ from handrail.checkpoints.log import log_error
 from handrail.runtime.jobs import Job
 from handrail.runtime.notifications import notify
 from handrail.runtime.outcomes import send_outcomes
-from handrail.runtime.waking import Waker
 from handrail.runtime.workspace import Workspace
 from handrail.tools.executor import off_loop, on_loop
+
+if TYPE_CHECKING:  # it loads LangGraph, and `handrail mcp` must start before its client gives up
+    from handrail.runtime.waking import Waker
 
 _WAKE_AFTER_SECONDS = 3  # whoever decided has usually queued a wake already
 _RETRIED_WITHIN_SECONDS = 120  # the production server runs a lost turn again by itself
@@ -28,19 +30,24 @@ def count_health(workspace: Workspace) -> None:
     health.catch_up(workspace.db, workspace.settings.time_zone, seconds=10)
 
 
-JOBS = (
+REQUEST_JOBS = (
     Job("expired", lambda workspace: deadlines.expire(workspace.host)),
     Job("escalated", lambda workspace: deadlines.escalate(workspace.host)),
     Job("finished", lambda workspace: deadlines.finish(workspace.host)),
     Job("reconciled", lambda workspace: deadlines.reconcile(workspace.host), every_seconds=30),
     Job("notified", notify, at_once=16),
     Job("outcomes_sent", send_outcomes),
+)
+"""All that requests need. None of these jobs calls a model."""
+
+JOBS = (
+    *REQUEST_JOBS,
     *(job for part in agents.parts("jobs") for job in part.JOBS),
     Job("health", count_health, every_seconds=30),
 )
 
 
-async def sweep_once(waker: Waker) -> tuple[dict[str, int], list[str]]:
+async def sweep_once(waker: "Waker") -> tuple[dict[str, int], list[str]]:
     """What each job did, and what failed. A failure stops no other job."""
     workspace = waker.workspace
     await off_loop(outbox.make_due, workspace.db)
@@ -57,12 +64,17 @@ async def sweep_once(waker: Waker) -> tuple[dict[str, int], list[str]]:
     return done, failures
 
 
-async def keep_sweeping(waker: Waker, *more: Job) -> None:
-    """Each job at its own pace, until cancelled."""
+async def keep_sweeping(waker: "Waker", *more: Job) -> None:
+    """All the jobs, and the waking of threads, until cancelled."""
     workspace = waker.workspace
     lost_after = _RETRIED_WITHIN_SECONDS if workspace.settings.database_url else _WAKE_AFTER_SECONDS
+    await keep_running(workspace, *JOBS, _waking(waker, _WAKE_AFTER_SECONDS, lost_after), *more)
+
+
+async def keep_running(workspace: Workspace, *jobs: Job) -> None:
+    """Each job at its own pace, until cancelled."""
     async with asyncio.TaskGroup() as tasks:
-        for job in (*JOBS, _waking(waker, _WAKE_AFTER_SECONDS, lost_after), *more):
+        for job in jobs:
             tasks.create_task(_repeat(job, workspace, tasks))
 
 
@@ -87,7 +99,7 @@ async def _repeat(job: Job, workspace: Workspace, tasks: asyncio.TaskGroup) -> N
         await asyncio.sleep(job.every_seconds)
 
 
-def _waking(waker: Waker, owed_after: float, lost_after: float) -> Job:
+def _waking(waker: "Waker", owed_after: float, lost_after: float) -> Job:
     """Wakes the threads that are owed news or have an unfinished turn, so many seconds on."""
     db = waker.workspace.db
     due_at: dict[str, float] = {}

@@ -6,7 +6,7 @@ from typing import Annotated
 import pytest
 
 from handrail import Agent, tool
-from handrail.graph.checks.calls import parse_arguments
+from handrail.tools.calls import parse_arguments
 from handrail.graph.model.exchange import Reply, Request
 from handrail.graph.model.replies import read_stream, with_text_read
 from handrail.tools.calls import CallFailed

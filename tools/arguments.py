@@ -1,5 +1,6 @@
-"""Arguments that a model wrote as text, such as "5" or '["A", "B"]', in the schema's own types.
+"""Reads the JSON of a call's arguments, in the types of the tool's schema.
 
+A value may come as text, such as "5" or '["A", "B"]'.
 Qwen's XML calls have no types at all, and several models write lists and objects as JSON text.
 """
 
@@ -10,25 +11,43 @@ from typing import Any
 
 Schema = Mapping[str, Any]
 
+_MAX_NESTING = 20
 _PYTHONS = {"True": "true", "False": "false", "None": "null"}
 
 
-def read_json(text: str) -> Any:
+def read_arguments(text: str, schema: Schema) -> dict[str, Any] | None:
+    """A JSON object that can be stored and sent back, or None. Broken JSON is never repaired."""
+    with suppress(ValueError, RecursionError):
+        written = _read_json(text.strip() or "null")
+        arguments = {} if written is None else _decoded(written, [schema], schema)
+        json.dumps(arguments, allow_nan=False, ensure_ascii=False).encode()
+        if isinstance(arguments, dict) and _nesting(arguments) <= _MAX_NESTING:
+            return arguments
+    return None
+
+
+def _nesting(value: object) -> int:
+    if isinstance(value, dict):
+        value = list(value.values())
+    return 1 + max(map(_nesting, value), default=0) if isinstance(value, list) else 0
+
+
+def _read_json(text: str) -> Any:
     """An id sent as a number may not fit in 64 bits, so a long one stays text."""
     return json.loads(text, parse_int=lambda digits: digits if len(digits) > 18 else int(digits))
 
 
-def decoded(value: Any, schemas: list[Schema], root: Schema) -> Any:
+def _decoded(value: Any, schemas: list[Schema], root: Schema) -> Any:
     """Text is decoded only where no schema allows text. Validation still judges the result."""
     options = [option for schema in schemas for option in _options(schema, root)]
     if isinstance(value, str) and options and not any(map(_allows_text, options)):
         with suppress(ValueError):
-            value = read_json(_PYTHONS.get(value.strip(), value))
+            value = _read_json(_PYTHONS.get(value.strip(), value))
     if isinstance(value, list):
         items = [option["items"] for option in options if "items" in option]
-        return [decoded(item, items, root) for item in value]
+        return [_decoded(item, items, root) for item in value]
     if isinstance(value, dict):
-        return {name: decoded(item, _of(name, options), root) for name, item in value.items()}
+        return {name: _decoded(item, _of(name, options), root) for name, item in value.items()}
     return value
 
 
