@@ -1,6 +1,6 @@
 """Handrail: the model proposes, code checks, a person approves, and it never happens twice.
 
-The names below are the public API. Every other module and name is private, and may change.
+The names below and `handrail.testing` are the public API. All else is private, and may change.
 """
 
 from importlib import import_module

@@ -24,6 +24,7 @@ from handrail.graph.agent import Agent
 from handrail.graph.auth import TrustedUser
 from handrail.graph.limits import Stop
 from handrail.graph.messages import notes_on
+from handrail.graph.model.exchange import ChatModel
 from handrail.graph.state import Turn
 from handrail.runtime.requests import refusing, request_write
 from handrail.runtime.turns import Ended, graph_of, run_turn
@@ -56,6 +57,8 @@ class Handrail:
 
     It trusts the `user` that it is given, as its caller already holds the data folder.
     """
+
+    _model: ChatModel | None = None
 
     def __init__(self, agent: Agent | str = "desk", **settings: Any) -> None:
         self._agent, self._settings = agent, settings
@@ -199,6 +202,7 @@ class Handrail:
 
     def _open(self) -> Workspace:
         workspace = Workspace.open(Settings.load(**self._settings))
+        workspace.model = self._model
         self._name = workspace.agents.use(self._agent).name
         workspace.services(self._name)  # so that a contradiction in the settings is refused now
         return workspace

@@ -18,6 +18,7 @@ from handrail.checkpoints.schema import CORE_TABLES
 from handrail.checkpoints.sql import Database
 from handrail.checkpoints.sqlite import LEDGER_FILE, THREADS_FILE, SqliteDatabase
 from handrail.graph.agent import Agent
+from handrail.graph.model.exchange import ChatModel
 from handrail.graph.services import Services
 from handrail.runtime.embeddings import embedder_for
 from handrail.runtime.known_agents import KnownAgents
@@ -42,6 +43,9 @@ TABLES = [
 
 
 class Workspace:
+    model: ChatModel | None = None
+    """Stands in for every agent's model. Only `handrail.testing` sets it."""
+
     def __init__(self, settings: Settings) -> None:
         """Use `open` or `create`, which settle whether the folder is a sample or real."""
         self.settings = settings
@@ -133,7 +137,7 @@ class Workspace:
             agent=agent,
             tools=tools,
             host=self.host,
-            model=LazyModel(settings, model, agent.temperature, limits.output_tokens),
+            model=self.model or LazyModel(settings, model, agent.temperature, limits.output_tokens),
             limits=limits,
             prices=settings.prices,
         )

@@ -6,7 +6,7 @@ from importlib import import_module
 import typer
 
 import handrail
-from handrail import cli
+from handrail import cli, testing
 from handrail.server.app import app
 from handrail.settings import FromEnvironment
 from handrail.tools.definition import ToolOptions
@@ -16,8 +16,9 @@ COMMAND = typer.main.get_command(cli.app)
 
 def python_names():
     yield from (f"python tool({option}=)" for option in ToolOptions.__annotations__)
-    for name in handrail.__all__:
-        thing = getattr(handrail, name)
+    public = {name: getattr(handrail, name) for name in handrail.__all__}
+    public |= {f"testing.{name}": getattr(testing, name) for name in testing.__all__}
+    for name, thing in public.items():
         yield from _signature(name, thing) if name != "Tool" else ["python Tool"]  # only a type
         # These classes' methods are for the graph.
         if inspect.isclass(thing) and name not in ("Agent", "Tool", "Limits", "Param", "Preview"):

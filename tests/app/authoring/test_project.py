@@ -14,7 +14,7 @@ def test_a_new_project_passes_its_own_tests(command, tmp_path):
     command.text("new", "my stock room")
     folder = tmp_path / "my stock room"
     env = {**os.environ, "HANDRAIL_MODEL": "none-such", "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
-    run = [sys.executable, "-m", "pytest"]
+    run = [sys.executable, "-m", "pytest", "-p", "anyio"]  # the plugin that Handrail brings along
     tested = subprocess.run(run, cwd=folder, env=env, capture_output=True, text=True)
     assert (tested.returncode, "3 passed" in tested.stdout) == (0, True), tested.stdout
     assert not (tmp_path / "home").exists()
