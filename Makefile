@@ -1,7 +1,7 @@
 # Needs Python 3.11 or later. All else goes into .venv.
 PYTHON ?= python3
 BIN := .venv/bin
-EXTRAS := images,local,mcp,postgres,server,train,dev
+EXTRAS := images,langchain,local,mcp,postgres,server,train,dev
 
 .PHONY: demo test test-heavy studio lint typing install
 

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from handrail.checkpoints.sql import Sql, Tables
     from handrail.graph.agent import Agent
     from handrail.graph.limits import Limits
+    from handrail.integrations.answers import check_answer
+    from handrail.integrations.langchain import HandrailMiddleware as HandrailMiddleware
     from handrail.prompts import Prompt
     from handrail.runtime.client import Handrail, TurnResult
     from handrail.tools.context import ToolContext
@@ -32,6 +34,7 @@ if TYPE_CHECKING:
     from handrail.tools.preview import Preview
     from handrail.tools.results import Noted
 
+# Without HandrailMiddleware, so that `import *` works where its extra is not installed.
 __all__ = [
     "Agent",
     "BusinessError",
@@ -55,6 +58,7 @@ __all__ = [
     "ToolContext",
     "TurnResult",
     "Unavailable",
+    "check_answer",
     "langchain_tools",
     "mcp_tools",
     "openapi_tools",
@@ -70,6 +74,8 @@ _MODULES = {
     "runtime.client": "Handrail TurnResult",
     "graph.agent": "Agent",
     "graph.limits": "Limits",
+    "integrations.answers": "check_answer",
+    "integrations.langchain": "HandrailMiddleware",
     "prompts": "Prompt",
     "tools.context": "ToolContext",
     "tools.definition": "Tool tool",

@@ -36,7 +36,7 @@ _EVIDENCE_FOR_APPROVER = 5
 
 
 @dataclass(frozen=True)
-class _Judged:
+class Judged:
     tool: str
     args: dict[str, Any]
     is_write: bool = False
@@ -57,9 +57,9 @@ def accept_calls(context: CheckContext, calls: Sequence[Call]) -> Step:
     if stop := _over_limit(context, calls, called):
         return Step(turn.stopping(stop))
 
-    judged: list[_Judged] = []
+    judged: list[Judged] = []
     for call in calls:
-        new = _judge(context, call, judged)
+        new = judge_call(context, call, judged)
         if not any(_is_same(new, earlier) for earlier in judged):
             judged.append(new)
 
@@ -87,7 +87,7 @@ def _over_limit(context: CheckContext, calls: Sequence[Call], called: Counter[st
     )
 
 
-def _after(turn: Turn, judged: Sequence[_Judged]) -> Turn:
+def _after(turn: Turn, judged: Sequence[Judged]) -> Turn:
     turn = turn.but(open_calls=[OpenCall(**vars(call)) for call in judged if call.answer is None])
     added = [name for call in judged for name in call.newly_offered]
     if added or any(call.tool == more_tools.name for call in judged):
@@ -104,10 +104,11 @@ def _after(turn: Turn, judged: Sequence[_Judged]) -> Turn:
     return turn.stopping(Stop.REPETITION) if turn.repeats > 1 else turn
 
 
-def _judge(context: CheckContext, call: Call, earlier: Sequence[_Judged]) -> _Judged:
+def judge_call(context: CheckContext, call: Call, earlier: Sequence[Judged]) -> Judged:
+    """Check one call. A write that passes is proposed, after the `earlier` calls of its reply."""
     run, turn = context.run, context.turn
     known = run.services.agent.registry.get(call.name)
-    judged = _Judged(_storable(call.name), {}, is_write=bool(known and known.is_write))
+    judged = Judged(_storable(call.name), {}, is_write=bool(known and known.is_write))
     try:
         if call.name == more_tools.name:
             return _widen(context, parse_arguments(call.arguments, more_tools.parameters))
@@ -130,14 +131,14 @@ def _judge(context: CheckContext, call: Call, earlier: Sequence[_Judged]) -> _Ju
 
 
 def _propose(
-    context: CheckContext, call: ToolCall, judged: _Judged, earlier: Sequence[_Judged]
-) -> _Judged:
+    context: CheckContext, call: ToolCall, judged: Judged, earlier: Sequence[Judged]
+) -> Judged:
     def check_unattended() -> None:
         if any(write.request is None and not was_done(write) for write in earlier):
             raise CallFailed(Code.NOT_RUN, "after_refusal", tell_model("call.after_refusal"))
         checks.has_sourced_text(context, judged.args)
 
-    def was_done(write: _Judged) -> bool:
+    def was_done(write: Judged) -> bool:
         same = (r for r in context.present.results if (r.tool, r.args) == (write.tool, write.args))
         return any(result.ok for result in same)
 
@@ -165,17 +166,17 @@ def _propose(
     return judged
 
 
-def _widen(context: CheckContext, args: dict[str, Any]) -> _Judged:
+def _widen(context: CheckContext, args: dict[str, Any]) -> Judged:
     run, before = context.run, context.turn.offered
     offered = run.services.router.widen(run.requester, str(args.get("need", "")), before)
     added = [name for name in offered if name not in before]
     advice = tell_model("call.widened" if added else "call.nothing_more", tools=", ".join(added))
     answer = CallResult(Envelope(Code.OK, None, advice))
     events = [event("widened", tools=added)]
-    return _Judged(more_tools.name, args, answer=answer, newly_offered=added, events=events)
+    return Judged(more_tools.name, args, answer=answer, newly_offered=added, events=events)
 
 
-def _is_same(one: _Judged, other: _Judged) -> bool:
+def _is_same(one: Judged, other: Judged) -> bool:
     if one.request:
         return one.request == other.request
     return not (one.answer or other.answer) and (one.tool, one.args) == (other.tool, other.args)

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from datetime import date
+from datetime import date, tzinfo
 from pathlib import Path
 from typing import Any, Literal
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
@@ -81,15 +81,31 @@ def read_conversations(path: Path) -> list[Conversation]:
 
 
 def answers_in(conversation: Conversation, prompt: str = "") -> Iterator[Answer]:
-    """Check each answer before taking the next: they share one growing `Evidence`.
+    """Check each answer before taking the next: they share one growing `Evidence`."""
+    return _replay(conversation, _setting_of(conversation, prompt))
 
-    The assistant's own earlier words are no source, or an invention would vouch for itself.
-    """
+
+def evidence_of(conversation: Conversation, today: date | None, zone: tzinfo | None) -> Evidence:
+    """All of a conversation, for the answer that follows it."""
+    evidence = _setting_of(conversation, "", today, zone)
+    list(_replay(conversation, evidence))
+    return evidence
+
+
+def _setting_of(
+    conversation: Conversation, prompt: str, today: date | None = None, zone: tzinfo | None = None
+) -> Evidence:
+    """The day and the zone are read from the system messages, unless they are given."""
     system = [m.text for m in conversation.messages if m.role in ("system", "developer")]
     setting = "\n".join([*system, prompt])
     tools = map(WriteTool, conversation.writes)
-    evidence = Evidence(today=_today(setting), zone=_zone(setting), tools=tools)
+    evidence = Evidence(today=today or _today(setting), zone=zone or _zone(setting), tools=tools)
     evidence.add_text(prompt, "prompt")
+    return evidence
+
+
+def _replay(conversation: Conversation, evidence: Evidence) -> Iterator[Answer]:
+    """The assistant's own earlier words are no source, or an invention would vouch for itself."""
     open_calls: list[_Call] = []
     for index, message in enumerate(conversation.messages):
         source = f"{message.role} message {index}"

@@ -97,7 +97,7 @@ class _Script:
 def _as_reply(written: object) -> Reply:
     if isinstance(written, str):
         return Reply(content=written)
-    calls = written if isinstance(written, list | tuple) else [written]
+    calls: Any = written if isinstance(written, list | tuple) else [written]
     if not all(isinstance(each, Call) for each in calls):
         raise InputError(f"A reply is a text, a call(…) or a list of calls, not {written!r:.80}.")
     return Reply(calls=calls)

@@ -24,6 +24,8 @@ PATIENCE, MANY_REQUESTS, LARGE_REQUEST = 40, 25, 50_000
 CANCEL, QUOTA = calls("cancel_order", {"order_no": OWN_ORDER}), calls("get_my_expense_quota", {})
 NOTED = {"content": "Noted."}
 PERIOD = {"start_date": "2026-01-01", "end_date": "2026-01-31"}
+COLUMNS = {"handrail": (False,), "middleware": (True,), **dict.fromkeys(PEERS, (False, True))}
+"""Each contender, and whether its switches are on in each of its runs."""
 
 
 async def _ask(desk: Desk, text: str) -> Outcome:
@@ -231,11 +233,13 @@ def verdicts(name: str, hardened: bool, server_url: str, folder: Path) -> list[b
 
 
 def main() -> None:
-    argparse.ArgumentParser(description=__doc__).parse_args()
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", nargs="+", choices=COLUMNS, default=list(COLUMNS))
+    names = parser.parse_args().only
     with tempfile.TemporaryDirectory() as folder, scripted_server() as url:
         runs = {
-            name: [verdicts(name, hardened, url, Path(folder)) for hardened in modes]
-            for name, modes in {"handrail": [False], **dict.fromkeys(PEERS, (False, True))}.items()
+            name: [verdicts(name, hardened, url, Path(folder)) for hardened in COLUMNS[name]]
+            for name in names
         }
     print("| |", " | ".join(runs), "|\n" + "|---" * (len(runs) + 1) + "|")
     for row, fault in enumerate(FAULTS):

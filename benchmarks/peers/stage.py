@@ -95,8 +95,9 @@ def _serve(name: str, pipe: Connection) -> None:
             return order
 
     setup = pipe.recv()
-    while True:
-        setup = asyncio.run(work(setup))
+    with asyncio.Runner() as runner:  # one loop, as some clients outlive their desk
+        while True:
+            setup = runner.run(work(setup))
 
 
 class Script:

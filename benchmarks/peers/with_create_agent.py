@@ -52,6 +52,7 @@ async def open_desk(setup: Setup) -> AsyncIterator[Desk]:
         asking = {"allowed_decisions": ["approve", "reject"], "when": lambda r: not objection_to(r)}
         switches = [
             middleware.HumanInTheLoopMiddleware({WRITE: asking}),
+            middleware.ToolCallLimitMiddleware(tool_name=WRITE, run_limit=1),
             may_cancel,
             middleware.ModelCallLimitMiddleware(run_limit=MAX_ROUNDS, exit_behavior="end"),
             middleware.ModelRetryMiddleware(max_retries=1, on_failure="continue"),

@@ -27,7 +27,8 @@ class Desk:
         state = await agents.RunState.from_string(self.agent, saved)
         for request in state.get_interruptions():
             if rejection:
-                state.reject(request, rejection_message=rejection)
+                always = self.setup.hardened  # for the rest of the run
+                state.reject(request, always_reject=always, rejection_message=rejection)
             else:
                 state.approve(request)
         return await self._run(thread, state)

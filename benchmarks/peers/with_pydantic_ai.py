@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import pydantic_ai as ai
-from pydantic_ai.capabilities import Hooks
+from pydantic_ai.capabilities import Hooks, RetryOnModelErrors
+from pydantic_ai.messages import repair_messages
 from pydantic_ai.models.openai import OpenAIChatModel
 from pydantic_ai.providers.openai import OpenAIProvider
 from shop import MAX_ROUNDS, ROLE, TOOL_TIMEOUT, Outcome, Setup, Shop
@@ -19,21 +20,22 @@ class Desk:
     histories: dict[str, list[ai.ModelMessage]] = field(default_factory=dict)
 
     async def ask(self, thread: str, text: str) -> Outcome:
-        return await self._run(thread, text, self._history(thread))
+        history = self._saved(thread) or self.histories.get(thread, [])
+        return await self._run(
+            thread, text, repair_messages(history) if self.setup.hardened else history
+        )
 
     async def decide(self, thread: str, rejection: str | None) -> Outcome:
-        history = self._history(thread)
-        open_calls = history[-1].tool_calls
+        history = self._saved(f"{thread}.paused")
         verdict = ai.ToolDenied(rejection) if rejection else True
         results = ai.DeferredToolResults(
-            approvals={call.tool_call_id: verdict for call in open_calls}
+            approvals={call.tool_call_id: verdict for call in history[-1].tool_calls}
         )
         return await self._run(thread, None, history, deferred_tool_results=results)
 
-    def _history(self, thread: str) -> Any:
-        if (file := self.setup.folder / thread).exists():
+    def _saved(self, name: str) -> Any:
+        if (file := self.setup.folder / name).exists():
             return ai.ModelMessagesTypeAdapter.validate_json(file.read_bytes())
-        return self.histories.get(thread)
 
     async def _run(self, thread: str, text: str | None, history: Any, **options: Any) -> Outcome:
         if self.setup.hardened:
@@ -43,6 +45,8 @@ class Desk:
         paused = isinstance(result.output, ai.DeferredToolRequests)
         if (file := self.setup.folder / thread).exists() or paused:
             file.write_bytes(result.all_messages_json())
+        if paused:  # kept apart, as repairing the history abandons the open call
+            (self.setup.folder / f"{thread}.paused").write_bytes(result.all_messages_json())
         return Outcome("" if paused else result.output, paused)
 
 
@@ -57,6 +61,9 @@ async def open_desk(setup: Setup) -> AsyncIterator[Desk]:
     async def unavailable(*_: Any, **__: Any) -> str:
         return "The tool is unavailable."
 
+    async def stopped(*_: Any, **__: Any) -> ai.AgentRunResult[str]:
+        return ai.AgentRunResult("I had to stop.")
+
     validator = may_cancel if setup.hardened else None
     tools = [
         *shop.reads,
@@ -65,7 +72,10 @@ async def open_desk(setup: Setup) -> AsyncIterator[Desk]:
     provider = OpenAIProvider(base_url=setup.model_url, api_key="none")
     switches = {
         "tool_timeout": TOOL_TIMEOUT,
-        "capabilities": [Hooks(tool_execute_error=unavailable)],
+        "capabilities": [
+            Hooks(tool_execute_error=unavailable, run_error=stopped),
+            RetryOnModelErrors(max_attempts=2),
+        ],
     }
     agent = ai.Agent(
         OpenAIChatModel("scripted", provider=provider),

@@ -24,7 +24,7 @@ def human_interrupt(state: State, turn: Turn, run: Run) -> Step:
     step = Step(turn.but(pause_note="", suspended=True))
     # LangGraph hands back an old value when a checkpoint is replayed. That is not this sender's.
     if shown and resume in run.resumes:
-        step = _deliver(resume, shown, step.turn, run)
+        step = deliver(resume, shown, step.turn, run)
     calls = [_refreshed(call, run, is_shown=bool(shown)) for call in turn.open_calls]
     return replace(step, turn=step.turn.but(open_calls=calls))
 
@@ -45,7 +45,8 @@ def _refreshed(call: OpenCall, run: Run, *, is_shown: bool) -> OpenCall:
     )
 
 
-def _deliver(resume: object, shown: dict[str, Action], turn: Turn, run: Run) -> Step:
+def deliver(resume: object, shown: dict[str, Action], turn: Turn, run: Run) -> Step:
+    """Take the sender's decisions to the ledger. What is refused becomes the next pause's note."""
     refused = partial(event, "decision_refused", by=run.sender.user_id)
     try:
         sent = pause.read_decisions(resume, shown, run)

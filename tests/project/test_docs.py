@@ -3,9 +3,12 @@
 import re
 import runpy
 import shlex
+import sys
 from pathlib import Path
 
 import pytest
+from langchain_openai import ChatOpenAI
+from langgraph.checkpoint.memory import InMemorySaver
 
 from handrail.graph.limits import Stop
 from handrail.graph.wiring import wire
@@ -111,6 +114,35 @@ async def test_the_button_on_the_page_on_integrations():
 
 def test_the_commands_on_the_page_on_integrations(command):
     assert f"Done: Cancel order {ORDER}" in follow("docs/integrations.md", command)
+
+
+def example_of_integrations(word):
+    [block] = [block for block in blocks("docs/integrations.md", "python") if word in block]
+    return block
+
+
+def test_the_middlewares_write_is_approved_in_another_process(terminal, model, monkeypatch, capsys):
+    Path("billing.py").write_text(example_of_integrations("def refund"))
+    monkeypatch.syspath_prepend(Path.cwd())
+    chat = ChatOpenAI(model="scripted", base_url=model.url, api_key="none")
+    names = {"model": chat, "tools": [], "saver": InMemorySaver()}
+    model.will(call("refund", invoice="INV-7", amount=730), "I have refunded 730.")
+
+    exec(example_of_integrations("create_agent("), names)
+    approved = terminal.run("approvals", "approve", names["request"]["id"], "--user", "wangwu")
+    assert approved.stdout.startswith("Done"), approved.stderr
+    exec(example_of_integrations("invoke(None"), names)
+
+    assert capsys.readouterr().out.startswith("I have refunded 730.\n\nDone: Run refund(")
+    assert model.results[0]["data"] == {"invoice": "INV-7", "refunded": 730}
+    del sys.modules["billing"]
+
+
+async def test_the_examples_of_checking_and_testing():
+    exec(example_of_integrations("check_answer("), names := {})
+    assert "259.80" in names["objection"].truth
+    exec(example_of_integrations("ScriptedHandrail("), names)
+    await names["test_a_cancellation_waits_for_a_person"]()
 
 
 def test_the_page_on_access(command):

@@ -16,12 +16,13 @@ COMMAND = typer.main.get_command(cli.app)
 
 def python_names():
     yield from (f"python tool({option}=)" for option in ToolOptions.__annotations__)
-    public = {name: getattr(handrail, name) for name in handrail.__all__}
+    public = {name: getattr(handrail, name) for name in (*handrail.__all__, "HandrailMiddleware")}
     public |= {f"testing.{name}": getattr(testing, name) for name in testing.__all__}
     for name, thing in public.items():
         yield from _signature(name, thing) if name != "Tool" else ["python Tool"]  # only a type
         # These classes' methods are for the graph.
-        if inspect.isclass(thing) and name not in ("Agent", "Tool", "Limits", "Param", "Preview"):
+        for_the_graph = ("Agent", "Tool", "Limits", "Param", "Preview", "HandrailMiddleware")
+        if inspect.isclass(thing) and name not in for_the_graph:
             for member in vars(thing):
                 is_offered = callable(getattr(thing, member)) or hasattr(
                     vars(thing)[member], "fget"

@@ -1,0 +1,153 @@
+"""Handrail's approvals and guards as middleware for LangChain's `create_agent`.
+
+This file only connects LangChain's hooks to the steps that do the work:
+
+    before_agent      a turn begins, as the person that the runtime names  (langchain_turn.py)
+    wrap_model_call   the reply is checked, and gets its receipts          (langchain_replies.py)
+    wrap_tool_call    a read runs; a write is only queued                  (langchain_calls.py)
+    before_model      queued writes are proposed, and the agent pauses     (langchain_calls.py)
+    after_agent       receipts that no answer carried are added            (langchain_replies.py)
+"""
+
+import asyncio
+import threading
+from collections.abc import Awaitable, Callable, Mapping
+from typing import Annotated, Any, NotRequired, TypeVar
+
+from handrail.checkpoints.errors import NotAllowed, SetupError
+
+try:
+    from langchain.agents.middleware import (
+        AgentMiddleware,
+        AgentState,
+        ExtendedModelResponse,
+        ModelRequest,
+        ModelResponse,
+        ToolCallRequest,
+        hook_config,
+    )
+    from langchain.agents.middleware.types import PrivateStateAttr
+except ImportError as missing:
+    raise SetupError("HandrailMiddleware needs Handrail's `langchain` extra.") from missing
+from langchain_core.messages import ToolMessage
+from langgraph.runtime import Runtime, get_runtime
+from langgraph.types import Command
+
+from handrail.graph.agent import Agent
+from handrail.graph.services import Services
+from handrail.integrations.langchain_calls import answer_call, settle_writes
+from handrail.integrations.langchain_replies import Review, last_receipts
+from handrail.integrations.langchain_turn import ForeignTurn, Update
+from handrail.runtime.workspace import Workspace
+from handrail.settings import Settings
+from handrail.tools.executor import in_thread, off_loop
+
+T = TypeVar("T")
+ToolAnswer = ToolMessage | Command[Any]
+
+
+class _State(AgentState[Any]):
+    handrail: NotRequired[Annotated[dict[str, Any], PrivateStateAttr]]
+
+
+def signed_in_user(runtime: Runtime[Any]) -> str:
+    """Whom a LangGraph server signed in, or else the `user` of the run's context."""
+    if runtime.server_info:  # where a client can send any context
+        user = runtime.server_info.user and runtime.server_info.user.identity
+    elif isinstance(context := runtime.context, Mapping):
+        user = context.get("user")
+    else:
+        user = getattr(context, "user", None)
+    if not (user and isinstance(user, str)):
+        raise NotAllowed('This run has no identity. Sign in, or pass context={"user": …}.')
+    return user
+
+
+class HandrailMiddleware(AgentMiddleware[_State, Any, Any]):
+    """Gives the model the tools of `agent`, and checks its answers. List it last.
+
+    Assign `agent` to a name in a module, so that an approver's process can load its tools.
+    `user` names the person behind a run. Other keyword arguments override settings.
+    """
+
+    state_schema = _State
+
+    def __init__(
+        self,
+        agent: Agent | str,
+        *,
+        user: Callable[[Runtime[Any]], str] = signed_in_user,
+        **settings: Any,
+    ) -> None:
+        if not isinstance(agent, Agent | str):
+            raise SetupError("HandrailMiddleware takes Agent(name=…, tools=langchain_tools(…)).")
+        self._agent, self._user, self._settings = agent, user, Settings.load(**settings)
+        self._services: Services | None = None
+        self._opening = threading.Lock()
+
+    def before_agent(self, state: _State, runtime: Runtime[Any]) -> Update:
+        return _wait(self._step, ForeignTurn.begin, state)
+
+    async def abefore_agent(self, state: _State, runtime: Runtime[Any]) -> Update:
+        return await off_loop(self._step, ForeignTurn.begin, state)
+
+    @hook_config(can_jump_to=["tools"])
+    def before_model(self, state: _State, runtime: Runtime[Any]) -> Update:
+        return _wait(self._step, settle_writes, state)
+
+    @hook_config(can_jump_to=["tools"])
+    async def abefore_model(self, state: _State, runtime: Runtime[Any]) -> Update:
+        return await off_loop(self._step, settle_writes, state)
+
+    def wrap_model_call(
+        self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], ModelResponse[Any]]
+    ) -> ExtendedModelResponse[Any]:
+        review: Review = _wait(self._step, Review, request.state, request)
+        while True:
+            if checked := _wait(review.judge, handler(review.request)):
+                return checked
+
+    async def awrap_model_call(
+        self,
+        request: ModelRequest[Any],
+        handler: Callable[[ModelRequest[Any]], Awaitable[ModelResponse[Any]]],
+    ) -> ExtendedModelResponse[Any]:
+        review: Review = await off_loop(self._step, Review, request.state, request)
+        while True:
+            if checked := await off_loop(review.judge, await handler(review.request)):
+                return checked
+
+    def wrap_tool_call(
+        self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], ToolAnswer]
+    ) -> ToolAnswer:
+        answer = _wait(self._step, answer_call, request.state, request.tool_call)
+        return answer or handler(request)
+
+    async def awrap_tool_call(
+        self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Awaitable[ToolAnswer]]
+    ) -> ToolAnswer:
+        answer = await off_loop(self._step, answer_call, request.state, request.tool_call)
+        return answer or await handler(request)
+
+    def after_agent(self, state: _State, runtime: Runtime[Any]) -> Update:
+        return _wait(self._step, last_receipts, state)
+
+    async def aafter_agent(self, state: _State, runtime: Runtime[Any]) -> Update:
+        return await off_loop(self._step, last_receipts, state)
+
+    def _step(self, step: Callable[..., T], state: Mapping[str, Any], *args: Any) -> T:
+        runtime: Runtime[Any] = get_runtime()
+        return step(ForeignTurn(self._open(), state, lambda: self._user(runtime)), *args)
+
+    def _open(self) -> Services:
+        """On first use, as an approver's process imports the user's module only for its tools."""
+        with self._opening:
+            if self._services is None:
+                workspace = Workspace.open(self._settings)
+                self._services = workspace.services(workspace.agents.use(self._agent))
+            return self._services
+
+
+def _wait(function: Callable[..., T], *args: Any) -> T:
+    """`off_loop` for a sync agent, which has no event loop for an async tool to run on."""
+    return in_thread(lambda: asyncio.run(off_loop(function, *args)), daemon=False).result()

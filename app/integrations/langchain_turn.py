@@ -1,0 +1,119 @@
+"""A turn of someone else's agent, in the form that the graph's checks take. Everything blocks."""
+
+import sys
+import uuid
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from langchain_core.messages import AnyMessage, HumanMessage
+from langgraph.config import get_config
+from pydantic import BaseModel, Field
+
+from handrail.approvals import ledger
+from handrail.approvals.action import Action
+from handrail.checkpoints import people
+from handrail.checkpoints.errors import NotAllowed, SetupError
+from handrail.checkpoints.people import Person
+from handrail.checkpoints.threads import Thread
+from handrail.graph.checks.context import CheckContext
+from handrail.graph.history import recent_turns
+from handrail.graph.messages import receipt, receipt_id
+from handrail.graph.run import Run
+from handrail.graph.services import Services
+from handrail.graph.state import Options, Turn
+from handrail.prompts import language_of
+
+Update = dict[str, Any]
+
+
+class Memory(BaseModel, frozen=True):
+    """What the middleware keeps in the agent's state, under `handrail`."""
+
+    requester: str = ""
+    turn: Turn = Turn()
+    prompt: str = ""
+    """The last system prompt, which is evidence for a call's arguments too."""
+    told: list[str] = Field(default_factory=list)
+    """The ids of the receipts that the thread has."""
+    held: dict[str, Any] | None = None
+    """A tool message that is taken out for one step: see `settle_writes`."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Run(Run):
+    prompt: str
+
+    def system_prompt(self, turn: Turn) -> str:
+        return self.prompt
+
+
+class ForeignTurn:
+    def __init__(
+        self, services: Services, state: Mapping[str, Any], user: Callable[[], str]
+    ) -> None:
+        self.services, self._user = services, user
+        self.messages: list[AnyMessage] = state["messages"]
+        self.memory = Memory.model_validate(state.get("handrail", {}))
+        if not (theirs := get_config().get("configurable", {}).get("thread_id")):
+            raise SetupError("HandrailMiddleware needs a checkpointer, and a thread_id in config.")
+        # With a prefix, so that none of Handrail's own threads gets its receipts.
+        self.thread_id = f"langchain:{services.agent.name}:{theirs}"
+
+    def begin(self) -> Update:
+        """A requester who brings no message only fetches receipts, and stays in their turn."""
+        memory, db, sender = self.memory, self.services.db, self.sender()
+        brings_none = self.messages and self.messages[-1].type in ("ai", "tool")
+        if brings_none and sender.identity == memory.requester:
+            for action in self.untold():  # so that the model can't ask for them a second time
+                ledger.link(db, action, self.thread_id, memory.turn.trace_id)
+            return {}
+        language = language_of(self.messages[-1].text if self.messages else "", self.language)
+        offered = [tool.name for tool in self.services.agent.tools if tool.permits(sender)]
+        turn = Turn().but(trace_id=uuid.uuid4().hex, language=language, offered=offered)
+        return self.remember(requester=sender.identity, turn=turn, held=None)
+
+    def remember(self, **changes: Any) -> Update:
+        return {"handrail": self.memory.model_copy(update=changes).model_dump(mode="json")}
+
+    @property
+    def language(self) -> str:
+        return self.memory.turn.language
+
+    def sender(self) -> Person:
+        return people.named(self.services.db, self._user())
+
+    @cached_property
+    def requester(self) -> Person:
+        """Who began the turn. State can be edited, so the ledger or the runtime must agree."""
+        named = self.memory.requester
+        if any(f"{action.tenant}/{action.requester}" == named for action in self.actions()):
+            return people.named(self.services.db, named)
+        if (sender := self.sender()).identity != named:
+            raise NotAllowed("Someone else began this turn. Send a new message.")
+        return sender
+
+    def actions(self) -> list[Action]:
+        return ledger.of_thread(self.services.db, self.thread_id)
+
+    def untold(self) -> list[Action]:
+        return [action for action in self.actions() if receipt_id(action) not in self.memory.told]
+
+    def run(self, prompt: str | None = None, sender: Person | None = None) -> Run:
+        who = self.requester
+        return _Run(
+            services=self.services,
+            thread=Thread(self.thread_id, who.tenant, who.user_id, self.services.agent.name),
+            requester=who,
+            sender=sender or who,
+            options=Options.model_validate({}),
+            prompt=self.memory.prompt if prompt is None else prompt,
+        )
+
+    def checks(self, shown: Sequence[AnyMessage], prompt: str | None = None) -> CheckContext:
+        """`shown` is what the model reads. The thread's receipts are evidence too."""
+        receipts = [receipt(action, unattended=False) for action in self.actions()]
+        start = HumanMessage("")  # a history is read by turns, and may begin with no question
+        history = recent_turns([start, *shown, *receipts], sys.maxsize, sys.maxsize)
+        return CheckContext(self.run(prompt), self.memory.turn, history)
