@@ -1,6 +1,5 @@
 """One call into a tool's code: within its time, with its failure sorted, and audited."""
 
-import json
 import time
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Future

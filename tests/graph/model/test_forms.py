@@ -6,10 +6,9 @@ from typing import Annotated
 import pytest
 
 from handrail import Agent, tool
-from handrail.tools.calls import parse_arguments
 from handrail.graph.model.exchange import Reply, Request
 from handrail.graph.model.replies import read_stream, with_text_read
-from handrail.tools.calls import CallFailed
+from handrail.tools.calls import CallFailed, parse_arguments
 from support.model import ORDER, call, cancel
 
 LOOK_UP = call("query_order", order_no=ORDER)
