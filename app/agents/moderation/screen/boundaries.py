@@ -1,7 +1,7 @@
 """Tell a word from the same letters met by chance.
 
 Words are found with spaces and punctuation taken out, which also finds "ass" in "class",
-"wechat" in "can we chat" and 赌博 in 我打赌，博士会来. The original text settles it.
+"wechat" in "can we chat", 69 in $4.69 and 赌博 in 我打赌，博士会来. The text around it settles it.
 """
 
 import re
@@ -10,6 +10,9 @@ from handrail.agents.moderation.screen.normaliser import Table
 
 _CLAUSE_BREAK = re.compile(r"[,.;:!?。\n]+")
 _WORD_GAP = re.compile(r"(?<=[a-z])[,.;:!?]*[\s'’]+(?=[a-z])")
+_NUMBER_GOES_ON = re.compile(r"[0-9][.,:/-][0-9]")
+_DIGITS = re.compile(r"[0-9]+")
+_LONG_NUMBER = 7  # digits; a phone number or an account is the same however it is grouped
 _LONGEST_COINCIDENCE = 3  # characters; a longer Chinese word doesn't form across a comma by chance
 _FIRST_UNSPACED_SCRIPT = "\u0e00"  # from Thai upwards, no space marks the end of a word
 _MOST_INVISIBLES = 8
@@ -22,6 +25,8 @@ def is_whole_word(word: str, text: str, start: int, end: int, folded: Table) -> 
     if _runs_on(word[0], before) or _runs_on(word[-1], after):
         return False
     found = folded(text[start:end])
+    if _is_another_number(word, found, text, start, end):
+        return False
     if found == word:
         return True
     if word.isascii():
@@ -34,6 +39,15 @@ def _runs_on(edge: str, neighbour: str) -> bool:
     if edge >= _FIRST_UNSPACED_SCRIPT or neighbour >= _FIRST_UNSPACED_SCRIPT:
         return False
     return neighbour.isdigit() if edge.isdigit() else neighbour.isalpha()
+
+
+def _is_another_number(word: str, found: str, text: str, start: int, end: int) -> bool:
+    """6.9, 6-9 and 4.69 are not 69."""
+    groups = _DIGITS.findall(word)
+    if not groups or sum(map(len, groups)) >= _LONG_NUMBER:
+        return False
+    edges = text[max(0, start - 2) : start + 1], text[end - 1 : end + 2]
+    return _DIGITS.findall(found) != groups or any(map(_NUMBER_GOES_ON.fullmatch, edges))
 
 
 def _is_spaced_on_purpose(word: str, found: str) -> bool:

@@ -13,12 +13,14 @@ from handrail.agents.moderation.screen.boundaries import is_whole_word
 from handrail.agents.moderation.screen.judgement import Hit, Scene
 from handrail.agents.moderation.screen.normaliser import HAN, Normaliser, without_strays
 from handrail.agents.moderation.screen.rulebook import Rulebook
+from handrail.agents.moderation.screen.spelling import Speller
 from handrail.checkpoints.errors import SetupError
 
 MAX_HITS_PER_RULE = 20
 
 _EVERY_RULE = ""  # the owner of the phrases that are allowed everywhere
 _HAN_RUN = re.compile(f"[{HAN}]+")
+_ESCAPE = re.compile(r"\\[pP]?.")
 _PATTERN_MEMORY = 64 << 20
 
 Span = tuple[int, int]
@@ -59,6 +61,9 @@ class Matcher:
                 self._add_pattern(pattern, rule.id, allowed=False)
         self._phrases = list(phrases.values())
         self._automaton = AhoCorasick(phrases, store_patterns=False)
+        listed = {each.folded for alike in self._phrases for each in alike if not each.allowed}
+        spelt = [_ESCAPE.sub(" ", p).lower() for rule in rulebook.rules for p in rule.patterns]
+        self._speller = Speller([*listed, *(phrase.replace(" ", "") for phrase in listed), *spelt])
         try:
             self._pattern_set.Compile()
         except re2.error as error:
@@ -69,18 +74,21 @@ class Matcher:
         weights = self._weights[scene]
         found: Spans = {}
         allowed: Spans = {}
-        self._find_phrases(text, weights, found, allowed)
-        if (second_reading := without_strays(text)) != text:
-            self._find_phrases(second_reading, weights, found, allowed)
-        self._find_patterns(text, weights, found, allowed)
+        # Every reading is as long as the folded text, so one way leads back from them all.
+        folded = self._folded(text)
+        respelt = self._speller.respelt(folded)
+        for reading in dict.fromkeys([folded, respelt, without_strays(respelt)]):
+            self._find_phrases(reading, weights, found, allowed)
+        for reading in dict.fromkeys([folded, respelt]):
+            self._find_patterns(reading, weights, found, allowed)
         if not found:
             return ()
-        hits = []
+        hits, original_span = [], self._folded.way_back(text)
         for rule_id, spans in found.items():
             if allowed:
                 spans = _outside(spans, allowed.get(rule_id, []) + allowed.get(_EVERY_RULE, []))
             category, weight = self.rules[rule_id].category, weights[rule_id]
-            for start, end in _merged(spans)[:MAX_HITS_PER_RULE]:
+            for start, end in _merged([original_span(*span) for span in spans])[:MAX_HITS_PER_RULE]:
                 hits.append(Hit(rule_id, category, start, end, text[start:end], weight))
         return tuple(sorted(hits, key=lambda hit: hit.start))
 
@@ -116,7 +124,8 @@ class Matcher:
         self, phrases: dict[str, list[_Phrase]], words: list[str], rule_id: str, *, allowed: bool
     ) -> None:
         for word in dict.fromkeys(words):
-            key, folded = self._compact(word), self._folded(word).strip()
+            folded = self._folded(word).strip()
+            key = self._compact(folded)
             if not folded:
                 raise SetupError(f"Rule {rule_id or 'allow'} has an empty phrase.")
             if len(key) < 2 and key != folded:

@@ -14,10 +14,7 @@ _NOT_MET = "\0"  # no conversion gives it, since control characters are dropped
 _BLANKS = "\u115f\u1160\u3164\uffa0\u2800"
 _STROKES = "丨丶丿灬"
 _DRAWN_LETTER = re.compile(r"(?:LATIN|INDICATOR) .*LETTER (?:SMALL CAPITAL )?([A-Z])(?: WITH .*)?$")
-_LEET = dict(zip("013457@$", "oieastas", strict=True))
-_STRAY = re.compile(
-    rf"[0-9A-Za-z@$](?:(?<=[{HAN}].)(?=[{HAN}])|(?P<leet>(?<=[A-Za-z][013457@$])(?=[A-Za-z])))"
-)
+_STRAY = re.compile(rf"[0-9a-z@$](?<=[{HAN}].)(?=[{HAN}])")
 
 
 class Table:
@@ -68,7 +65,7 @@ class Normaliser:
         plain = unicodedata.normalize("NFKD", char)
         if len(plain) > 1 and unicodedata.category(char) == "So":
             # ⒱ and ㈠ stand for one character, while ™ and ℃ are decoration.
-            return self._fold_plain(plain[1]) if plain[0] == "(" and len(plain) == 3 else char
+            return self._fold(plain[1]) if plain[0] == "(" and len(plain) == 3 else char
         visible = "".join(c for c in plain.casefold() if not _is_invisible(c))
         return "".join(map(self._fold_plain, unicodedata.normalize("NFC", visible)))
 
@@ -88,9 +85,9 @@ class Normaliser:
         return char
 
 
-def without_strays(text: str) -> str:
-    """A second way to read a text, of the same length: 赌x博 as 赌 博, and c4sino as casino."""
-    return _STRAY.sub(lambda stray: " " if stray["leet"] is None else _LEET[stray[0]], text)
+def without_strays(folded: str) -> str:
+    """A second way to read a text, of the same length: 赌x博 as 赌 博."""
+    return _STRAY.sub(" ", folded)
 
 
 def _is_invisible(char: str) -> bool:

@@ -62,6 +62,38 @@ def test_only_whole_words_count(screen_with, text, expected):
     assert matched(screen, text) == expected
 
 
+def test_a_listed_number_is_not_found_in_other_numbers(screen_with):
+    screen = screen_with({"words/a.txt": "69\n4.20\n5550134999"})
+    others = (
+        "paid 695, rated 6.9, $4.69, sizes 6-9 or 6 9, 69.50, 1,069, 10:69, ６．９, 420 or 14.20"
+    )
+    assert matched(screen, others) == []
+    assert matched(screen, "for 69. Or ６９, at 4.20") == ["69", "６９", "4.20"]
+    assert matched(screen, "1-55-50-13-49-99") == ["55-50-13-49-99"]
+
+
+def test_a_word_is_found_with_symbols_for_letters_and_with_letters_stretched(screen_with):
+    screen = screen_with({"words/a.txt": "scam\nidiot\ncasino\nass\ngod\ntaxi\nfree spins\nказино"})
+    for written in [
+        *[
+            "c@sino",
+            "$cam",
+            "5cam",
+            "casin0",
+            "id!ot",
+            "1d10t",
+            "a$$",
+            "sc*m",
+            "＄ｃａｍ",
+            "s.c.4.m",
+        ],
+        *["idiiiiot", "casinooo", "aaassss", "$caaaam", "fr33 sp1ns", "freeee spins", "казинооо"],
+    ]:
+        assert matched(screen, f"好 (what a {written}!) 好") == [written]
+    ordinary = "scampi, $campaign, a good one, Galaxy A55 at $455, no tax! classss, 5*cam a@s.cn"
+    assert [hit for hit in matched(screen, ordinary) if hit != "a@s.cn"] == []
+
+
 def test_an_allowed_phrase_beats_only_the_hits_inside_it(screen_with):
     screen = screen_with({"words/a.txt": "赌博", "allow/ours.txt": "反对赌博\nexample.com"})
     assert matched(screen, "反對賭博 https://www.example.com/help") == []

@@ -43,6 +43,12 @@ def test_a_superlative_with_a_lure_is_rejected_in_every_scene(shipped, scene):
         ],
         *["t.me/deals", "call (415) 555-0134", "add me on WhatsApp", "message me on wh4tsapp"],
         *["q q 87654321", "w h a t s a p p me"],
+        *[
+            "add me on w.h.a.t.s.a.p.p",
+            "w-h-a-t-s-a-p-p:+44 7700 900123",
+            "DM me on t e l e g r a m",
+        ],
+        *["text me on wh@ts.app", "add me on whatsaaaapp", "find me on k_i_k"],
         "four one five five five five zero one three four",
     ],
 )
