@@ -6,7 +6,7 @@ Read it in this order:
     propose.py    a call becomes a request: its preview, and who must approve (policy.py)
     decide.py     a person approves, rejects, edits or withdraws it
     execute.py    it runs, at most once
-    decisions.py  those two steps together, as people call them
+    batch.py      those two steps together, as people call them
     settle.py     an outcome that was unknown becomes known
     receipts.py   what code then says of it
 

@@ -27,7 +27,7 @@ NEXT_STATES = {
     State.APPROVED: {State.RUNNING, State.STALE, State.FAILED, State.WITHDRAWN},
     # Back to approved only if the write was certainly not sent.
     State.RUNNING: {State.DONE, State.FAILED, State.STALE, State.UNKNOWN, State.APPROVED},
-    State.UNKNOWN: {State.DONE, State.FAILED},
+    State.UNKNOWN: {State.DONE, State.FAILED, State.APPROVED},
     State.FAILED: {State.DONE},  # it landed after it had been settled as not done
 }
 
@@ -43,6 +43,11 @@ Approval = Literal["none", "requester", "role"]
 def new_action_id() -> str:
     """Short enough to type, with no letters that look alike."""
     return "A-" + "".join(secrets.choice("23456789ABCDEFGHJKMNPQRSTVWXYZ") for _ in range(10))
+
+
+def id_in(ref: str) -> str:
+    """The action's id in what a person typed, without the revision."""
+    return ref.strip().upper().partition(".")[0]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -106,7 +106,9 @@ def terms_of_edit(host: Host, editor: Person, action: Action, edit: Edit) -> Ter
     try:
         return terms_of(host.tools_of(action), call)
     except CallFailed as failure:
-        ledger.add_audit(host.db, action, user_id=editor.user_id, **call.audited(failure.result))
+        ledger.add_audit(
+            host.db, action, user_id=editor.user_id, **call.audit_columns(failure.result)
+        )
         raise InputError(f"The edit was refused: {failure.result.for_person}") from None
 
 

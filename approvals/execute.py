@@ -9,7 +9,14 @@ from handrail.approvals import ledger
 from handrail.approvals.action import SENDING, Action, State
 from handrail.approvals.host import Host, stale
 from handrail.approvals.policy import standing_votes
-from handrail.approvals.settle import landing_seconds, reconcile, record, wait_for_late_end
+from handrail.approvals.settle import (
+    landing_seconds,
+    not_done,
+    reconcile,
+    record,
+    record_end,
+    wait_for_late_end,
+)
 from handrail.checkpoints import clock
 from handrail.checkpoints.claims import new_holder
 from handrail.checkpoints.errors import Conflict, SetupError
@@ -21,8 +28,6 @@ from handrail.tools.definition import InvalidArguments
 from handrail.tools.executor import in_thread
 from handrail.tools.preview import changed_facts
 from handrail.tools.results import Code, Envelope
-
-FIRST_RETRY_SECONDS, LONGEST_RETRY_SECONDS = 10, 600
 
 
 def advance(host: Host, action: Action, wait: bool = True) -> Action:
@@ -72,7 +77,7 @@ def _execute(host: Host, action: Action) -> Action:
             _check_facts(inside, action)
             return record(transaction, call, running, State.DONE, CallResult(inside.run()))
     except CallFailed as failure:  # rolled back, or never started
-        return _not_done(db, call, action, failure)
+        return not_done(db, call, action, failure)
 
 
 def _send(call: ToolCall, action: Action) -> Action:
@@ -80,7 +85,6 @@ def _send(call: ToolCall, action: Action) -> Action:
     db, holder = call.toolbox.db, new_holder()
     until = clock.now(landing_seconds(call))
     running = ledger.move(db, action, State.RUNNING, process=holder, running_until=until)
-    not_sent = None
     try:
         state, result = State.DONE, CallResult(call.run())
     except CallFailed as failure:
@@ -92,18 +96,12 @@ def _send(call: ToolCall, action: Action) -> Action:
             finally:
                 in_thread(waiting, daemon=True)
         if failure.never_sent:
-            not_sent = failure
+            state = State.APPROVED
         elif result.envelope.code is not Code.UNAVAILABLE:
             state, result = _refusal(call, action, result)
     with db.transaction() as transaction:
         SENDING.release(transaction, {"id": action.id}, holder)
-        now = ledger.current(transaction, action)
-        if now.state is not State.RUNNING:  # it was given up as unknown, and perhaps settled
-            landed = state is State.DONE and now.state is not State.DONE
-            return record(transaction, call, now, state, result) if landed else now
-        if not_sent:
-            return _not_done(transaction, call, now, not_sent)
-        return record(transaction, call, now, state, result)
+        return record_end(transaction, call, action, state, result)
 
 
 def _refusal(call: ToolCall, action: Action, result: CallResult) -> tuple[State, CallResult]:
@@ -114,30 +112,6 @@ def _refusal(call: ToolCall, action: Action, result: CallResult) -> tuple[State,
         if failure.result.reason == "stale":
             return State.STALE, failure.result
     return State.STALE if result.reason == "stale" else State.FAILED, result
-
-
-def _not_done(db: Sql, call: ToolCall | None, action: Action, failure: CallFailed) -> Action:
-    """Nothing was changed. If its system was only unavailable, the action keeps its approval."""
-    result = failure.result
-    if not failure.never_sent:
-        return record(
-            db, call, action, State.STALE if result.reason == "stale" else State.FAILED, result
-        )
-    wait = min(FIRST_RETRY_SECONDS * 2 ** min(action.attempts, 10), LONGEST_RETRY_SECONDS)
-    with db.transaction() as transaction:
-        ledger.add_audit(
-            transaction, action, **call.audited(result) if call else {"reason": result.reason}
-        )
-        return ledger.amend(
-            transaction,
-            action,
-            "postponed",
-            None,
-            state=State.APPROVED,
-            attempts=action.attempts + 1,
-            retry_at=min(clock.now(wait), action.expires_at),
-            reason=result.for_person,
-        )
 
 
 def _check_approval_stands(db: Sql, action: Action) -> None:

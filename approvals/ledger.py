@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
-from handrail.approvals.action import NEXT_STATES, Action, State
+from handrail.approvals.action import NEXT_STATES, Action, State, id_in
 from handrail.checkpoints import audit, clock
 from handrail.checkpoints.errors import Conflict
 from handrail.checkpoints.sql import Row, Sql, marks, to_json
@@ -24,11 +24,11 @@ def select(db: Sql, condition: str, *values: Any) -> list[Action]:
 
 def get(db: Sql, ref: str) -> Action | None:
     """The action as it is now, whichever revision `ref` names."""
-    return next(iter(select(db, "id = ?", ref.strip().upper().partition(".")[0])), None)
+    return next(iter(select(db, "id = ?", id_in(ref))), None)
 
 
 def get_many(db: Sql, refs: Sequence[str]) -> list[Action]:
-    ids = [ref.partition(".")[0] for ref in refs]
+    ids = [id_in(ref) for ref in refs]
     return select(db, f"id IN ({marks(ids)})", *ids) if ids else []
 
 

@@ -134,14 +134,11 @@ def standing_votes(db: Sql, action: Action) -> list[str]:
 
 
 def _strictest(rules: Sequence[Rule], doubts: Sequence[str]) -> Rule:
-    """The most people that any of them asks for, with a special role before the usual one."""
-    top = max(
-        rules, key=lambda rule: (_STRICTNESS[rule.approval], rule.role != APPROVER, rule.people)
-    )
-    rivals = {rule.role for rule in rules if rule.people == top.people} - {APPROVER, top.role}
-    if rivals:
-        raise PolicyError(" ".join([*doubts, f"It may need {top.role} or {min(rivals)}."]))
-    return top.model_copy(update={"people": max(rule.people for rule in rules)})
+    """The most that any of them asks for. Roles have no order, so two of them are a fault."""
+    roles = sorted({rule.role for rule in rules if rule.approval == "role"})
+    if len(roles) > 1:
+        raise PolicyError(" ".join([*doubts, f"It may need {' or '.join(roles)}."]))
+    return max(rules, key=lambda rule: (_STRICTNESS[rule.approval], rule.people))
 
 
 def _is_under(fact: object, limit: Decimal) -> bool | None:

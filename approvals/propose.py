@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from handrail.approvals import ledger
-from handrail.approvals.action import Action, State
+from handrail.approvals.action import Action, State, id_in
 from handrail.approvals.host import GovernedTools, Host
 from handrail.approvals.policy import Policy, PolicyError
 from handrail.approvals.receipts import result_for_model
@@ -22,8 +22,8 @@ from handrail.tools.results import Code
 
 
 @dataclass(frozen=True, kw_only=True)
-class Occasion:
-    """What surrounds a call."""
+class CallSetting:
+    """What the caller knows about a call, besides its tool and arguments."""
 
     question: str = ""
     """The requester's own words, for the approver."""
@@ -51,8 +51,15 @@ class Terms:
     def is_unattended(self) -> bool:
         return bool(self.columns["approval"] == "none")
 
+    def escalation(self) -> Row:
+        """The columns of a request that begins to wait now."""
+        policy = self.policy
+        hours = policy.escalate_after_hours or policy.deadline_hours / 2
+        at = clock.now(hours * 3600) if policy.escalate_to else None
+        return {"escalate_to": policy.escalate_to, "escalate_at": at, "escalated": 0}
 
-def propose(host: Host, tools: GovernedTools, call: ToolCall, occasion: Occasion) -> Action:
+
+def propose(host: Host, tools: GovernedTools, call: ToolCall, setting: CallSetting) -> Action:
     """The request for this call: a new one, or the one that already stands for its subject.
 
     Raises `CallFailed` if the preview refuses, so that nobody is asked about what can't be done.
@@ -60,13 +67,13 @@ def propose(host: Host, tools: GovernedTools, call: ToolCall, occasion: Occasion
     subject = subject_of(call)
     while True:
         with suppress(Conflict):  # someone else asked or decided meanwhile: look again
-            if asked := _asked_before(host.db, call, occasion):
+            if asked := _asked_before(host.db, call, setting):
                 return asked
             standing = ledger.open_for(host.db, subject)
             if standing is None:
-                return _add(tools, call, occasion)
+                return _add(tools, call, setting)
             if not standing.overdue:
-                return _ask_again(host, tools, standing, call, occasion)
+                return _ask_again(host, tools, standing, call, setting)
             ledger.end(host.db, standing, State.EXPIRED)
 
 
@@ -99,16 +106,18 @@ def terms_of(tools: GovernedTools, call: ToolCall) -> Terms:
 def revise(db: Sql, action: Action, terms: Terms, step: str, actor: str, **more: Any) -> Action:
     """Make the next revision. Earlier votes lapse, as they were for other arguments."""
     changes = {**terms.columns, "revision": action.revision + 1, "votes": [], **more}
+    if terms.columns["role"] != action.role:  # the new role has not had its time yet
+        changes |= terms.escalation()
     return ledger.amend(db, action, step, actor, terms.detail, **changes)
 
 
-def _asked_before(db: Sql, call: ToolCall, occasion: Occasion) -> Action | None:
+def _asked_before(db: Sql, call: ToolCall, setting: CallSetting) -> Action | None:
     """The request that this very call has already made, if the call is a repeat or a retry."""
     context, subject = call.context, subject_of(call)
     asked = ledger.asked_in_turn(db, context.trace_id, subject)
-    if asked or not occasion.retry_seconds:
+    if asked or not setting.retry_seconds:
         return asked
-    since = clock.now(-occasion.retry_seconds)
+    since = clock.now(-setting.retry_seconds)
     last = ledger.last_asked(db, context.tenant, context.user_id, subject, since)
     if last is None or last.agent != call.toolbox.agent or last.overdue:
         return None
@@ -119,12 +128,10 @@ def _asked_before(db: Sql, call: ToolCall, occasion: Occasion) -> Action | None:
     return last if call.args in (last.args, own[-1]["detail"].get("args")) else None
 
 
-def _add(tools: GovernedTools, call: ToolCall, occasion: Occasion) -> Action:
+def _add(tools: GovernedTools, call: ToolCall, setting: CallSetting) -> Action:
     terms, context = terms_of(tools, call), call.context
     if terms.is_unattended:
-        occasion.check_unattended()
-    policy = terms.policy
-    escalation_hours = policy.escalate_after_hours or policy.deadline_hours / 2
+        setting.check_unattended()
     action = Action(
         tenant=context.tenant,
         requester=context.user_id,
@@ -132,26 +139,25 @@ def _add(tools: GovernedTools, call: ToolCall, occasion: Occasion) -> Action:
         agent_spec=tools.spec,
         tool=call.tool.name,
         **terms.columns,
-        escalate_to=policy.escalate_to,
-        escalate_at=clock.now(escalation_hours * 3600) if policy.escalate_to else None,
-        expires_at=clock.now(policy.deadline_hours * 3600),
+        **terms.escalation(),
+        expires_at=clock.now(terms.policy.deadline_hours * 3600),
         thread_id=context.thread_id,
         trace_id=context.trace_id,
         language=context.language,
-        question=occasion.question,
-        evidence=list(occasion.evidence),
+        question=setting.question,
+        evidence=list(setting.evidence),
     )
     with tools.db.transaction() as transaction:
         if ledger.open_for(transaction, action.subject) or _asked_before(
-            transaction, call, occasion
+            transaction, call, setting
         ):
             raise Conflict("Another run has just asked for the same.")
         ledger.add(transaction, action, **terms.detail)
-        return _let_through(transaction, action, occasion) if terms.is_unattended else action
+        return _let_through(transaction, action, setting) if terms.is_unattended else action
 
 
 def _ask_again(
-    host: Host, tools: GovernedTools, action: Action, call: ToolCall, occasion: Occasion
+    host: Host, tools: GovernedTools, action: Action, call: ToolCall, setting: CallSetting
 ) -> Action:
     """A later turn asks for an open subject. With other arguments, it corrects a pending one."""
     if (action.agent, action.agent_spec) != (tools.agent, tools.spec):
@@ -164,23 +170,36 @@ def _ask_again(
         try:
             terms = terms_of(tools, call)
             if terms.is_unattended:
-                occasion.check_unattended()
+                setting.check_unattended()
         except CallFailed as failure:
             raise _with_standing_request(failure, action) from None
     with host.db.transaction() as transaction:
+        if ledger.current(transaction, action).state is not action.state:
+            raise Conflict(f"{action.ref} has changed meanwhile.")
+        if action.state is State.APPROVED and action.args == call.args:
+            action = _follow_corrections(transaction, action, setting)
         if terms:
-            asked = {"question": occasion.question, "evidence": list(occasion.evidence)}
+            asked = {"question": setting.question, "evidence": list(setting.evidence)}
             action = revise(
                 transaction, action, terms, "corrected", action.requester, edited=0, **asked
             )
         ledger.link(transaction, action, call.context.thread_id, call.context.trace_id)
         if terms and terms.is_unattended:
-            return _let_through(transaction, action, occasion)
+            return _let_through(transaction, action, setting)
         return action
 
 
-def _let_through(db: Sql, action: Action, occasion: Occasion) -> Action:
-    earlier = list(occasion.after)
+def _follow_corrections(db: Sql, action: Action, setting: CallSetting) -> Action:
+    """A held write that is asked for again, behind a corrected one, waits for that revision."""
+    newest = {id_in(ref): ref for ref in setting.after}
+    waits_for = [newest.get(id_in(ref), ref) for ref in action.waits_for]
+    if waits_for == action.waits_for:
+        return action
+    return ledger.amend(db, action, "asked_again", action.requester, waits_for=waits_for)
+
+
+def _let_through(db: Sql, action: Action, setting: CallSetting) -> Action:
+    earlier = list(setting.after)
     return ledger.move(db, action, State.APPROVED, decided_at=clock.now(), waits_for=earlier)
 
 

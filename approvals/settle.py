@@ -9,7 +9,7 @@ from contextlib import suppress
 from typing import Any
 
 from handrail.approvals import ledger
-from handrail.approvals.action import SENDING, Action, State
+from handrail.approvals.action import NEXT_STATES, SENDING, Action, State
 from handrail.approvals.decide import checked_reason, find
 from handrail.approvals.host import Host
 from handrail.approvals.policy import may_settle
@@ -23,6 +23,8 @@ from handrail.prompts import say
 from handrail.tools.calls import CallFailed, CallResult, ToolCall
 from handrail.tools.results import Code, Envelope
 
+FIRST_RETRY_SECONDS, LONGEST_RETRY_SECONDS = 10, 600
+
 
 def record(
     db: Sql,
@@ -33,7 +35,9 @@ def record(
     actor: str | None = None,
 ) -> Action:
     """End the action, with its audit row."""
-    audited = call.audited(result) if call else {"status": result.status, "reason": result.reason}
+    audited = (
+        call.audit_columns(result) if call else {"status": result.status, "reason": result.reason}
+    )
     audited["approved_by"] = action.decided_by
     data = result.envelope.data
     changes = {
@@ -44,6 +48,48 @@ def record(
     if call:
         call.log_payload(result)
     return ended
+
+
+def not_done(db: Sql, call: ToolCall | None, action: Action, failure: CallFailed) -> Action:
+    """Nothing was changed. If its system was only unavailable, the action keeps its approval."""
+    result = failure.result
+    if failure.never_sent:
+        return _postpone(db, call, action, result)
+    state = State.STALE if result.reason == "stale" else State.FAILED
+    return record(db, call, action, state, result)
+
+
+def record_end(db: Sql, call: ToolCall, action: Action, state: State, result: CallResult) -> Action:
+    """How a call to another system ended. `approved` means that it was certainly not sent.
+
+    Meanwhile the action may have been given up as unknown, and even settled.
+    """
+    now = ledger.current(db, action)
+    if now.state is State.UNKNOWN and state is State.STALE:
+        state = State.FAILED
+    if state not in NEXT_STATES.get(now.state, ()):
+        return now
+    if state is State.APPROVED:
+        return _postpone(db, call, now, result)
+    return record(db, call, now, state, result)
+
+
+def _postpone(db: Sql, call: ToolCall | None, action: Action, result: CallResult) -> Action:
+    wait = min(FIRST_RETRY_SECONDS * 2 ** min(action.attempts, 10), LONGEST_RETRY_SECONDS)
+    with db.transaction() as transaction:
+        ledger.add_audit(
+            transaction, action, **call.audit_columns(result) if call else {"reason": result.reason}
+        )
+        return ledger.amend(
+            transaction,
+            action,
+            "postponed",
+            None,
+            state=State.APPROVED,
+            attempts=action.attempts + 1,
+            retry_at=min(clock.now(wait), action.expires_at),
+            reason=result.for_person,
+        )
 
 
 def settle(host: Host, person: Person, ref: str, happened: bool, note: str) -> Action:
@@ -63,7 +109,7 @@ def reconcile(host: Host, action: Action) -> Action:
     try:
         call = host.call_for(action)
         could_land = _can_land(action)  # read first: it may land just after the hook has looked
-        happened = call.through(call.tool.reconcile, lambda answer: answer)
+        happened = call.run_hook(call.tool.reconcile, lambda answer: answer)
     except (CallFailed, SetupError):
         return action
     if happened is True:
@@ -88,13 +134,14 @@ def wait_for_late_end(call: ToolCall, action: Action, holder: str, running: Futu
         try:
             state, result = State.DONE, CallResult(call.late_result(running), "landed_late")
         except CallFailed as failure:
-            is_certain = failure.never_sent or failure.result.envelope.code is not Code.UNAVAILABLE
-            state, result = State.FAILED if is_certain else State.UNKNOWN, failure.result
+            state, result = State.UNKNOWN, failure.result
+            if failure.never_sent:
+                state = State.APPROVED
+            elif result.envelope.code is not Code.UNAVAILABLE:
+                state = State.FAILED
         with db.transaction() as transaction:
             SENDING.release(transaction, key, holder, running_until=clock.now(call.timeout + 1))
-            now = ledger.current(transaction, action)
-            if state not in (State.UNKNOWN, now.state) and now.state is not State.DONE:
-                record(transaction, call, now, state, result)
+            record_end(transaction, call, action, state, result)
     except Exception as error:  # nobody waits for this thread
         log_error(
             "late_end_not_recorded", error, isinstance(error, StorageError), request=action.ref

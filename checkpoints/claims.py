@@ -61,21 +61,30 @@ class Claim:
 
 def new_holder() -> str:
     """A name for one piece of work in this process."""
-    return f"{_machine()} {os.getpid()}#{uuid.uuid4().hex[:12]}"
+    return f"{_machine()} {os.getpid()}#{uuid.uuid4().hex[:12]}@{_started(psutil.Process())}"
 
 
 def is_alive(holder: str) -> bool | None:
-    """Whether the holder's process runs. None for a person, or a process on another machine."""
+    """Whether the holder's process runs. None if this machine can't tell."""
     machine, _, process = holder.rpartition(" ")
     pid = process.partition("#")[0]
     if machine != _machine() or not pid.isdecimal():
         return None
     try:
-        return psutil.Process(int(pid)).status() != psutil.STATUS_ZOMBIE
+        found, started = psutil.Process(int(pid)), process.partition("@")[2]
+        # Another start means a reused id, or a clock that was set. The deadline then decides.
+        if started and abs(_started(found) - int(started)) > 2:
+            return None
+        return found.status() != psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:
         return False
     except psutil.AccessDenied:
         return None
+
+
+def _started(process: psutil.Process) -> int:
+    """In seconds after the machine did."""
+    return round(process.create_time() - psutil.boot_time())
 
 
 @cache

@@ -5,7 +5,7 @@ State only says where to look. What runs, and with which arguments, is the ledge
 
 from collections.abc import Mapping, Sequence
 
-from langchain_core.messages import AnyMessage
+from langchain_core.messages import AIMessage, AnyMessage
 
 from handrail.approvals import ledger
 from handrail.approvals.action import Action, State
@@ -15,7 +15,7 @@ from handrail.graph import messages, tasks
 from handrail.graph.limits import Stop
 from handrail.graph.run import Run
 from handrail.graph.state import OpenCall, Step, Turn, event
-from handrail.prompts import tell_model
+from handrail.prompts import say, tell_model
 from handrail.tools.calls import CallResult
 from handrail.tools.results import Code, Envelope
 
@@ -25,41 +25,40 @@ _SHORTEST_RESULT = 400
 
 
 def catch_up(thread: Sequence[AnyMessage], turn: Turn, run: Run) -> Step:
-    asked = {call.id: run.action(call.request) for call in turn.open_calls}
-    actions = _advanced([*filter(None, asked.values())], turn, run)
-    calls = [
-        (call, was and actions[was.id]) for call in turn.open_calls for was in [asked[call.id]]
-    ]
+    asked = [(call, run.action(call.request)) for call in turn.open_calls]
+    actions = _advanced([action for _, action in asked if action], turn, run)
+    calls = [(call, was and actions[was.id]) for call, was in asked]
     waiting = [
         _waiting(call, action) for call, action in calls if action and not action.has_receipt
     ]
     # With nobody left to ask there is no pause: what is delayed will wake the thread at its end.
     paused_on = [] if all(call.delayed for call in waiting) else waiting
 
-    task = None
     present = {message.id for message in thread}
     news = [a for a in actions.values() if _is_news(a) and messages.receipt_id(a) not in present]
-    if (turn.ended or turn.suspended) and not turn.must_stop and thread:
-        task = tasks.ready_to_go_on(actions, news, turn, run)
+    due = tasks.due(actions, news, turn, run)
+    is_free = (turn.ended or turn.suspended) and not turn.must_stop
+    task = due if is_free and thread else None
 
-    is_left_open = {call.id for call in paused_on if task is None}
-    closing = [(c, action) for c, action in calls if not c.answered and c.id not in is_left_open]
-    results = [_result(call, action, actions, run) for call, action in closing]
+    left_open = set() if task else {call.id for call in paused_on}
+    closing = [(c, action) for c, action in calls if not c.answered and c.id not in left_open]
     answered = {action.id for _, action in closing if action}
-    receipts = _receipts(news, answered, task, actions, turn, run)
-    events = [event("receipt", request=a.ref, state=a.state.value, by=a.decided_by) for a in news]
-
+    results = [_result(call, action, actions, run) for call, action in closing]
+    receipts = [_receipt(action, action.id in answered, actions, run) for action in news]
     if task:
         set_aside = [call.model_copy(update={"answered": True}) for call in paused_on]
-        turn = tasks.go_on(task, turn, run).but(set_aside=set_aside)
-    elif waiting and not (paused_on or turn.must_stop):
-        turn = turn.but(
-            stop_reason=Stop.AWAITING_SYSTEM, ended=True, open_calls=turn.set_aside, set_aside=[]
-        )
+        after = tasks.go_on(task, turn, run).but(set_aside=set_aside)
+        is_straight_on = task.trace_id == turn.trace_id and bool(answered) and not turn.ended
+        receipts = _leading_into(task, receipts, after.language, is_straight_on=is_straight_on)
     else:
-        turn = turn.but(open_calls=paused_on)
-    turn = turn.but(behind_ledger=False, suspended=False)
-    return Step(turn, [*results, *receipts], events=events, told=list(actions.values()))
+        after = _without_task(turn, waiting, paused_on)
+
+    # A task that must wait for this turn leaves its news owed, so that the thread is woken for it.
+    later = due if thread and not task else None
+    after = after.but(behind_ledger=False, suspended=False, due=later.trace_ids if later else [])
+    told = [action for action in actions.values() if not (later and action in later.actions)]
+    events = [event("receipt", request=a.ref, state=a.state.value, by=a.decided_by) for a in news]
+    return Step(after, [*results, *receipts], events=events, told=told)
 
 
 def has_news(thread: Sequence[AnyMessage], run: Run) -> bool:
@@ -100,35 +99,35 @@ def _is_news(action: Action) -> bool:
     return action.has_receipt or (action.state is State.APPROVED and action.attempts > 0)
 
 
-def _receipts(
-    news: Sequence[Action],
-    answered: set[str],
-    task: tasks.Task | None,
-    actions: Mapping[str, Action],
-    turn: Turn,
-    run: Run,
-) -> list[AnyMessage]:
+def _without_task(turn: Turn, waiting: Sequence[OpenCall], paused_on: list[OpenCall]) -> Turn:
+    if waiting and not (paused_on or turn.must_stop):
+        return turn.but(
+            stop_reason=Stop.AWAITING_SYSTEM, ended=True, open_calls=turn.set_aside, set_aside=[]
+        )
+    return turn.but(open_calls=paused_on)
+
+
+def _receipt(
+    action: Action, is_answered: bool, actions: Mapping[str, Action], run: Run
+) -> AIMessage:
     """Where no call's result tells the model how a write ended, its receipt does."""
-    unattended = run.is_wake or run.sender != run.requester
-    receipts = []
-    for action in news:
-        notes: dict[str, object] = {}
-        if action.has_receipt and action.id not in answered:
-            envelope = result_for_model(action, action.args).envelope
-            result = envelope.text(_result_chars(action, actions, run))
-            notes = {
-                "tool": action.tool,
-                "args": action.args,
-                "result": result,
-                "task": action.question,
-            }
-        receipts.append(messages.receipt(action, unattended, **notes))
-    if task and len(task.actions) >= MANY:
-        tally = tally_of(task.actions, turn.language)
-        receipts.append(messages.said("summary", tally, unattended=unattended))
-    if task and not (task.trace_id == turn.trace_id and answered and not turn.ended):
-        receipts[0] = messages.resuming(receipts[0], task.question)
-    return [*receipts]
+    if is_answered or not action.has_receipt:
+        return messages.receipt(action)
+    envelope = result_for_model(action, action.args).envelope
+    result = envelope.text(_result_chars(action, actions, run))
+    return messages.receipt(action, tool=action.tool, args=action.args, result=result)
+
+
+def _leading_into(
+    task: tasks.Task, receipts: list[AIMessage], language: str, *, is_straight_on: bool
+) -> list[AIMessage]:
+    """The receipts, with a tally of many. After other talk, the first names the task again."""
+    if len(task.actions) >= MANY:
+        receipts = [*receipts, messages.said("summary", tally_of(task.actions, language))]
+    if is_straight_on:
+        return receipts
+    first, *rest = receipts or [messages.said("summary", say(language, "task.goes_on"))]
+    return [messages.with_notes(first, resumes=task.question), *rest]
 
 
 def _result(

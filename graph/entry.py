@@ -92,6 +92,8 @@ class _LeasedGraph:
             await self._end(Unfinished(row["trace_id"], row["question"], Stop.INTERRUPTED), lost)
 
     async def _end_cancelled_turn(self, input: Any, journal: Journal) -> None:
+        if self._run.is_unattended:
+            return  # an approver who hangs up cancels no task: its news stays owed, so it is woken
         asked = input["messages"] if isinstance(input, dict) else []
         if journal.last and journal.last.status == "running":
             await self._end(Unfinished(journal.last.trace_id, "", Stop.CANCELLED), asked)

@@ -148,9 +148,8 @@ def _add_receipt(
         said += [tell_model("action.result", result=to_json(result.data))] * result.ok
         if in_task:
             turn.results.append(result)
-        elif is_before_question:
+        else:
             turn.receipts.append(to_json(result.data))
-            said.append(tell_model("action.go_on_too", question=notes["task"]))
     if is_before_question:
         turn.wire.insert(-1, note(" ".join(said)))
     elif "result" in notes or turn.wire[-1]["role"] != "tool":  # else the call's result has said it

@@ -30,15 +30,18 @@ def receipt_id(action: Action) -> str:
     return f"receipt_{action.id}_{action.state}"
 
 
-def receipt(action: Action, unattended: bool, **notes: Any) -> AIMessage:
-    """`unattended` says that it came while the requester was away."""
-    notes |= {"request": action.ref, "state": action.state.value, "unattended": unattended}
+def receipt(action: Action, **notes: Any) -> AIMessage:
+    notes |= {"request": action.ref, "state": action.state.value}
     return said("receipt", receipt_for(action), receipt_id(action), **notes)
 
 
-def resuming(receipt: AIMessage, question: str) -> AIMessage:
-    """The receipt, marked as the point at which a task goes on after other talk."""
-    return said(text=receipt.text, message_id=receipt.id, **notes_on(receipt), resumes=question)
+def with_notes(message: AIMessage, **notes: Any) -> AIMessage:
+    """`resumes` is the question of the task that goes on from this message, after other talk.
+
+    `unattended` says that it came while the requester was away.
+    """
+    metadata = {**message.response_metadata, "handrail": notes_on(message) | notes}
+    return message.model_copy(update={"response_metadata": metadata})
 
 
 def result(call_id: str, tool: str, ended: CallResult, max_chars: int) -> ToolMessage:

@@ -34,7 +34,8 @@ class _EditedAction(BaseModel):
 
 class _Decision(BaseModel):
     type: Literal["approve", "reject", "edit", "withdraw"]
-    id: str | None = None
+    # A refusal quotes the id in the next pause, so it must not be able to carry a sentence.
+    id: str | None = Field(None, pattern=r"^\s*[Aa]-[A-Za-z0-9]{1,10}(\.[0-9]{1,6})?\s*$")
     message: str | None = None
     edited_action: _EditedAction | None = None
 

@@ -10,8 +10,9 @@ from typing import Any
 from langchain_core.messages import AIMessage
 
 from handrail.approvals.action import State
-from handrail.approvals.propose import Occasion, propose
+from handrail.approvals.propose import CallSetting, propose
 from handrail.approvals.receipts import result_for_model
+from handrail.checkpoints.sql import to_json
 from handrail.graph import messages
 from handrail.graph.checks import calls as checks
 from handrail.graph.checks.context import CheckContext
@@ -108,7 +109,8 @@ def judge_call(context: CheckContext, call: Call, earlier: Sequence[Judged]) -> 
     """Check one call. A write that passes is proposed, after the `earlier` calls of its reply."""
     run, turn = context.run, context.turn
     known = run.services.agent.registry.get(call.name)
-    judged = Judged(_storable(call.name), {}, is_write=bool(known and known.is_write))
+    # A name that is no tool's may have been meant as a write, which later ones must not follow.
+    judged = Judged(_storable(call.name), {}, is_write=known is None or known.is_write)
     try:
         if call.name == more_tools.name:
             return _widen(context, parse_arguments(call.arguments, more_tools.parameters))
@@ -143,7 +145,7 @@ def _propose(
         return any(result.ok for result in same)
 
     looked_at = [result for turn in context.history[-2:] for result in turn.results if result.ok]
-    occasion = Occasion(
+    setting = CallSetting(
         question=context.present.question,
         evidence=[
             {"tool": result.tool, "args": result.args, "data": result.data}
@@ -153,7 +155,10 @@ def _propose(
         check_unattended=check_unattended,
     )
     services = context.run.services
-    action = propose(services.host, services.tools, call, occasion)
+    action = propose(services.host, services.tools, call, setting)
+    if any(write.request == action.ref and write.args != judged.args for write in earlier):
+        advice = tell_model("call.same_subject", args=to_json(action.args))
+        raise CallFailed(Code.NOT_RUN, "same_subject", advice)
     requested = event("requested", tool=action.tool, request=action.ref, state=action.state.value)
     judged = replace(
         judged, request=action.ref, waiting=action.state is State.PENDING, events=[requested]

@@ -59,6 +59,11 @@ class Run:
         name = f"{self.thread.id} {self.server_id or uuid.uuid4()}"
         return uuid.uuid5(uuid.NAMESPACE_OID, name).hex
 
+    @property
+    def is_unattended(self) -> bool:
+        """The requester did not send this run, so they have not seen what it says."""
+        return self.is_wake or self.sender != self.requester
+
     def context(self, turn: Turn) -> ToolContext:
         tools = self.services.tools
         return tools.context(self.requester, self.thread.id, turn.trace_id, turn.language)

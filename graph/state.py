@@ -59,6 +59,10 @@ class Turn(BaseModel, frozen=True):
     """An action was decided while the thread was elsewhere."""
     suspended: bool = False
     """It has been waiting for people."""
+    due: list[str] = Field(default_factory=list)
+    """The trace ids of tasks whose writes have all ended, and that have yet to go on."""
+    went_on: bool = False
+    """It is a task that goes on after its writes."""
     pause_note: str = ""
     confirm_by_edit: bool = False
 

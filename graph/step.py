@@ -6,6 +6,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 from typing import Any, Protocol, cast
 
+from langchain_core.messages import AIMessage
 from langgraph.errors import GraphBubbleUp
 from langgraph.runtime import Runtime
 from langgraph.types import Command
@@ -15,6 +16,7 @@ from handrail.checkpoints.errors import HandrailError
 from handrail.checkpoints.log import log_error
 from handrail.graph.journal import Journal
 from handrail.graph.limits import Stop
+from handrail.graph.messages import with_notes
 from handrail.graph.run import Run
 from handrail.graph.state import State, Step, Turn, event
 from handrail.tools.executor import off_loop
@@ -52,7 +54,7 @@ def as_graph_node(node: Node, router: Router) -> GraphNode:
         busy_ms = step.turn.busy_ms + round((time.monotonic() - started) * 1000)
         step = replace(step, turn=step.turn.but(busy_ms=busy_ms))
         runtime.context.journal.add(turn, step)
-        return Command(update=_update(step), goto=router(step.turn))
+        return Command(update=_update(step, run), goto=router(step.turn))
 
     return run_node
 
@@ -64,10 +66,15 @@ def turn_in(state: State) -> Turn:
         return Turn()
 
 
-def _update(step: Step) -> dict[str, Any]:
+def _update(step: Step, run: Run) -> dict[str, Any]:
     update: dict[str, Any] = {"turn": step.turn.model_dump(mode="json")}
     if step.messages:
-        update["messages"] = list(step.messages)
+        update["messages"] = [
+            with_notes(message, unattended=True)
+            if run.is_unattended and isinstance(message, AIMessage) and message.text
+            else message
+            for message in step.messages
+        ]
     if step.draft is not None:
         update["draft"] = step.draft
     if step.attached is not None:

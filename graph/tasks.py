@@ -1,7 +1,7 @@
 """A write suspends a task and does not end it. The task goes on when all its writes have ended.
 
 It goes on under the trace id of the turn that asked. The ledger allows a turn one action for a
-subject, so no step is done twice, however often the task is taken up again.
+subject, so the same call is not made twice, however often the task is taken up again.
 """
 
 from collections.abc import Mapping, Sequence
@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from handrail.approvals import ledger
 from handrail.approvals.action import Action
 from handrail.checkpoints import turns
+from handrail.checkpoints.sql import Row
 from handrail.graph.limits import Stop
 from handrail.graph.run import Run
 from handrail.graph.state import Turn
@@ -17,29 +18,48 @@ from handrail.graph.state import Turn
 
 @dataclass(frozen=True)
 class Task:
-    trace_id: str
+    trace_ids: Sequence[str]
+    """Of the turns that asked. It goes on under the last."""
     question: str
     actions: Sequence[Action]
 
+    @property
+    def trace_id(self) -> str:
+        return self.trace_ids[-1]
 
-def ready_to_go_on(
-    actions: Mapping[str, Action], news: Sequence[Action], turn: Turn, run: Run
-) -> Task | None:
-    """The task whose last open write is among the `news`. Several such tasks go on as one."""
-    db, ended = run.services.db, {action.id for action in news if action.has_receipt}
-    rows, theirs = [], set[str]()
-    for trace_id, ids in ledger.tasks_of_thread(db, run.thread.id).items() if ended else ():
-        if ids.isdisjoint(ended) or not all(i in actions and actions[i].has_receipt for i in ids):
-            continue
-        row = turns.get(db, run.thread.id, trace_id)
-        if row and row["stop_reason"] != Stop.CANCELLED:
-            rows.append(row)
-            theirs |= ids
+
+def due(actions: Mapping[str, Action], news: Sequence[Action], turn: Turn, run: Run) -> Task | None:
+    """The tasks that can go on, joined as one: those in `turn.due`, and those that `news` ends."""
+    ended = [action for action in news if action.has_receipt]
+    if not (ended or turn.due):
+        return None
+    db = run.services.db
+    asked = ledger.tasks_of_thread(db, run.thread.id)
+    if not (turn.ended or turn.suspended):  # the running turn sees to its own writes
+        ended = [action for action in ended if action.id not in asked.get(turn.trace_id, ())]
+    rows = []
+    for trace_id, ids in asked.items():
+        theirs = [action for action in ended if action.id in ids]
+        is_over = all(each in actions and actions[each].has_receipt for each in ids)
+        if is_over and (theirs or trace_id in turn.due):
+            row = turns.get(db, run.thread.id, trace_id)
+            if row and (trace_id in turn.due or _may_go_on(row, theirs)):
+                rows.append(row)
     if not rows:
         return None
     rows.sort(key=lambda row: (row["trace_id"] == turn.trace_id, row["started_at"]))
+    trace_ids = [row["trace_id"] for row in rows]
     question = "\n".join(dict.fromkeys(row["question"] for row in rows))
-    return Task(rows[-1]["trace_id"], question, [a for a in actions.values() if a.id in theirs])
+    ids = set[str]().union(*(asked[trace_id] for trace_id in trace_ids))
+    return Task(trace_ids, question, [action for action in actions.values() if action.id in ids])
+
+
+def _may_go_on(turn: Row, ended: Sequence[Action]) -> bool:
+    """A turn that was stopped gets a fresh budget only through a write that needed a person."""
+    if turn["stop_reason"] == Stop.CANCELLED:
+        return False
+    was_stopped = turn["status"] in ("fallback", "running")
+    return not was_stopped or any(action.approval != "none" for action in ended)
 
 
 def go_on(task: Task, last: Turn, run: Run) -> Turn:
@@ -53,5 +73,5 @@ def go_on(task: Task, last: Turn, run: Run) -> Turn:
         used = [action.tool for action in task.actions]
         offered = services.router.offer(run.requester, task.question, run.options.page, used)
         language = task.actions[-1].language
-    fresh = {"trace_id": task.trace_id, "language": language, "offered": offered, "ended": False}
-    return Turn.model_validate(fresh)
+    fresh = {"trace_id": task.trace_id, "language": language, "offered": offered}
+    return Turn.model_validate(fresh).but(ended=False, went_on=True)

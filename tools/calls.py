@@ -74,14 +74,14 @@ class ToolCall:
         return result
 
     def run(self) -> Envelope:
-        return self.through(self.tool.function, Envelope.of)
+        return self.run_hook(self.tool.function, Envelope.of)
 
     def preview(self) -> dict[str, Any]:
         """Without the approved facts, so that it says the same whenever the record is the same."""
         reading = replace(self, context=replace(self.context, approved=None))
-        return reading.through(self.tool.preview, Preview.stored)
+        return reading.run_hook(self.tool.preview, Preview.stored)
 
-    def through(self, function: Callable[..., Any] | None, convert: Callable[[Any], T]) -> T:
+    def run_hook(self, function: Callable[..., Any] | None, convert: Callable[[Any], T]) -> T:
         """Call the tool or one of its hooks, as the requester. Raises only `CallFailed`."""
         with self._sorting_failures():
             if function is None or not self.tool.permits(self.context.caller):
@@ -148,14 +148,14 @@ class ToolCall:
         log_error("tool_failed", error, self.toolbox.log_payloads, **fields)
 
     def audit(self, result: CallResult) -> None:
-        audit_call(self.context, self.tool.name, result, **self.measured(result))
+        audit_call(self.context, self.tool.name, result, **self._measures(result))
         self.log_payload(result)
 
-    def audited(self, result: CallResult) -> dict[str, Any]:
+    def audit_columns(self, result: CallResult) -> dict[str, Any]:
         """The columns of its row in the audit log."""
-        return {"status": result.status.value, "reason": result.reason, **self.measured(result)}
+        return {"status": result.status.value, "reason": result.reason, **self._measures(result)}
 
-    def measured(self, result: CallResult) -> dict[str, Any]:
+    def _measures(self, result: CallResult) -> dict[str, Any]:
         return {
             "args_digest": args_digest(self.tool, self.args),
             "cost_ms": round((time.monotonic() - self.started) * 1000),

@@ -113,7 +113,7 @@ class ForeignTurn:
 
     def checks(self, shown: Sequence[AnyMessage], prompt: str | None = None) -> CheckContext:
         """`shown` is what the model reads. The thread's receipts are evidence too."""
-        receipts = [receipt(action, unattended=False) for action in self.actions()]
+        receipts = [receipt(action) for action in self.actions()]
         start = HumanMessage("")  # a history is read by turns, and may begin with no question
         history = recent_turns([start, *shown, *receipts], sys.maxsize, sys.maxsize)
         return CheckContext(self.run(prompt), self.memory.turn, history)

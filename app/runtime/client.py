@@ -11,8 +11,8 @@ from langchain_core.messages import AnyMessage
 
 from handrail.approvals import inbox, ledger
 from handrail.approvals.action import Action, State
+from handrail.approvals.batch import Decided, decide_and_run
 from handrail.approvals.decide import Approve, Decision, Edit, Reject, Withdraw
-from handrail.approvals.decisions import Decided, decide_and_run
 from handrail.approvals.receipts import receipt_for, report_on, view_of
 from handrail.approvals.settle import settle
 from handrail.checkpoints import people

@@ -29,7 +29,7 @@ class KnownAgents:
         self._loading = threading.RLock()
 
     def get(self, name_or_spec: str) -> Agent:
-        """To look at it. A file is remembered only if its agent's name is new to the folder."""
+        """Load an agent without changing which code a known name means. A new name is noted."""
         if ":" in name_or_spec:
             agent = self._load(name_or_spec)
             if not folder.noted(self._db, _NOTE + agent.name):
@@ -44,7 +44,7 @@ class KnownAgents:
         raise SetupError(f"There is no agent {name_or_spec!r}: use {names} or FILE.py:NAME.")
 
     def use(self, agent: Agent | str) -> Agent:
-        """To run turns with it. From now on its name means this code."""
+        """Load an agent to run turns with it. From now on its name means this code."""
         with self._loading:
             agent = self.get(agent) if isinstance(agent, str) else agent
             if self._in_use.get(agent.name) is not agent:

@@ -8,7 +8,7 @@ from typing import Any
 
 from handrail.approvals.action import Action, State
 from handrail.approvals.execute import advance
-from handrail.approvals.propose import Occasion, propose
+from handrail.approvals.propose import CallSetting, propose
 from handrail.approvals.receipts import view_of
 from handrail.checkpoints import clock
 from handrail.checkpoints.errors import Conflict, HandrailError, InputError, NotAllowed, SetupError
@@ -53,10 +53,10 @@ def request_write(
     if len(note) > services.limits.message_chars or not "".join(note.split()).isprintable():
         raise InputError(f"A note is at most {services.limits.message_chars} printable characters.")
     trace_id = None if key is None else _trace_of(services, caller, key)
-    occasion = Occasion(question=note, retry_seconds=0 if trace_id else RETRY_SECONDS)
+    setting = CallSetting(question=note, retry_seconds=0 if trace_id else RETRY_SECONDS)
     started = clock.now()
     with checked_call(services.tools, caller, tool, args, write=True, trace_id=trace_id) as call:
-        action = propose(services.host, services.tools, call, occasion)
+        action = propose(services.host, services.tools, call, setting)
     return Requested(advance(services.host, action, wait=False), action.created_at >= started)
 
 

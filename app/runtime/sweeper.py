@@ -100,7 +100,10 @@ async def _repeat(job: Job, workspace: Workspace, tasks: asyncio.TaskGroup) -> N
 
 
 def _waking(waker: "Waker", owed_after: float, lost_after: float) -> Job:
-    """Wakes the threads that are owed news or have an unfinished turn, so many seconds on."""
+    """The job that wakes threads which are owed news, or have a turn that no run is working on.
+
+    It first waits `owed_after` or `lost_after` seconds, as someone else may be about to do it.
+    """
     db = waker.workspace.db
     due_at: dict[str, float] = {}
 

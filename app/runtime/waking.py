@@ -1,7 +1,7 @@
 """Waking a thread, so that it gets its receipts and its task goes on."""
 
 from collections.abc import Sequence
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from typing import Any
 
 from langgraph.checkpoint.base import BaseCheckpointSaver
@@ -9,12 +9,14 @@ from langgraph.checkpoint.base import BaseCheckpointSaver
 from handrail.approvals import ledger
 from handrail.approvals.action import Action
 from handrail.checkpoints import people, threads
-from handrail.checkpoints.errors import HandrailError
+from handrail.checkpoints.errors import HandrailError, SetupError
 from handrail.checkpoints.log import log_error
 from handrail.checkpoints.saver import open_saver
 from handrail.checkpoints.threads import Thread
 from handrail.graph.auth import WAKE_ONLY, TrustedUser
-from handrail.runtime.turns import graph_of, run_turn
+from handrail.graph.entry import build_graph
+from handrail.graph.services import Services
+from handrail.runtime.turns import run_turn
 from handrail.runtime.workspace import Workspace
 from handrail.tools.executor import off_loop
 
@@ -44,7 +46,16 @@ class Waker:
         return True
 
     async def send(self, thread: Thread, owner: TrustedUser) -> None:
-        workspace, settings = self.workspace, self.workspace.settings
+        settings = self.workspace.settings
         opened = open_saver(settings.home, settings.postgres_url)
         async with nullcontext(self._saver) if self._saver else opened as saver:
-            await run_turn(graph_of(workspace, thread.agent, saver), thread.id, owner, None)
+            graph = build_graph(thread.agent, lambda: self._services_of(thread), saver)
+            await run_turn(graph, thread.id, owner, None)
+
+    def _services_of(self, thread: Thread) -> Services:
+        """A task goes on in the code that made its requests, not in a copy with the same name."""
+        workspace = self.workspace
+        for newest in ledger.of_thread(workspace.db, thread.id)[-1:]:
+            with suppress(SetupError):  # the agent has moved since that request ended
+                return workspace.services(workspace.agents.of_request(newest))
+        return workspace.services(thread.agent)

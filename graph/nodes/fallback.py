@@ -20,6 +20,7 @@ from handrail.tools.routing import more_tools
 
 _NO_FAILURE = (Stop.ANSWERED, Stop.AWAITING_APPROVAL, Stop.AWAITING_SYSTEM)
 _USERS_CAN_FIX = (Stop.MESSAGE_TOO_LONG, Stop.EMPTY_MESSAGE, Stop.INTERRUPTED, Stop.CANCELLED)
+_MODEL_FAULTS = (Stop.MODEL_UNAVAILABLE, Stop.MODEL_TIMEOUT, Stop.MODEL_BAD_KEY, Stop.MODEL_UNPAID)
 _ROWS_SHOWN = 10
 _LINE_CHARS = 400
 
@@ -28,6 +29,13 @@ def fallback(state: State, turn: Turn, run: Run) -> Step:
     stop, language, limits = turn.stop_reason, turn.language, run.services.limits
     if stop is None or stop in _NO_FAILURE:  # a client jumped here
         stop = Stop.INTERNAL_ERROR
+    if (
+        stop in _MODEL_FAULTS
+        and turn.went_on
+        and turn.rounds == 1
+        and not run.services.agent.output
+    ):
+        return _end_with_receipts(turn, run)
     [present] = recent_turns(state["messages"], max_turns=1, max_chars=0)
     why = say(language, f"stop.{stop}", message_chars=limits.message_chars, writes=limits.writes)
     parts = [why, _findings(present, run, language)]
@@ -50,6 +58,13 @@ def fallback(state: State, turn: Turn, run: Run) -> Step:
     ended = turn.but(stop_reason=stop, ended=True, open_calls=[], set_aside=[], behind_ledger=False)
     stopped = event("fallback", stop_reason=stop.value, ticket=ticket)
     return Step(ended, [*closed, *run.answer.break_off(), said], draft={}, events=[stopped])
+
+
+def _end_with_receipts(turn: Turn, run: Run) -> Step:
+    """The writes have ended and their receipts are in the thread. Only the model's words lack."""
+    said = messages.said("summary", say(turn.language, "task.no_model"))
+    ended = turn.but(stop_reason=Stop.ANSWERED, ended=True, set_aside=[])
+    return Step(ended, [*run.answer.break_off(), said], draft={})
 
 
 def _findings(present: PastTurn, run: Run, language: str) -> str:

@@ -40,7 +40,10 @@ def _begin(trace_id: str, question: str, last: Turn, run: Run) -> Turn:
     with run.services.db.bookkeeping() as transaction:
         turns.begin(transaction, run.thread, trace_id, question, version)
     language = run.options.language or language_of(question, last.language)
-    return Turn.model_validate({"trace_id": trace_id, "language": language, "ended": False})
+    was_cut_short = last.went_on and last.status == "running"
+    due = [*last.due, last.trace_id] if was_cut_short else last.due
+    new = {"trace_id": trace_id, "language": language, "ended": False, "due": due}
+    return Turn.model_validate(new)
 
 
 def _end(unfinished: Unfinished, turn: Turn, run: Run) -> Step:

@@ -37,5 +37,5 @@ def _read(call: OpenCall, turn: Turn, run: Run) -> tuple[AnyMessage, list[Event]
     run.announce(call.tool, call.args, turn)
     tool_call = ToolCall(tools, tool, run.context(turn), call.args)
     result = tool_call.read()
-    ran = event("tool", tool=call.tool, call_id=call.id, **tool_call.audited(result))
+    ran = event("tool", tool=call.tool, call_id=call.id, **tool_call.audit_columns(result))
     return messages.result(call.id, call.tool, result, max_chars), [ran]

@@ -50,6 +50,8 @@ pause.confirm: That approval named no request, so it may have been meant for an 
 pause.malformed: 'That was not a decision ({fault}). Send {{"decisions": [{{"type": "approve", "id": "{ref}"}}]}}. The other types are "reject", with "message", and "edit", with "edited_action": {{"name": …, "args": …}}.'
 
 notice.left_out: I can only read text, so the image or file in your message was left out.
+task.goes_on: Going on with your earlier request.
+task.no_model: The assistant couldn't be reached afterwards. If you asked for further steps, ask for those again.
 fallback.found: "What I found:"
 fallback.more: … and {count} more
 fallback.ticket: I have passed this to a person as ticket {number}.

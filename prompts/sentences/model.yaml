@@ -12,6 +12,7 @@ call.unsourced_operand: "Not run: {parameter} must hold only figures that a resu
 call.failed_earlier: "Not run: this tool is unavailable. Tell the user; don't guess."
 call.repeated: "Not run: you already made this call. Answer from what you have: {summary}"
 call.after_refusal: "Not run: an earlier write in this reply was refused, and this one was to follow it."
+call.same_subject: "Not requested: this reply already asks for the same subject, with {args}, and a task has one request for a subject. Tell the user, who can ask for this one once that has ended."
 call.unsourced_text: "Not run: its text has figures that are in no result or user message: {detail}. Send it again with figures exactly as the results give them, or without them."
 call.not_run: "Not run: the turn ended first."
 call.unavailable: This tool is unavailable. Tell the user; don't guess and don't call it again.
@@ -25,7 +26,6 @@ action.other_arguments: "The request has these arguments, not yours: {args}. Tel
 action.still_pending: "The earlier request {ref} is still pending, with {args}. Tell the user, who can withdraw it."
 action.result: "Its result: {result}"
 action.go_on: "That was for the user's task ({question}). Now do what remains of it, unless they have since said otherwise. If nothing remains, tell them briefly how it ended."
-action.go_on_too: "If steps remain of the task that it was for ({question}), do those too, unless the user has since said otherwise."
 action.done: "Done: {summary}."
 action.edited: "The approver changed the arguments, and this was done instead: {summary}. Don't request the original."
 action.not_done: "Not done ({state}): {summary}. {reason} Tell the user. Don't request it again."

@@ -50,6 +50,8 @@ pause.confirm: 这次批准没有指明申请，可能针对的是之前的申�
 pause.malformed: '无法识别该决定（{fault}）。请发送 {{"decisions": [{{"type": "approve", "id": "{ref}"}}]}}。其他类型："reject"（附 "message"）和 "edit"（附 "edited_action": {{"name": …, "args": …}}）。'
 
 notice.left_out: 我只能阅读文字，消息中的图片或文件已略去。
+task.goes_on: 继续处理您之前的请求。
+task.no_model: 之后未能连接到助手。如果还有后续步骤，请再说一次。
 fallback.found: 已查到的信息：
 fallback.more: ……另有 {count} 条
 fallback.ticket: 已转人工处理，工单号 {number}。

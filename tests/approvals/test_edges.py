@@ -2,15 +2,17 @@
 
 import asyncio
 import shutil
+import threading
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
-from handrail import Conflict
+from handrail import Conflict, Unavailable
 from handrail.approvals import ledger
 from handrail.approvals.decide import Approve, decide
 from handrail.checkpoints import people
+from handrail.checkpoints.claims import new_holder
 from handrail.data.forgetting import prune
 from handrail.runtime.workspace import Workspace
 from support import shop
@@ -237,3 +239,51 @@ async def test_the_list_of_requests_has_no_silent_end(office):
     listed = [request["id"] for request in await office.app.pending(user="wangwu")]
 
     assert len(listed) == len(set(listed)) == 1101
+
+
+async def test_a_reused_process_id_does_not_keep_a_write_able_to_land(open_office, bank):
+    office = await open_office(bank.agent())
+    office.model.will(credit(730), "Noted.")
+    await office.ask("Credit 730 to ann")
+    before_restart = new_holder().partition("@")[0] + "@-100"
+    sql = "UPDATE actions SET state = 'running', process = ?, running_until = '2000'"
+    office.db.execute(sql, before_restart)
+
+    await office.sweep()
+
+    assert office.states() == ["failed"]
+
+
+async def test_a_correction_that_needs_another_role_is_not_escalated_yet(open_office, bank):
+    rules = [{"under": {"amount": 100}}, {"role": "finance"}]
+    office = await open_office(bank.agent(credit_policy={"rules": rules, "escalate_to": "manager"}))
+    office.model.will(credit(5), credit(9000))
+    await office.ask("Credit 5 to ann")
+    office.db.execute("UPDATE actions SET escalate_at = '2000'")
+    await office.sweep()
+    assert office.actions()[0].escalated
+
+    await office.ask("sorry, 9000")
+    await office.sweep()
+
+    assert not office.actions()[0].escalated
+
+
+async def test_a_write_that_says_too_late_that_it_was_not_sent_keeps_its_approval(
+    open_office, bank
+):
+    office = await open_office(bank.agent(timeout=0.3))
+    office.model.will(credit(730), "It is unknown.")
+    [request] = (await office.ask("Credit 730 to ann")).approvals
+    given_up = threading.Event()
+
+    def connect():
+        given_up.wait()
+        raise Unavailable("The connection timed out.")
+
+    bank.before_write = connect
+    await office.approve(request["id"])
+    given_up.set()
+    await asyncio.to_thread(wait_until, lambda: office.states() != ["unknown"], "its end")
+
+    assert office.states() == ["approved"]

@@ -145,10 +145,16 @@ def test_a_strict_rule_that_may_apply_outranks_a_later_waiver(condition, fact, n
     assert (ruling.needs.approval, ruling.needs.people, bool(ruling.doubts)) == needs
 
 
-def test_no_role_is_guessed_when_two_may_be_meant():
-    rules = [{"when": {"kind": "gift"}, "role": "legal"}, {"role": "finance"}]
-    with pytest.raises(PolicyError, match="legal or finance"):
-        Policy.model_validate({"rules": rules}).ruling({})
+@pytest.mark.parametrize(
+    ("rules", "roles"),
+    [
+        ([{"when": {"kind": "gift"}, "role": "legal", "people": 2}, {"role": "hr"}], "hr or legal"),
+        ([{"under": {"amont": 100}, "role": "team_lead"}], "approver or team_lead"),
+    ],
+)
+def test_no_role_is_guessed_when_two_may_be_meant(rules, roles):
+    with pytest.raises(PolicyError, match=roles):
+        Policy.model_validate({"rules": rules}).ruling({"amount": 9000})
 
 
 async def test_the_author_is_told_of_rules_that_cannot_work(office, command):

@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field, StringConstraints
 
 from handrail.approvals import inbox, ledger
 from handrail.approvals.action import Action, State
+from handrail.approvals.batch import MAX_AT_ONCE, Decided, decide_and_run
 from handrail.approvals.decide import (
     MAX_REASON_CHARS,
     Approve,
@@ -19,7 +20,6 @@ from handrail.approvals.decide import (
     find,
     terms_of_edit,
 )
-from handrail.approvals.decisions import MAX_AT_ONCE, Decided, decide_and_run
 from handrail.approvals.policy import may_decide
 from handrail.approvals.settle import settle as settle_unknown
 from handrail.checkpoints.errors import Conflict, NotAllowed, NotFound
