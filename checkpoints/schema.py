@@ -132,6 +132,12 @@ UPDATE turns SET status = 'fallback', stop_reason = 'interrupted', uncounted = 1
 CREATE INDEX turns_unfinished ON turns (thread_id) WHERE status = 'running'
 """
 
+# A hand-over can be taken.
+_SEARCH = """
+ALTER TABLE handovers ADD COLUMN lease_by TEXT;
+ALTER TABLE handovers ADD COLUMN lease_until TEXT
+"""
+
 CORE_TABLES = Tables(
     "handrail",
     {
@@ -140,5 +146,6 @@ CORE_TABLES = Tables(
         "003_audit_and_handovers": _AUDIT_AND_HANDOVERS,
         "004_search_indexes": _SEARCH_INDEXES,
         "005_tasks": _TASKS,
+        "006_search": _SEARCH,
     },
 )

@@ -1,19 +1,27 @@
 """What the routes share: people's names, who oversees, paging, and the shape of a refusal."""
 
-from typing import Annotated, Any, Literal
+from base64 import urlsafe_b64decode, urlsafe_b64encode
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Annotated, Any, Generic, Literal, TypeVar
 
 from fastapi import Depends, Query
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
 
 from handrail.approvals.inbox import oversees
 from handrail.checkpoints.errors import InputError, NotAllowed
 from handrail.checkpoints.people import APPROVER, AUDITOR, Person
-from handrail.checkpoints.sql import Sql
+from handrail.checkpoints.sql import Row, Sql, to_json
+from handrail.checkpoints.worklists import Worklist
 from handrail.server.dependencies import SignedIn
 
 Language = Annotated[Literal["en", "zh"], Query(description="For summaries and receipts.")]
 Limit = Annotated[int, Query(ge=1, le=500)]
-Cursor = Annotated[str | None, Query(max_length=100, description="The last page's `next`.")]
+Cursor = Annotated[str | None, Query(max_length=500, description="The last page's `next`.")]
+Filter = Annotated[str | None, Query(max_length=200)]
+
+Item = TypeVar("Item")
+_KEY: TypeAdapter[list[Any]] = TypeAdapter(list[Annotated[int, Field(gt=-(2**63), lt=2**63)] | str])
 
 
 class Body(BaseModel):
@@ -35,6 +43,37 @@ REFUSALS: dict[int | str, dict[str, Any]] = {
 LOST_RACE: dict[int | str, dict[str, Any]] = {
     409: {"model": Refusal, "description": "Someone else was first. `detail` says who."}
 }
+
+
+class Listing(BaseModel, Generic[Item]):
+    items: list[Item]
+    next: str | None = Field(description="The `cursor` of the next page, if there is one.")
+    total: int | None = Field(None, description="How many match, if `counted` was asked for.")
+
+
+@dataclass
+class _Paging:
+    """The query of every list: `paging.of(db, worklist.search(paging.q, …), view)`."""
+
+    q: Annotated[str, Query(max_length=200, description="Words that must all be found.")] = ""
+    cursor: Cursor = None
+    limit: Limit = 50
+    counted: Annotated[bool, Query(description="Also count all that match.")] = False
+
+    def of(self, db: Sql, worklist: Worklist, view: Callable[[Row], Item]) -> Listing[Item]:
+        try:
+            after = _KEY.validate_json(urlsafe_b64decode(self.cursor)) if self.cursor else None
+        except ValueError:
+            raise InputError("That cursor is not the `next` of an earlier page.") from None
+        rows, key = worklist.page(db, self.limit, after)
+        return Listing(
+            items=[view(row) for row in rows],
+            next=urlsafe_b64encode(to_json(key).encode()).decode() if key else None,
+            total=worklist.count(db) if self.counted else None,
+        )
+
+
+Paging = Annotated[_Paging, Depends()]
 
 
 class Who(BaseModel):

@@ -10,7 +10,8 @@ from handrail.checkpoints import handovers, turns
 from handrail.checkpoints.handovers import HANDOVERS
 from handrail.checkpoints.people import Person
 from handrail.checkpoints.sql import Row, Sql
-from handrail.server.api.common import LOST_RACE, Body, Cursor, Directory, Limit, Who
+from handrail.checkpoints.worklists import name_of
+from handrail.server.api.common import LOST_RACE, Body, Directory, Listing, Paging, Who
 from handrail.server.dependencies import CurrentWorkspace, Decider
 
 router = APIRouter(prefix="/handovers", tags=["hand-overs"])
@@ -32,11 +33,6 @@ class Handover(BaseModel):
     can_close: bool
 
 
-class HandoverPage(BaseModel):
-    items: list[Handover]
-    next: str | None
-
-
 class Closing(Body):
     note: str = Field("", max_length=MAX_REASON_CHARS)
 
@@ -45,16 +41,13 @@ class Closing(Body):
 def list_handovers(
     workspace: CurrentWorkspace,
     person: Decider,
+    paging: Paging,
     state: Literal["open", "closed"] = "open",
-    cursor: Cursor = None,
-    limit: Limit = 50,
-) -> HandoverPage:
+) -> Listing[Handover]:
     """Open ones oldest first, closed ones newest first."""
-    names = Directory(workspace.db, person.tenant)
-    after = [HANDOVERS.id_of(cursor)] if cursor else None
-    page = handovers.worklist(person, state).page(workspace.db, limit, after)
-    items = [_view(workspace.db, HANDOVERS.numbered(row), person, names) for row in page.rows]
-    return HandoverPage(items=items, next=items[-1].number if page.next else None)
+    db, names = workspace.db, Directory(workspace.db, person.tenant)
+    found = handovers.worklist(person, state).search(paging.q, "summary", name_of("requester"))
+    return paging.of(db, found, lambda row: _view(db, HANDOVERS.numbered(row), person, names))
 
 
 @router.get("/{number}")

@@ -1,7 +1,7 @@
 // Small parts that every page uses. A tone is "good", "warn", "bad", "info" or "plain".
 
 import { h } from "../lib/dom.js";
-import { moment } from "../lib/format.js";
+import { moment, number } from "../lib/format.js";
 import { words } from "../lib/words.js";
 import { icon } from "./icons.js";
 
@@ -15,8 +15,7 @@ const t = words({
 const ICONS = { good: "done", warn: "warning", bad: "warning", info: "info", plain: "info" };
 const TOAST_SECONDS = 6;
 
-/** The server counts no further than 100. */
-export const countText = (count) => (count > 99 ? "99+" : count || null);
+export const countText = (count) => (count ? number(count) : null);
 export const badge = (text, tone = "plain") => h(`span.badge.${tone}`, text);
 export const time = (stamp) => h("time", { datetime: stamp }, moment(stamp));
 

@@ -5,12 +5,12 @@ import { shortcuts } from "../lib/keys.js";
 import { live, successive } from "../lib/live.js";
 import { go, link } from "../lib/route.js";
 import { words } from "../lib/words.js";
-import { avatar, button, empty, failure, loading, tabs } from "./basics.js";
+import { tabs } from "./basics.js";
 import { icon } from "./icons.js";
+import { entry, list } from "./list.js";
 
 const t = words({
   queues: ["Queues", "队列"],
-  more: ["Show more", "显示更多"],
   next: ["Next item", "下一项"],
   previous: ["Previous item", "上一项"],
   details: ["Details", "详情"],
@@ -26,50 +26,54 @@ export const queueKeys = () => [
 /**
  * Call it from a page's `open`, with what that was given, and return what it returns.
  *
- * queues      `{ name, label, load(cursor), row(item), nothing }`. `load` gives `{ items, next }`,
- *             each item with an `id`. `row` gives `{ who, title, text, tag }`. `nothing` is the
- *             heading and the text for an empty queue.
+ * queues      `{ name, label, row(item) }`, with the options of `list`. `row` gives what `entry`
+ *             takes. Its search and filters are kept in the address.
  * counts()    optional: the number on each tab, by the queue's name
  * openItem({ root, id, signal, done })   draws one item, and calls `done()` to go on to the next
  */
 export function queuePage({ root, route, recount, signal }, { title, queues, counts, openItem }) {
-  const [tabBar, list, pane] = [
-    h("div"),
-    h("div"),
-    h("section.pane", { "aria-label": t("details") }),
-  ];
-  const split = h(
-    "div.split",
-    h("section.listing", h("header", h("h1", title), tabBar), list),
-    pane,
-  );
+  const [tabBar, listing] = [h("div"), h("section.listing")];
+  const header = h("header", h("h1", title), tabBar);
+  const pane = h("section.pane", { "aria-label": t("details") });
+  const split = h("div.split", listing, pane);
   const [nextQueue, nextItem] = [successive(signal), successive(signal)];
-  let queue, openId, loaded, pages, refresh;
+  let queue, query, shown, openId, numbers;
 
-  const linkTo = (id, { name } = queue) =>
-    link(route.page, id, { queue: name !== queues[0].name && name });
-  const place = () => loaded?.items.findIndex((item) => item.id === openId) ?? -1;
+  const linkTo = (id, { name } = queue, wanted = query) =>
+    link(route.page, id, { queue: name !== queues[0].name && name, ...wanted });
+  const place = () => shown.items?.findIndex((item) => item.id === openId) ?? -1;
+  const recountTabs = live({
+    load: async () => counts?.(),
+    show: (found) => ((numbers = found), drawTabs()),
+    signal,
+  });
 
-  function follow({ id, query }) {
-    const wanted = queues.find((each) => each.name === query.queue) ?? queues[0];
+  function follow({ id, query: { queue: name, ...asked } }) {
+    const wanted = queues.find((each) => each.name === name) ?? queues[0];
+    query = asked;
     if (wanted !== queue) watch(wanted);
     if (id !== openId) open(id);
-    draw();
-    list.querySelector("[aria-current]")?.scrollIntoView({ block: "nearest" });
+    drawTabs();
+    shown.show(query);
+    listing.querySelector(".entry[aria-current]")?.scrollIntoView({ block: "nearest" });
   }
 
   function watch(wanted) {
-    [queue, loaded, pages] = [wanted, null, 1];
-    redraw(list, null, loading);
-    refresh = live({
-      load: () => Promise.all([loadPages(wanted, pages), counts?.()]),
-      show([found, numbers]) {
-        loaded = { ...found, numbers };
-        draw();
-      },
-      fail: (error) => loaded || redraw(list, error.message, () => failure(error, refresh)),
+    queue = wanted;
+    shown = list({
+      ...queue,
+      row: (item) => entry({ ...queue.row(item), href: linkTo(item.id), open: item.id === openId }),
+      onQuery: (asked) => go(linkTo("", queue, asked), { replace: true }),
+      onDraw: openFirst,
       signal: nextQueue(),
     });
+    fill(listing, header, shown.element);
+  }
+
+  function openFirst(items, nothing) {
+    if (openId) return;
+    if (!items.length) fill(pane, nothing);
+    else if (wide.matches) go(linkTo(items[0].id), { replace: true });
   }
 
   function open(id) {
@@ -84,41 +88,29 @@ export function queuePage({ root, route, recount, signal }, { title, queues, cou
 
   function moveOn() {
     const at = place();
-    const rest = loaded?.items.filter((item) => item.id !== openId) ?? [];
-    if (loaded) loaded.items = rest;
+    const rest = shown.drop(openId);
     go(linkTo((rest[at] ?? rest[0])?.id));
-    refresh();
+    recountTabs();
     recount();
   }
 
   function step(by) {
-    const item = loaded?.items[Math.max(place() + by, 0)];
+    const item = shown.items?.[Math.max(place() + by, 0)];
     if (item) go(linkTo(item.id), { replace: true });
   }
 
-  function draw() {
+  function drawTabs() {
     const tab = (each) => ({
       label: each.label,
-      href: linkTo("", each),
+      href: linkTo("", each, { q: query.q }),
       current: each === queue,
-      count: loaded?.numbers?.[each.name],
+      count: numbers?.[each.name],
     });
     redraw(tabBar, queues.map(tab), () => tabs(t("queues"), queues.map(tab)));
-    if (!loaded) return;
-    const { items, next } = loaded;
-    const rows = items.map((item) => entry(queue.row(item), linkTo(item.id), item.id === openId));
-    const showMore = () => (pages++, refresh());
-    redraw(list, [queue.name, next, rows.map((row) => row.outerHTML)], () => [
-      rows.length ? h("ul.entries", rows) : h("div.phone", empty("done", ...queue.nothing)),
-      next && h("div.more", button(t("more"), showMore, { kind: "quiet" })),
-    ]);
-    if (openId) return;
-    if (!items.length) fill(pane, empty("done", ...queue.nothing));
-    else if (wide.matches) go(linkTo(items[0].id), { replace: true });
   }
 
   root.append(split);
-  shortcuts({ j: () => step(1), k: () => step(-1) }, signal);
+  shortcuts({ j: () => step(1), k: () => step(-1), x: () => shown.toggle(openId) }, signal);
   follow(route);
   return follow;
 }
@@ -134,27 +126,4 @@ export function itemView(body, actions = []) {
 
 export function backLink(label, href) {
   return h("a.button.quiet.back.phone", { href }, icon("back"), label);
-}
-
-function entry({ who, title, text, tag }, href, isCurrent) {
-  return h(
-    "li",
-    h(
-      "a.entry",
-      { href, "aria-current": isCurrent && "true", "data-key": href },
-      who && avatar(who),
-      h("div", h("div.row", h("b.clipped", title), tag), h("p", text)),
-    ),
-  );
-}
-
-async function loadPages(queue, count) {
-  const items = [];
-  let next;
-  do {
-    const page = await queue.load(next);
-    items.push(...page.items);
-    next = page.next;
-  } while (next && --count);
-  return { items, next };
 }

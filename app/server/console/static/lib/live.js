@@ -2,6 +2,7 @@
 
 /**
  * Show what `load` gives now, then every few seconds while the tab is visible, until `signal`.
+ * With `seconds: 0` it asks again only when the tab comes back into view.
  * Returns a function that does so at once. An answer that a newer one has overtaken is dropped.
  */
 export function live({ load, show, fail = () => {}, signal, seconds = 3 }) {
@@ -17,7 +18,7 @@ export function live({ load, show, fail = () => {}, signal, seconds = 3 }) {
       (error) => () => fail(error),
     );
     if (mine !== newest || signal.aborted) return;
-    timer = setTimeout(refreshIfSeen, seconds * 1000);
+    if (seconds) timer = setTimeout(refreshIfSeen, seconds * 1000);
     report();
   }
 

@@ -75,10 +75,10 @@ function queue(name, load, row) {
 }
 
 function requests(state) {
-  async function load(cursor) {
-    const { items, next } = await get("/approvals", { state, cursor, language: language() });
+  async function load(query) {
+    const page = await get("/approvals", { state, ...query, language: language() });
     // An edit changes a request's id, but not its place in the list or its address.
-    return { items: items.map((item) => ({ ...item, id: item.id.split(".")[0] })), next };
+    return { ...page, items: page.items.map((item) => ({ ...item, id: item.id.split(".")[0] })) };
   }
   const row = (request) => ({
     who: request.requester,
@@ -90,9 +90,9 @@ function requests(state) {
 }
 
 function handovers() {
-  async function load(cursor) {
-    const { items, next } = await get("/handovers", { cursor });
-    return { items: items.map((item) => ({ ...item, id: item.number })), next };
+  async function load(query) {
+    const page = await get("/handovers", query);
+    return { ...page, items: page.items.map((item) => ({ ...item, id: item.number })) };
   }
   const row = ({ requester, question, summary, reason }) => ({
     who: requester,
