@@ -1,1 +1,1 @@
-"""Who may ask what of the server. `perimeter` applies all of it, to every route."""
+"""Who may ask what of the server. `middleware` applies all of it, to every route."""

@@ -37,7 +37,9 @@ _RUN_OPTIONS = (
     *("assistant_id", "input", "command", "context", "config", "metadata", "if_not_exists"),
     *("stream_mode", "stream_subgraphs", "stream_resumable", "on_disconnect"),
     *("multitask_strategy", "durability", "checkpoint_during"),
+    *("checkpoint", "checkpoint_id"),  # only the newest, which `replays` sees to
 )
+_CHECKPOINT = ("checkpoint_id", "checkpoint_ns", "thread_id")
 _CONTEXT = ("language", "page")
 # The others show the model's draft, before the guardrail has judged it.
 _STREAMS = ("values", "updates", "messages", "messages-tuple", "custom")
@@ -62,6 +64,9 @@ def check_is_offered(request: Request, body: Any) -> None:
         config = _only(run.get("config"), ["configurable", "tags"], "config.")
         _only(config.get("configurable"), _CONTEXT, "config.configurable.")
         _check_streams(run.get("stream_mode") or [])
+        for place in (run, _only(run.get("checkpoint"), _CHECKPOINT, "checkpoint.")):
+            if not isinstance(place.get("checkpoint_id"), str | None):
+                raise InputError("checkpoint_id must be text.")
 
 
 def _route(request: Request) -> str:

@@ -6,17 +6,20 @@ A route needs a caller unless `_PUBLIC` names it, so a new route is closed from 
 import re
 
 from starlette.datastructures import MutableHeaders
+from starlette.middleware.cors import CORSMiddleware
 from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 
 from handrail.checkpoints.errors import HandrailError, InputError
+from handrail.checkpoints.sql import to_json
 from handrail.graph.auth import WAKE_ONLY
-from handrail.server.access import agent_api, internal_tokens
+from handrail.server.access import agent_api, internal_tokens, replays
 from handrail.server.access.callers import SignIn
 from handrail.server.access.limits import RateLimit, read_body, read_json
 from handrail.server.access.origins import check_is_local
 from handrail.server.access.refusals import NotSignedIn, refusal_for
+from handrail.server.config import cors_options
 from handrail.tools.executor import off_loop
 
 _PUBLIC = re.compile(r"(GET|HEAD) /(ok|livez|readyz|console(/.*)?)?")
@@ -45,10 +48,10 @@ class Access:
         is_sample, path = self.sign_in.workspace.is_sample, request.scope["path"]
         route = f"{request.method} {path}"
         if is_sample:
-            check_is_local(request)
+            check_is_local(request, self.sign_in.settings.allowed_origins)
         if "\0" in path or b"%00" in request.scope["query_string"]:
             raise InputError("An address can't hold a NUL character.")
-        if _PUBLIC.fullmatch(route) or _is_preflight(request):
+        if _PUBLIC.fullmatch(route):
             return None
         if ours := internal_tokens.read(request.headers.get("authorization")):
             identity = ours.identity
@@ -62,6 +65,9 @@ class Access:
             agent_api.check_is_offered(request, sent)
         if agent_api.starts_a_run(request) and not (ours and WAKE_ONLY in ours.permissions):
             self._turns.spend(identity)
+            if not is_sample and replays.names_a_checkpoint(sent):
+                body = to_json(await replays.without_checkpoint(request, sent)).encode()
+                MutableHeaders(scope=request.scope)["content-length"] = str(len(body))
         return body
 
     async def _identify(self, request: Request) -> str:
@@ -87,9 +93,15 @@ class AccessMiddleware:
             return await self._app(scope, receive, send)
         if scope["type"] == "websocket":  # no browser asks before it opens one to another site
             return await WebSocketClose()(scope, receive, send)
+        sign_in: SignIn = scope["app"].state.access.sign_in
+        # The development server's own CORS layer is inside ours, so a page couldn't read a refusal.
+        options = cors_options(sign_in.settings)
+        cors = CORSMiddleware(self._admit, **options, allow_private_network=True)
+        await cors(scope, receive, _with_headers(send, Request(scope), sign_in.workspace.is_sample))
+
+    async def _admit(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope, receive)
         access: Access = request.app.state.access
-        send = _with_headers(send, request, access.sign_in.workspace.is_sample)
         try:
             body = await access.admit(request)
         except HandrailError as refusal:
@@ -97,12 +109,6 @@ class AccessMiddleware:
         except ClientDisconnect:
             return None
         await self._app(scope, receive if body is None else _replaying(body, receive), send)
-
-
-def _is_preflight(request: Request) -> bool:
-    """A browser sends it with no token. The server's CORS layer answers it, and no route runs."""
-    asked = {"origin", "access-control-request-method"}
-    return request.method == "OPTIONS" and asked <= set(request.headers.keys())
 
 
 def _address_of(request: Request) -> str:

@@ -1,5 +1,6 @@
 """Where a request comes from: this machine or another, our own page or another site's."""
 
+from collections.abc import Collection
 from ipaddress import ip_address
 from urllib.parse import urlsplit
 
@@ -7,6 +8,7 @@ from pydantic import HttpUrl
 from starlette.requests import Request
 
 from handrail.checkpoints.errors import NotAllowed
+from handrail.server.access.settings import origin_of
 from handrail.server.config import STUDIO
 
 CONSOLE_HEADER = "X-Handrail-Console"
@@ -21,7 +23,7 @@ def is_loopback(host: str | None) -> bool:
         return False
 
 
-def check_is_local(request: Request) -> None:
+def check_is_local(request: Request, allowed_origins: Collection[str]) -> None:
     """The sample asks for no token, so only this machine's own programs may reach it.
 
     A page elsewhere can point its own name at 127.0.0.1, but that name is then in Host.
@@ -32,7 +34,7 @@ def check_is_local(request: Request) -> None:
     if not (is_direct and is_loopback(peer) and is_loopback(_host(f"//{headers.get('host')}"))):
         raise NotAllowed("The sample is open, so it answers on localhost only.")
     origin = headers.get("origin")
-    if not (origin in (None, STUDIO) or is_loopback(_host(origin))):
+    if not (origin in (None, STUDIO, *allowed_origins) or is_loopback(_host(origin))):
         raise NotAllowed("The sample is open, so it doesn't answer other sites' pages.")
 
 
@@ -41,7 +43,7 @@ def check_is_own_page(request: Request, public_url: HttpUrl | None) -> None:
     origin = request.headers.get("origin")
     ours = {f"{scheme}://{request.headers.get('host')}" for scheme in ("http", "https")}
     if public_url:
-        ours.add("{}://{}".format(*urlsplit(str(public_url))))
+        ours.add(origin_of(public_url))
     if origin is not None and origin not in ours:
         raise NotAllowed(
             "This request came from another site's page. Behind a proxy, set HANDRAIL_PUBLIC_URL."

@@ -22,6 +22,7 @@ def server(tmp_path_factory, model_server, provider):
     (folder / "home").mkdir()
     (folder / "home" / "policy.yaml").write_text(POLICY)
     settings = {"HANDRAIL_AGENTS": shop.SPEC, **provider.settings}
+    settings["HANDRAIL_ALLOWED_ORIGINS"] = "https://Chat.example.com:443/, http://desk.example:8080"
     with Server(folder, Model(model_server), real=True, **settings) as server:
         yield server
 
