@@ -1,5 +1,6 @@
 """Races, kills and restarts across two workers."""
 
+import re
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -38,8 +39,10 @@ def start_slow_turn(cluster, item, seconds):
     )
     wait_until(lambda: len(cluster.model.requests) >= asked_before + 2, "the write")
     cluster.model.conversation.answer_with = Obedient.answer_with
-    holder = cluster.db.value("SELECT lease_process FROM threads WHERE id = ?", thread)
-    busy, idle = sorted(cluster.workers, key=lambda worker: not holder.endswith(f" {worker.pid}"))
+    holder = cluster.db.value("SELECT lease_id FROM threads WHERE id = ?", thread)
+    pid = int(re.match(r".* (\d+)\S*#", holder)[1])
+    busy, idle = sorted(cluster.workers, key=lambda worker: worker.pid != pid)
+    assert busy.pid == pid
     return thread, busy, idle
 
 
@@ -105,7 +108,7 @@ def test_a_worker_that_is_told_to_stop_ends_its_turn_first(cluster):
 
     try:
         assert (status, said(idle, thread)[-1]) == (0, "Noted.")
-        assert threads.take_lease(cluster.db, thread, "free", 0)
+        assert not threads.is_busy(cluster.db, thread)
     finally:
         busy.start()
 
