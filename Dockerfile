@@ -5,7 +5,7 @@ RUN apt-get update && apt-get install -y --no-install-recommends postgresql-clie
     && rm -rf /var/lib/apt/lists/*
 
 COPY . /src
-RUN pip install --no-cache-dir --constraint /src/constraints.txt "/src[server,postgres,mcp]" \
+RUN pip install --no-cache-dir --constraint /src/constraints.txt "/src[server,postgres,mcp,images]" \
     && useradd --create-home handrail && install -d -o handrail /data
 
 USER handrail
