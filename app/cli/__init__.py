@@ -11,6 +11,7 @@ from handrail.cli import (
     authoring,
     demo,
     doctor,
+    documents,
     eval_answers,
     eval_questions,
     eval_routing,
@@ -45,6 +46,7 @@ app.command()(integrations.mcp)
 app.command()(records.audit)
 app.command()(records.trace)
 app.command("import")(importing.import_file)
+app.command()(documents.documents)
 app.command()(doctor.doctor)
 
 evaluate = typer.Typer(

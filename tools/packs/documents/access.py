@@ -18,23 +18,24 @@ _ROLE_FOLDERS = ("roles", "role")
 _LITTER = (".", "~$", "thumbs.db", "desktop.ini", "__macosx")
 
 
-def files_for(person: Person, root: Path, inside: tuple[str, ...] = ()) -> Iterator[Path]:
+def files_in(folder: Path) -> Iterator[Path]:
     """A folder that is a link, or can't be listed, comes as itself, to be reported as unread."""
-    folder = root.joinpath(*inside)
     try:
         children = sorted(folder.iterdir())
     except OSError:
         children = []
-        if _may_read(person, inside):
-            yield folder
+        yield folder
     for child in children:
         if child.name.casefold().startswith(_LITTER):
             continue
-        parts = (*inside, child.name)
         if child.is_dir() and not child.is_symlink():
-            yield from files_for(person, root, parts)
-        elif _may_read(person, parts):
+            yield from files_in(child)
+        else:
             yield child
+
+
+def files_for(person: Person, root: Path) -> list[Path]:
+    return [path for path in files_in(root) if _may_read(person, path.relative_to(root).parts)]
 
 
 def _may_read(person: Person, parts: Sequence[str]) -> bool:

@@ -3,7 +3,6 @@
 import logging
 import re
 from functools import cache
-from itertools import islice
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -12,7 +11,7 @@ from pydantic import Field
 from handrail.tools.context import ToolContext
 from handrail.tools.definition import Tool, tool
 from handrail.tools.errors import BusinessError
-from handrail.tools.packs.documents.library import Library
+from handrail.tools.packs.documents.library import BEING_READ, Library
 from handrail.tools.packs.documents.passages import Passage
 from handrail.tools.parameters import Param
 from handrail.tools.ranking import Embedder
@@ -59,34 +58,40 @@ def policy_search(folder: Path | None = None, embedder: Embedder | None = None) 
         progress={"en": "Searching the policies…", "zh": "正在查阅制度…"},
     )
     def search_policy(context: ToolContext, query: Query) -> Noted:
-        root = folder.expanduser() if folder else context._documents or context.home / "policies"
+        root = policy_folder(folder or context._documents, context.home)
         if not root.is_dir():
             log.warning("Policy search has no folder %s.", root)
             raise BusinessError(
                 {"en": "The folder of policy documents is missing.", "zh": "找不到制度文档目录。"},
                 "Say so. Don't answer from memory.",
             )
-        library = library_for(embedder or context._embedder)
-        shelf = library.shelf_for(context.caller, root, context.home / "embeddings")
+        library = library_for(root, context.home, embedder or context._embedder)
         topic = _GOES_WITHOUT_SAYING.sub(" ", query)
-        found = shelf.search(topic if terms(topic) else query)[:PASSAGES]
-        data: dict[str, Any] = {"passages": [_cited(*one) for one in found]}
+        shelf, found = library.search(context.caller, topic if terms(topic) else query)
+        data: dict[str, Any] = {"passages": [cited(*one) for one in found[:PASSAGES]]}
         if found:
             note = "Answer from these alone and name the source. If they don't say, say so."
-        elif shelf.passages:
+        elif shelf.passages or shelf.faults:
             note = "Nothing in the policies matches. Try other words, or say so. Don't guess."
         else:
             note = "Nothing matches: this user has no policy documents. Say so. Don't guess."
         if shelf.faults:
-            faults = islice(shelf.faults.items(), _FAULTS_SHOWN)
-            data["unread"] = [{"file": name, "why": why} for name, why in faults]
+            faults = sorted(shelf.faults.items(), key=lambda fault: fault[1] != BEING_READ)
+            data["unread"] = [{"file": name, "why": why} for name, why in faults[:_FAULTS_SHOWN]]
             data["unread_count"] = len(shelf.faults)
+        if BEING_READ in shelf.faults.values():
+            note += " Tell the user that some files are still being read, and to ask again soon."
+        if set(shelf.faults.values()) - {BEING_READ}:
             note += " Tell the user that some files could not be read."
         return Noted(data, note)
 
     return search_policy
 
 
-def _cited(file: str, passage: Passage) -> dict[str, str]:
+def policy_folder(chosen: Path | None, home: Path) -> Path:
+    return (chosen or home / "policies").expanduser().absolute()
+
+
+def cited(file: str, passage: Passage) -> dict[str, str]:
     place = f"page {passage.page}" if passage.page else passage.heading
     return {"text": passage.text, "source": f"{file}, {place}" if place else file}

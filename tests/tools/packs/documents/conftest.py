@@ -5,6 +5,7 @@ import pytest
 from handrail.checkpoints.people import Person
 from handrail.tools.context import ToolContext
 from handrail.tools.packs.documents import policy_search
+from handrail.tools.packs.documents.reading import Readings
 
 
 @pytest.fixture
@@ -16,6 +17,11 @@ def write(tmp_path):
         return path
 
     return write
+
+
+@pytest.fixture
+def readings(tmp_path):
+    return Readings(tmp_path / "policies", tmp_path)
 
 
 @pytest.fixture

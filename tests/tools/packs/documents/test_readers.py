@@ -4,34 +4,11 @@ import zipfile
 import docx
 import pytest
 from docx.oxml import OxmlElement
-from pypdf import PdfWriter
-from pypdf.generic import DecodedStreamObject, DictionaryObject, NameObject
 
-from handrail.tools.packs.documents.passages import MAX_PASSAGE_CHARS, Passage
-from handrail.tools.packs.documents.readers import MAX_CHARS, MAX_UNZIPPED_BYTES, read_document
-
-
-def pdf(*pages, password=None):
-    def mapping(**items):
-        return DictionaryObject({NameObject(f"/{key}"): value for key, value in items.items()})
-
-    writer = PdfWriter()
-    font = mapping(Subtype=NameObject("/Type1"), BaseFont=NameObject("/Helvetica"))
-    for text in pages:
-        page = writer.add_blank_page(600, 800)
-        page[NameObject("/Resources")] = mapping(Font=mapping(F1=font))
-        content = DecodedStreamObject()
-        content.set_data(f"BT /F1 12 Tf 50 700 Td ({text}) Tj ET".encode())
-        page.replace_contents(content)
-    if password is not None:
-        writer.encrypt(password, "owner", algorithm="AES-256")
-    writer.write(file := io.BytesIO())
-    return file.getvalue()
-
-
-def saved(document):
-    document.save(file := io.BytesIO())
-    return file.getvalue()
+from handrail.tools.packs.documents.passages import MAX_CHARS, MAX_PASSAGE_CHARS, Passage
+from handrail.tools.packs.documents.readers import read_document
+from handrail.tools.packs.documents.word import MAX_UNZIPPED_BYTES
+from support.documents import pdf, saved
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "gbk"])
@@ -40,6 +17,35 @@ def test_a_file_reads_the_same_however_it_was_saved(write, encoding, newline):
     text = "# 住宿\n\n出差住宿标准为每晚 400 元。\n".replace("\n", newline)
     document = read_document(write("a.MD", text.encode(encoding)))
     assert document.passages == [Passage("出差住宿标准为每晚 400 元。", "住宿")]
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8"])
+@pytest.mark.parametrize(
+    "text", ["The employee’s limit is 450.", "Lodging is €450 a night.", "Höchstens 450 in Zürich"]
+)
+def test_western_text_is_not_taken_for_chinese(write, text, encoding):
+    assert read_document(write("a.txt", text.encode(encoding))).passages == [Passage(text)]
+
+
+@pytest.mark.parametrize(
+    ("written", "read"),
+    [
+        ("Limit: ~~500~~450, <del>30</del>20", "Limit: 450, 20"),
+        ("每晚100~~200元，每月300~~400元", "每晚100~~200元，每月300~~400元"),
+        ("Limit: 450<!-- next year:\n\n600 -->", "Limit: 450"),
+        ("Limit: 450<sup>1</sup> for 30 m²", "Limit: 450 [1] for 30 m²"),
+        ("Limit: 450¹\n\n¹ Before tax.", "Limit: 450 [1: Before tax.]\n[1] Before tax."),
+        ("Limit: 450[^a]\n\n[^a]: 不含税", "Limit: 450[a: 不含税]\n[^a]: 不含税"),
+    ],
+)
+def test_markdown_leaves_out_what_is_struck_and_keeps_notes_off_figures(write, written, read):
+    assert read_document(write("a.md", written)).passages == [Passage(read)]
+
+
+def test_a_raised_digit_in_a_pdf_is_not_part_of_its_figure(write):
+    page = "Lodging is 450) Tj /F1 8 Tf 4 Ts (1) Tj /F1 12 Tf 0 Ts ( or 1,200.50 a week."
+    [passage] = read_document(write("a.pdf", pdf(page))).passages
+    assert " ".join(passage.text.split()) == "Lodging is 450 [1] or 1,200.50 a week."
 
 
 def test_markdown_keeps_its_outline_lists_and_tables(write):
@@ -64,8 +70,9 @@ def test_long_text_is_cut_between_sentences_and_none_is_lost(write, sentence):
     assert all(text.endswith(sentence.strip()) for text in texts)
 
 
-def test_a_pdf_is_cited_by_page_and_a_scanned_page_is_reported(ask, write):
+def test_a_pdf_is_cited_by_page_and_a_scanned_page_is_reported(ask, write, readings):
     write("travel.pdf", pdf("Meals are paid.", "", "Lodging is 400 yuan."))
+    readings.read_missing()
     result = ask("lodging")
     assert result["passages"] == [{"text": "Lodging is 400 yuan.", "source": "travel.pdf, page 3"}]
     assert result["unread"] == [
@@ -96,6 +103,12 @@ def test_word_headings_merged_cells_and_tracked_changes(write):
     ]
 
 
+def long_word_file():
+    document = docx.Document()
+    document.add_paragraph("a" * (MAX_CHARS + 1))
+    return saved(document)
+
+
 def swollen_zip():
     with zipfile.ZipFile(
         file := io.BytesIO(), "w", zipfile.ZIP_DEFLATED, compresslevel=1
@@ -114,6 +127,9 @@ def swollen_zip():
         ("a.doc", lambda: "old Word", "only Markdown, text, PDF and DOCX"),
         ("a.md", lambda: "", "no text"),
         ("a.txt", lambda: b"\x81\x20\xff", "UTF-8"),
+        ("a.docx", long_word_file, "over 1,000,000 characters"),
+        ("a.pdf", lambda: pdf(*["a" * 30_000] * 34), "over 1,000,000 characters"),
+        ("a.pdf", lambda: pdf(*["a"] * 501), "over 500 pages"),
         ("a.txt", lambda: "a " * MAX_CHARS, "characters"),
     ],
 )

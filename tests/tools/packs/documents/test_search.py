@@ -79,9 +79,10 @@ def test_folders_decide_who_reads_what(ask, write, tenant, roles, visible):
     assert sources(ask("lodging", *roles, tenant=tenant)) == visible
 
 
-def test_an_unreadable_file_is_named_only_to_those_who_could_read_it(ask, write, caplog):
+def test_an_unreadable_file_is_named_only_to_those_who_could_read_it(ask, write, readings, caplog):
     write("travel.txt", "Lodging is paid.")
     write("roles/manager/layoffs.pdf", "not a PDF")
+    readings.read_missing()
     assert "layoffs" not in str(ask("lodging"))
     result = ask("lodging", "manager")
     assert sources(result) == ["travel.txt"]
