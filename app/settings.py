@@ -59,6 +59,8 @@ class FromEnvironment(BaseSettings):
             raise SetupError(f"There is no setting {min(unknown)}.")
         try:
             return cls(**overrides)
+        except UnicodeDecodeError:
+            raise SetupError(f"{Path('.env').absolute()} is not UTF-8. Save it as UTF-8.") from None
         except ValidationError as error:
             fault = error.errors()[0]
             raise SetupError(f"HANDRAIL_{str(fault['loc'][0]).upper()}: {fault['msg']}.") from None
