@@ -29,9 +29,19 @@ from handrail.settings import Settings, is_local
 
 _RUNS_AT_ONCE = 16
 
+# LangGraph's own settings. An operator's environment overrides these.
+_NOTHING_LEAVES = {
+    # It defaults to any LangSmith key in the environment. With one, the server turns tracing on,
+    # which uploads conversations, and reports its usage. LANGSMITH_TRACING=true still works.
+    "LANGSMITH_CONTROL_PLANE_API_KEY": "",
+    "LANGGRAPH_CLI_NO_ANALYTICS": "1",
+    "LANGGRAPH_NO_VERSION_CHECK": "true",
+}
+
 
 def serve(host: str, port: int, say: Callable[[str], None]) -> None:
     """Blocks until the server is stopped."""
+    os.environ.update(_NOTHING_LEAVES | dict(os.environ))
     on_postgres = Settings.load().postgres_url is not None
     if not on_postgres:
         os.environ.update(DEV_SERVER)
@@ -98,6 +108,7 @@ def _serve_on_sqlite(
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        logging.getLogger("langgraph_api").setLevel(logging.NOTSET)
         _pin_files_to(folder)
         os.chdir(started_in)
         async with our_lifespan(app):
@@ -119,13 +130,11 @@ def _serve_on_sqlite(
 
 def _quieten() -> None:
     """Our log and the server's warnings, without its banner and its advice to developers."""
-    os.environ.setdefault("LANGGRAPH_CLI_NO_ANALYTICS", "1")
-    os.environ.setdefault("LANGGRAPH_NO_VERSION_CHECK", "true")
     os.environ.setdefault("LOG_LEVEL", "WARNING")
     os.environ.setdefault("LOG_COLOR", str(sys.stdout.isatty()))
     logging.getLogger("handrail").setLevel(logging.INFO)
-    for name in ("api.cli", "api._checkpointer._adapter", "runtime_inmem.queue"):
-        logging.getLogger(f"langgraph_{name}").setLevel(logging.ERROR)
+    logging.getLogger("langgraph_runtime_inmem.queue").setLevel(logging.ERROR)
+    logging.getLogger("langgraph_api").setLevel(logging.ERROR)  # until it has started
 
 
 def _pin_files_to(folder: Path) -> None:
