@@ -2,6 +2,9 @@
 
 from handrail.checkpoints.sql import Sql
 
+THREADS_TO_LIST = "threads_to_list"
+"""A move leaves this note, until a server has added the moved threads to its own list."""
+
 
 def noted(db: Sql, name: str) -> str | None:
     value: str | None = db.value("SELECT value FROM folder WHERE name = ?", name)

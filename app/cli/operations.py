@@ -1,4 +1,4 @@
-"""`prune`, `erase`, `backup` and `restore`."""
+"""`prune`, `erase`, `backup`, `restore` and `move`."""
 
 import sys
 from pathlib import Path
@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from handrail.checkpoints.errors import InputError, SetupError
-from handrail.cli.output import AsJson, out, plain, print_json
+from handrail.cli.output import AsJson, err, out, plain, print_json
 
 if TYPE_CHECKING:
     from handrail.runtime.workspace import Workspace
 
 
 def register(app: typer.Typer) -> None:
-    for command in (prune, erase, backup, restore):
+    for command in (prune, erase, backup, restore, move):
         app.command()(command)
 
 
@@ -90,6 +90,21 @@ def restore(
             " Settle them: see `handrail approvals list --unknown`."
         )
     _report(as_json, vars(restored), text)
+
+
+def move(
+    folder: Annotated[Path, typer.Argument(metavar="FOLDER", help="The pilot's data folder.")],
+    as_json: AsJson = False,
+) -> None:
+    """Move a SQLite folder into the empty PostgreSQL database at HANDRAIL_DATABASE_URL."""
+    from handrail.data import moving
+    from handrail.settings import Settings
+
+    moved = moving.move(Settings.load(), folder, lambda line: err.print(plain(line, "dim")))
+    text = f"Moved to {moved.database}. The SQLite files in {folder} take no more writes."
+    if moved.was_sample:
+        text += "\nThis was the sample company. Its people now need tokens: `handrail tokens add`."
+    _report(as_json, vars(moved), text)
 
 
 def _open_existing() -> "Workspace":

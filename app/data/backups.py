@@ -66,12 +66,7 @@ def back_up(workspace: Workspace, target: Path) -> Manifest:
             snapshots.dump_postgres(url, staged)
         else:
             snapshots.copy_sqlite(workspace, staged)
-        shutil.copytree(
-            home,
-            staged / FILES,
-            ignore=lambda folder, names: _LEFT_OUT(folder, names) if Path(folder) == home else (),
-            ignore_dangling_symlinks=True,
-        )
+        _copy_own_files(home, staged / FILES)
         manifest = Manifest(
             at=at, database="postgresql" if url else "sqlite", sha256=_checksums(staged)
         )
@@ -104,6 +99,23 @@ def restore(settings: Settings, source: Path) -> Restored:
         for name in names:  # the ledger last: without it, the folder is not set up
             (staged / name).rename(home / name)
     return Restored(manifest.at, unknown)
+
+
+def add_files(source: Path, home: Path) -> None:
+    """Gives one data folder the files of another, such as its policy and its documents."""
+    if source.resolve() != home.resolve():
+        with _staging(home) as staged:
+            _copy_own_files(source, staged / FILES)
+            _copy_missing(staged / FILES, home)
+
+
+def _copy_own_files(home: Path, target: Path) -> None:
+    shutil.copytree(
+        home,
+        target,
+        ignore=lambda folder, names: _LEFT_OUT(folder, names) if Path(folder) == home else (),
+        ignore_dangling_symlinks=True,
+    )
 
 
 def _reopen(settings: Settings) -> list[str]:

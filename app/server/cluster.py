@@ -19,13 +19,16 @@ from fastapi import FastAPI
 from psycopg import Connection
 from pydantic import SecretStr
 
+from handrail.checkpoints import folder
 from handrail.checkpoints.errors import NewerDatabase, SetupError, StorageError
 from handrail.checkpoints.postgres import Address
 from handrail.checkpoints.postgres_saver import alone, set_up_checkpoints
 from handrail.server import graphs
 from handrail.server.app import app
 from handrail.server.auth import auth
+from handrail.server.hosting import server_workspace
 from handrail.settings import FromEnvironment
+from handrail.tools.executor import off_loop
 
 REQUEST_GRACE_SECONDS = 10
 
@@ -39,6 +42,24 @@ _DEFAULTS = {
     "LANGGRAPH_MIN_POOL_SIZE": "1",
     "LANGGRAPH_MAX_POOL_SIZE": "3",
 }
+
+# `threads` is our table, and `thread` is Aegra's.
+_LIST_THREADS = """
+INSERT INTO thread (thread_id, user_id, status, metadata_json, created_at, updated_at)
+SELECT id, tenant || '/' || owner,
+    CASE WHEN EXISTS (
+        SELECT 1 FROM action_turns JOIN actions ON actions.id = action_id
+        WHERE action_turns.thread_id = threads.id AND state = 'pending'
+    ) THEN 'interrupted' ELSE 'idle' END,
+    jsonb_build_object('owner', tenant || '/' || owner, 'graph_id', agent),
+    COALESCE((SELECT MIN(started_at) FROM turns WHERE thread_id = threads.id), updated_at)
+        ::timestamptz,
+    updated_at::timestamptz
+FROM threads
+WHERE id ~ '^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$'
+    AND EXISTS (SELECT 1 FROM checkpoints WHERE thread_id = threads.id)
+ON CONFLICT DO NOTHING
+"""
 
 
 class ClusterSettings(FromEnvironment):
@@ -59,8 +80,8 @@ def serve(host: str, port: int, config: dict[str, Any], announce: Callable[[], N
     if settings.redis_url:
         app.state.readiness.checks["redis"] = _checked_redis(settings.redis_url.get_secret_value())
     set_up_checkpoints(address)
-    with tempfile.TemporaryDirectory(prefix="handrail-") as folder, ExitStack() as starting:
-        _load_aegra(settings, config, Path(folder) / "aegra.json")
+    with tempfile.TemporaryDirectory(prefix="handrail-") as scratch, ExitStack() as starting:
+        _load_aegra(settings, config, Path(scratch) / "aegra.json")
         # Aegra creates its tables and its assistants as it starts, so workers take turns.
         _check_is_not_newer(starting.enter_context(alone(address)))
         merged_lifespan = app.router.lifespan_context
@@ -68,6 +89,7 @@ def serve(host: str, port: int, config: dict[str, Any], announce: Callable[[], N
         @asynccontextmanager
         async def lifespan(app: FastAPI) -> AsyncIterator[None]:
             async with merged_lifespan(app):
+                await off_loop(_list_moved_threads)
                 starting.close()
                 announce()
                 yield
@@ -108,6 +130,13 @@ def _load_aegra(settings: ClusterSettings, config: dict[str, Any], file: Path) -
     logging.getLogger("handrail").setLevel(logging.INFO)
     for handler in logging.getLogger().handlers:
         handler.setLevel(logging.NOTSET)
+
+
+def _list_moved_threads() -> None:
+    """Once after a move, so that API clients find their threads and can resume the paused ones."""
+    with server_workspace().db.transaction() as transaction:
+        if transaction.execute("DELETE FROM folder WHERE name = ?", folder.THREADS_TO_LIST):
+            transaction.execute(_LIST_THREADS)
 
 
 def _check_is_not_newer(connection: Connection[Any]) -> None:

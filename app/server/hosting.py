@@ -10,6 +10,7 @@ from typing import Any
 from langgraph.checkpoint.base import BaseCheckpointSaver
 
 from handrail.agents import SHIPPED
+from handrail.checkpoints import fence
 from handrail.checkpoints.errors import SetupError
 from handrail.checkpoints.saver import open_saver
 from handrail.graph.entry import Graph, build_graph
@@ -32,7 +33,11 @@ def server_workspace() -> Workspace:
 
 @cache
 def _open() -> Workspace:
-    return Workspace.open(allow_sample=is_dev_server())
+    workspace = Workspace.open(allow_sample=is_dev_server())
+    if not workspace.settings.database_url and fence.recorded(workspace.db):
+        workspace.close()
+        raise SetupError(fence.MOVED)
+    return workspace
 
 
 def is_dev_server() -> bool:

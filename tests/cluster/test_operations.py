@@ -1,3 +1,4 @@
+import json
 import subprocess
 import sys
 
@@ -6,9 +7,14 @@ import pytest
 from handrail.checkpoints import clock, people
 from handrail.data.backups import back_up, restore
 from handrail.data.forgetting import erase, prune
+from handrail.server.config import server_config
 from handrail.settings import Settings
+from support import shop
 from support.cluster import ask, new_thread, said
+from support.office import Terminal
+from support.outside import Outside
 from support.postgres import contents
+from support.server import Server
 from support.services import free_port, wait_until
 
 pytestmark = pytest.mark.cluster
@@ -92,3 +98,60 @@ def test_a_backup_is_served_by_a_new_worker_without_redis(cluster, tmp_path):
     finally:
         worker.kill()
     assert cluster.purchases("dates") == 0  # that was the copy
+
+
+def test_a_pilot_paused_under_langgraph_dev_is_approved_under_aegra(cluster, tmp_path):
+    """The worker has a LangSmith key that nobody meant for it, and connects to nothing new."""
+    url = cluster.postgres.create()
+    config = server_config(["shop"])
+    (tmp_path / "langgraph.json").write_text(json.dumps(config))
+    with Server(tmp_path, cluster.model, dev=True, HANDRAIL_AGENTS=shop.SPEC) as pilot:
+        by_console, by_sdk = new_thread(pilot), new_thread(pilot)
+        (pilot.home / "policy.yaml").write_text(
+            "shop: {buy_outside: {rules: [{approval: requester}]}}"
+        )
+        ask(pilot, by_console, "look tea")
+        ask(pilot, by_console, "buy_here pears")
+        ask(pilot, by_sdk, "buy_outside plums")
+        ref = pilot.pause("zhangsan", by_console)["id"]
+        tokens = {user: pilot.token(user) for user in ("zhangsan", "wangwu")}
+
+        Terminal(pilot.home, cluster.model).json("move", pilot.home, HANDRAIL_DATABASE_URL=url)
+
+        assert pilot.http("wangwu").post(f"/api/approvals/{ref}/approve").is_server_error
+        assert pilot.db.value("SELECT COUNT(*) FROM purchases") == 0
+
+    env = {"HANDRAIL_HOME": str(pilot.home), "HANDRAIL_REDIS_URL": ""}
+    worker = cluster.new_worker("moved", HANDRAIL_DATABASE_URL=url, **env)
+    worker._tokens = tokens
+    with Outside(worker) as outside:
+        try:
+            worker.launch()
+            sdk = worker.sdk("zhangsan")
+            listed = {thread["thread_id"]: thread["status"] for thread in sdk.threads.search()}
+            assert listed == {by_console: "interrupted", by_sdk: "interrupted"}
+
+            worker.http("wangwu").post(f"/api/approvals/{ref}/approve").raise_for_status()
+            sdk.runs.wait(by_sdk, "shop", command={"resume": {"decisions": [{"type": "approve"}]}})
+
+            wait_until(lambda: len(said(worker, by_console)) == 3, "the receipt")
+            first, receipt, last = said(worker, by_console)
+            assert (first, receipt.startswith("Done: Buy pears"), last) == (
+                "Noted.",
+                True,
+                "Noted.",
+            )
+            assert said(worker, by_sdk)[0].startswith("Done: Buy plums")
+            assert worker.stop() == 0
+        finally:
+            worker.kill()
+    assert outside.reached == []
+    assert (contents(url).count(b"('pears',)"), len(shop.sent(pilot.home))) == (1, 1)
+
+
+def test_tracing_that_is_asked_for_is_sent(cluster, tmp_path):
+    pilot = Server(tmp_path, cluster.model, HANDRAIL_AGENTS=shop.SPEC)
+    with Outside(pilot, LANGSMITH_TRACING="true") as outside, pilot:
+        ask(pilot, new_thread(pilot), "look tea")
+
+        wait_until(lambda: any("POST /runs" in line for line in outside.reached), "the trace")
