@@ -13,6 +13,7 @@ from handrail.graph.auth import DECIDES_AS
 from handrail.runtime.workspace import Workspace
 from handrail.server.access import internal_tokens
 from handrail.server.access.company import CompanyTokens
+from handrail.server.access.oidc import Provider
 from handrail.server.access.origins import check_is_own_page
 from handrail.server.access.refusals import NotSignedIn
 from handrail.server.access.settings import ServerSettings
@@ -38,6 +39,7 @@ class SignIn:
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
         self.settings = ServerSettings.load()
+        self.provider = Provider.from_settings()
         self._company = CompanyTokens.from_settings()
 
     def caller_of(self, request: Request) -> Caller:

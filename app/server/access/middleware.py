@@ -23,7 +23,7 @@ from handrail.server.config import cors_options
 from handrail.tools.executor import off_loop
 
 _PUBLIC = re.compile(r"(GET|HEAD) /(ok|livez|readyz|console(/.*)?)?")
-_SIGNING_IN = re.compile("(POST|DELETE) /api/session")
+_SIGNING_IN = re.compile("(POST|DELETE) /api/session|GET /api/session/oidc(/start|/callback)?")
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; base-uri 'none'; form-action 'self'; "
     "frame-ancestors 'none'; object-src 'none'",

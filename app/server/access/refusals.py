@@ -17,6 +17,10 @@ class NotSignedIn(HandrailError):
     """The request has no credential, or one that is no good."""
 
 
+class Revoked(NotSignedIn):
+    """The company vouches for this person, but their access to Handrail was revoked."""
+
+
 class TooLarge(HandrailError):
     """The body is over the limit."""
 

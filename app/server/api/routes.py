@@ -12,6 +12,7 @@ from handrail.server.api import (
     inbox,
     integrations,
     metrics,
+    oidc,
     session,
 )
 from handrail.server.api.common import REFUSALS
@@ -19,6 +20,7 @@ from handrail.server.api.common import REFUSALS
 router = APIRouter(prefix="/api", responses=REFUSALS)
 for area in (
     session,
+    oidc,
     inbox,
     approvals,
     integrations,

@@ -41,19 +41,11 @@ def get_session(workspace: CurrentWorkspace, person: SignedIn) -> Session:
 @router.post("")
 def sign_in(body: Credential, http: Request, response: Response, access: CurrentAccess) -> Session:
     """Sets the cookie. Send `X-Handrail-Console: 1`, here and with every write that uses it."""
-    public_url, workspace = access.sign_in.settings.public_url, access.sign_in.workspace
-    check_is_own_page(http, public_url)
+    check_is_own_page(http, access.sign_in.settings.public_url)
     grant = _check(access.sign_in, body)
-    credentials.close_session(workspace.db, http.cookies.get(COOKIE, ""))
-    response.set_cookie(
-        COOKIE,
-        credentials.open_session(workspace.db, grant),
-        max_age=SESSION_SECONDS,
-        httponly=True,
-        samesite="strict",
-        secure=http.headers.get("origin", http.url.scheme).startswith("https"),
-    )
-    return _session(workspace, grant.person)
+    is_https = http.headers.get("origin", http.url.scheme).startswith("https")
+    start_session(http, response, access.sign_in, grant, is_https=is_https)
+    return _session(access.sign_in.workspace, grant.person)
 
 
 @router.delete("", status_code=204)
@@ -61,6 +53,21 @@ def sign_out(http: Request, response: Response, access: CurrentAccess) -> None:
     check_is_own_page(http, access.sign_in.settings.public_url)
     credentials.close_session(access.sign_in.workspace.db, http.cookies.get(COOKIE, ""))
     response.delete_cookie(COOKIE, httponly=True, samesite="strict")
+
+
+def start_session(
+    http: Request, response: Response, sign_in: SignIn, grant: Grant, *, is_https: bool
+) -> None:
+    """Give the browser a new session, in place of any that it had."""
+    credentials.close_session(sign_in.workspace.db, http.cookies.get(COOKIE, ""))
+    response.set_cookie(
+        COOKIE,
+        credentials.open_session(sign_in.workspace.db, grant),
+        max_age=SESSION_SECONDS,
+        httponly=True,
+        samesite="strict",
+        secure=is_https,
+    )
 
 
 def _check(sign_in: SignIn, sent: Credential) -> Grant:

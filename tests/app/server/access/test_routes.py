@@ -10,6 +10,7 @@ from support.model import ORDER, cancel
 
 PRIVATE = "my private remark"
 PUBLIC = {"/", "/ok", "/livez", "/readyz"}
+PUBLIC |= {"/api/session/oidc", "/api/session/oidc/start", "/api/session/oidc/callback"}
 UNDESCRIBED = ["/docs", "/openapi.json", "/api/openapi.json", "/metrics", "/ui/desk/a.js", "/none"]
 
 

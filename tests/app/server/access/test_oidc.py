@@ -1,0 +1,160 @@
+"""OpenID Connect against a scripted provider, for what a real one can't be made to do."""
+
+import time
+from urllib.parse import parse_qsl
+
+import httpx
+import pytest
+from authlib.oauth2.rfc7636 import create_s256_code_challenge
+
+from handrail import SetupError
+from handrail.server.access import oidc
+from support.api import Api
+from support.endpoints import Provider, new_key
+from support.model import Model
+from support.server import Server
+
+
+class OpenProvider(Api):
+    """A code is worth one ID token, for the sign-in in `asked` and with the `claims`."""
+
+    def __init__(self, keys):
+        super().__init__()
+        self.keys, self.asked, self.claims, self.userinfo = keys, {}, {}, {}
+
+    def answer(self, request):
+        if answer := self.before(request):
+            return answer
+        if request.target == "/token":
+            return self._token(dict(parse_qsl(request.content.decode())))
+        names = ("authorization", "token", "userinfo", "end_session")
+        metadata = {f"{name}_endpoint": f"{self.url}/{name}" for name in names}
+        metadata |= {"issuer": self.url, "jwks_uri": f"{self.url}/keys"}
+        documents = {"/keys": self.keys.document, "/userinfo": self.userinfo}
+        return 200, documents.get(request.target, metadata), {}
+
+    def _token(self, form):
+        asked, self.asked = self.asked, {}
+        if create_s256_code_challenge(form["code_verifier"]) != asked.get("code_challenge"):
+            return 400, {"error": "invalid_grant"}, {}
+        claims = {"iss": self.url, "iat": int(time.time()), "nonce": asked["nonce"]}
+        token = self.keys.token("wangwu", **{"org": "default"} | claims | self.claims)
+        return 200, {"access_token": "a", "token_type": "Bearer", "id_token": token}, {}
+
+
+@pytest.fixture(scope="module")
+def company_server(tmp_path_factory, model_server):
+    with Provider() as keys, OpenProvider(keys) as provider:
+        settings = {
+            "HANDRAIL_OIDC_ISSUER": provider.url,
+            "HANDRAIL_OIDC_CLIENT_ID": "handrail",
+            "HANDRAIL_OIDC_TENANT_CLAIM": "org",
+        }
+        folder = tmp_path_factory.mktemp("oidc")
+        with Server(folder, Model(model_server), real=True, **settings) as server:
+            yield server, provider
+
+
+class Browser(httpx.Client):
+    def begin(self, return_to="#/inbox/A-1"):
+        """What the provider is asked."""
+        begun = self.get("/api/session/oidc/start", params={"return_to": return_to})
+        return dict(httpx.URL(begun.headers["location"]).params)
+
+    def come_back(self, asked, **answer):
+        """Where the browser is sent, from the console on."""
+        self.provider.asked = asked
+        query = {"state": asked["state"], **(answer or {"code": "c"})}
+        ended = self.get(asked["redirect_uri"], params=query)
+        return ended.headers["location"].removeprefix(f"{self.base_url}/console/")
+
+    def person(self):
+        return self.get("/api/session").json()
+
+
+@pytest.fixture
+def browser(company_server):
+    server, provider = company_server
+    provider.claims, provider.userinfo, provider.before = {}, {}, lambda request: None
+    with Browser(base_url=server.url, timeout=120, trust_env=False) as browser:
+        browser.provider = provider
+        yield browser
+
+
+def test_two_tabs_each_return_to_their_page_once_and_roles_are_kept(browser):
+    first, second = browser.begin(), browser.begin("#/audit?user=lisi")
+
+    pages = [browser.come_back(asked) for asked in (first, second, first)]
+
+    assert pages == ["#/inbox/A-1", "#/audit?user=lisi", "?sign_in=expired"]
+    assert first["code_challenge_method"] == "S256" and list(browser.cookies) == [
+        "handrail_session"
+    ]
+    assert "approver" in browser.person()["roles"]  # no claim was named for them
+
+
+@pytest.mark.parametrize(
+    "claims",
+    [
+        {"iss": "http://127.0.0.1:1"},
+        {"aud": "another"},
+        {"nonce": None},
+        {"exp": 1},
+        {"key": new_key()},
+        {"algorithm": "none"},
+        {"org": "a/b"},
+    ],
+    ids=lambda claims: next(iter(claims)),
+)
+def test_a_bad_id_token_signs_nobody_in(browser, claims):
+    browser.provider.claims = claims
+
+    assert browser.come_back(browser.begin()) == "?sign_in=refused#/inbox/A-1"
+    assert list(browser.cookies) == []
+
+
+def test_a_claim_that_the_id_token_lacks_is_asked_for_and_must_be_the_same_persons(browser):
+    browser.provider.claims = {"org": None}
+    browser.provider.userinfo = {"sub": "lisi", "org": "north"}
+    assert browser.come_back(browser.begin()).startswith("?sign_in=refused")
+
+    browser.provider.userinfo["sub"] = "wangwu"
+    browser.come_back(browser.begin())
+
+    assert (browser.person()["tenant"], browser.person()["roles"]) == ("north", [])
+
+
+def test_a_refusal_and_an_outage_are_told_apart(browser):
+    declined = browser.come_back(browser.begin(), error="access_denied")
+    browser.provider.before = lambda request: (502, b"<h1>Bad gateway</h1>", {})
+    unreachable = browser.come_back(browser.begin())
+
+    assert declined == "?sign_in=declined#/inbox/A-1"
+    assert unreachable == "?sign_in=unreachable#/inbox/A-1"
+
+
+@pytest.mark.parametrize("address", ["//127.0.0.1:1", "../api", "#/a\r\nSet-Cookie: a=b", "#/a\n"])
+def test_a_sign_in_returns_to_the_console_alone(browser, address):
+    assert browser.get("/api/session/oidc/start", params={"return_to": address}).status_code == 422
+
+
+def test_the_page_offers_the_providers_sign_out(browser, server):
+    offered = browser.get("/api/session/oidc").json()
+
+    assert offered["sign_out_url"].startswith(f"{browser.provider.url}/end_session?")
+    assert server.http().get("/api/session/oidc").json() is None
+
+
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [
+        ({"oidc_client_id": None}, "CLIENT_ID"),
+        ({"oidc_issuer": "http://id.example"}, "https"),
+        ({"oidc_role_map": {"finance": "approver"}}, "ROLES_CLAIM"),
+    ],
+)
+def test_a_fault_in_the_settings_is_named(settings, cause):
+    usable = {"oidc_issuer": "https://id.example", "oidc_client_id": "handrail"}
+
+    with pytest.raises(SetupError, match=cause):
+        oidc.Provider(oidc.OidcSettings.load(**usable | settings))
