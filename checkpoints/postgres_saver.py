@@ -7,7 +7,6 @@ from contextlib import asynccontextmanager, contextmanager
 from typing import Any
 
 from handrail.checkpoints.errors import NewerDatabase
-from handrail.checkpoints.histories import RemembersHistories
 from handrail.checkpoints.postgres import RECONNECT_SECONDS, Address
 
 # isort: split
@@ -21,7 +20,7 @@ from psycopg_pool import AsyncConnectionPool
 _SETUP_LOCK = int.from_bytes(b"hr-setup")
 
 
-class _Saver(RemembersHistories, AsyncPostgresSaver):
+class _Saver(AsyncPostgresSaver):
     """Turns the driver's error about a full or lost database into a `StorageError`."""
 
     address: Address

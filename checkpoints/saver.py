@@ -18,7 +18,6 @@ from langgraph.checkpoint.base import (
 from langgraph.checkpoint.sqlite import SqliteSaver
 
 from handrail.checkpoints.errors import StorageError
-from handrail.checkpoints.histories import RemembersHistories
 from handrail.checkpoints.sqlite import BUSY_SECONDS, THREADS_FILE, faults, use_wal
 
 T = TypeVar("T")
@@ -34,7 +33,7 @@ def open_saver(
     return _open_file(home / THREADS_FILE)
 
 
-class FileSaver(RemembersHistories, SqliteSaver):
+class FileSaver(SqliteSaver):
     """LangGraph's SQLite saver, run off the loop, with its errors named as `StorageError`."""
 
     def __init__(self, path: Path) -> None:
@@ -74,8 +73,8 @@ class FileSaver(RemembersHistories, SqliteSaver):
     async def adelete_thread(self, thread_id: str) -> None:
         await self._run(self.delete_thread, thread_id)
 
-    async def read_histories(
-        self, config: RunnableConfig, channels: Sequence[str]
+    async def aget_delta_channel_history(
+        self, *, config: RunnableConfig, channels: Sequence[str]
     ) -> Mapping[str, DeltaChannelHistory]:
         return await self._run(self.get_delta_channel_history, config=config, channels=channels)
 

@@ -8,14 +8,17 @@ import asyncio
 from collections.abc import AsyncGenerator, AsyncIterator, Callable
 from contextlib import aclosing, suppress
 from dataclasses import replace
-from typing import Any, cast
+from functools import partial
+from typing import Any, Self, cast
 
 from langchain_core.messages import HumanMessage
 from langchain_core.runnables import RunnableConfig
 from langgraph.checkpoint.base import BaseCheckpointSaver
 from langgraph.graph.state import CompiledStateGraph
+from langgraph.types import StateSnapshot
 
 from handrail.checkpoints.errors import HandrailError
+from handrail.checkpoints.histories import LastRead, RememberingSaver
 from handrail.graph.auth import authorize
 from handrail.graph.journal import Journal
 from handrail.graph.lease import Lease, LeasedSaver
@@ -30,9 +33,30 @@ from handrail.tools.executor import off_loop
 
 
 class Graph(CompiledStateGraph[State, RunContext, Input, Output]):
-    def __init__(self, *, services: Callable[[], Services], **fields: Any) -> None:
+    def __init__(
+        self, *, services: Callable[[], Services], last_read: LastRead, **fields: Any
+    ) -> None:
         super().__init__(**fields)
-        self.services = services  # LangGraph copies a graph by passing its attributes back in
+        # LangGraph copies a graph by passing its attributes back in.
+        self.services, self.last_read = services, last_read
+
+    async def aget_state(self, config: RunnableConfig, **options: Any) -> StateSnapshot:
+        graph, config = self.with_savers(
+            config, partial(RememberingSaver, last_read=self.last_read)
+        )
+        return await CompiledStateGraph.aget_state(graph, config, **options)
+
+    def with_savers(
+        self, config: RunnableConfig, wrap: Callable[[BaseCheckpointSaver[Any]], RememberingSaver]
+    ) -> tuple[Self, RunnableConfig]:
+        """One server sets its saver on the graph, and another passes it in the config."""
+
+        def wrapped(value: Any) -> Any:
+            return wrap(value) if isinstance(value, BaseCheckpointSaver) else value
+
+        given = {key: wrapped(value) for key, value in config.get("configurable", {}).items()}
+        graph = self.copy({"checkpointer": wrapped(self.checkpointer)})
+        return graph, {**config, "configurable": given}
 
     async def astream(
         self, input: Any, config: RunnableConfig | None = None, **options: Any
@@ -59,16 +83,12 @@ class _LeasedGraph:
     """The graph for one run, with every saver replaced by one that needs the run's lease."""
 
     def __init__(self, graph: Graph, config: RunnableConfig, run: Run, lease: Lease) -> None:
-        def leased(value: Any) -> Any:
-            return LeasedSaver(value, lease) if isinstance(value, BaseCheckpointSaver) else value
-
-        # One server sets its saver on the graph, and another passes it in the config.
-        given = {key: leased(value) for key, value in config.get("configurable", {}).items()}
-        self._graph = graph.copy({"checkpointer": leased(graph.checkpointer)})
-        savers = [self._graph.checkpointer, *given.values()]
+        leased = partial(LeasedSaver, last_read=graph.last_read, lease=lease)
+        self._graph, config = graph.with_savers(config, leased)
+        savers = [self._graph.checkpointer, *config["configurable"].values()]
         self._saves = any(isinstance(saver, LeasedSaver) for saver in savers)
         steps = 8 * run.services.limits.rounds + 20  # so that the round cap comes first
-        self._config: RunnableConfig = {**config, "configurable": given, "recursion_limit": steps}
+        self._config: RunnableConfig = {**config, "recursion_limit": steps}
         self._run, self._lease = run, lease
 
     async def stream(self, input: Any, options: dict[str, Any]) -> AsyncGenerator[Any]:
@@ -133,4 +153,4 @@ def build_graph(
     fields = {key: value for key, value in vars(compiled).items() if key != "__orig_class__"}
     fields["stream_channels"] = ["messages", "turn"]  # not the draft
     fields["context_schema"] = Options  # what a client may send, and so what Studio's form shows
-    return Graph(services=services, **fields)
+    return Graph(services=services, last_read=LastRead(), **fields)

@@ -3,16 +3,17 @@
 import asyncio
 import threading
 import time
-from collections.abc import AsyncIterator, Mapping, Sequence
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from typing import Any
 
 from langchain_core.runnables import RunnableConfig
-from langgraph.checkpoint.base import BaseCheckpointSaver, CheckpointTuple, DeltaChannelHistory
+from langgraph.checkpoint.base import BaseCheckpointSaver
 
 from handrail.checkpoints import clock, threads, turns
 from handrail.checkpoints.claims import new_holder
 from handrail.checkpoints.errors import Conflict, StorageError
+from handrail.checkpoints.histories import LastRead, RememberingSaver
 from handrail.checkpoints.sql import Row
 from handrail.checkpoints.threads import LEASE
 from handrail.graph.journal import Journal
@@ -90,12 +91,12 @@ class Lease:
                     journal.write(transaction, self._run.thread.id, is_saved=is_saved)
 
 
-class LeasedSaver(BaseCheckpointSaver[Any]):
+class LeasedSaver(RememberingSaver):
     """Any saver, made to save only while the lease is held."""
 
-    def __init__(self, saver: BaseCheckpointSaver[Any], lease: Lease) -> None:
-        super().__init__(serde=saver.serde)
-        self._saver, self._lease = saver, lease
+    def __init__(self, saver: BaseCheckpointSaver[Any], last_read: LastRead, lease: Lease) -> None:
+        super().__init__(saver, last_read)
+        self._lease = lease
 
     async def aput(self, *args: Any, **options: Any) -> RunnableConfig:
         await self._lease.check()
@@ -106,17 +107,3 @@ class LeasedSaver(BaseCheckpointSaver[Any]):
     ) -> None:
         await self._lease.check()
         await self._saver.aput_writes(config, writes, task_id, task_path)
-
-    async def aget_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
-        return await self._saver.aget_tuple(config)
-
-    def alist(self, *args: Any, **options: Any) -> AsyncIterator[CheckpointTuple]:
-        return self._saver.alist(*args, **options)
-
-    async def aget_delta_channel_history(
-        self, *, config: RunnableConfig, channels: Sequence[str]
-    ) -> Mapping[str, DeltaChannelHistory]:
-        return await self._saver.aget_delta_channel_history(config=config, channels=channels)
-
-    def get_next_version(self, current: Any, channel: None) -> Any:
-        return self._saver.get_next_version(current, channel)
