@@ -29,7 +29,7 @@ def escalate(host: Host) -> int:
     due += " AND escalate_at <= ? AND expires_at > ?"
 
     def escalate_one(action: Action) -> bool:
-        with host.db.transaction() as transaction:
+        with host.db.locking(action.subject) as transaction:
             if ledger.current(transaction, action).escalated:
                 return False
             return bool(ledger.amend(transaction, action, "escalated", None, escalated=1))
@@ -54,7 +54,10 @@ def reconcile(host: Host) -> int:
 
 def make_due(db: Sql) -> None:
     """Let the requests that wait for their system be tried at once."""
-    db.execute("UPDATE actions SET retry_at = NULL WHERE state = 'approved' AND attempts > 0")
+    with db.locking() as transaction:
+        transaction.execute(
+            "UPDATE actions SET retry_at = NULL WHERE state = 'approved' AND attempts > 0"
+        )
 
 
 def for_each(items: Iterable[T], work: Callable[[T], bool]) -> int:

@@ -70,7 +70,8 @@ def decide(host: Host, person: Person, ref: str, decision: Decision) -> Action:
         host.tools_of(action)  # so that no vote is taken for code that is gone
     if isinstance(decision, Edit):
         terms = terms_of_edit(host, person, action, decision)  # may be slow, so before the lock
-    with db.transaction() as transaction:
+    subjects = [action.subject, *([terms.columns["subject"]] if terms else [])]
+    with db.locking(*subjects) as transaction:
         action = ledger.current(transaction, action)
         if isinstance(decision, Withdraw):
             return _withdraw(transaction, action)

@@ -19,7 +19,7 @@ from handrail.approvals.settle import (
 )
 from handrail.checkpoints import clock
 from handrail.checkpoints.claims import new_holder
-from handrail.checkpoints.errors import Conflict, SetupError
+from handrail.checkpoints.errors import Conflict, Overtaken, SetupError
 from handrail.checkpoints.log import log_error
 from handrail.checkpoints.sql import Sql
 from handrail.prompts import say
@@ -28,6 +28,8 @@ from handrail.tools.definition import InvalidArguments
 from handrail.tools.executor import in_thread
 from handrail.tools.preview import changed_facts
 from handrail.tools.results import Code, Envelope
+
+_TRIES_BESIDE_OTHERS = 2
 
 
 def advance(host: Host, action: Action, wait: bool = True) -> Action:
@@ -67,17 +69,36 @@ def _execute(host: Host, action: Action) -> Action:
     try:
         _check_approval_stands(db, action)
         call = _call_for(host, action)
-        if not call.tool.transactional:
-            _check_facts(call, action)
-            return _send(call, action)
-        # The claim, the check, the effect and its record commit together or not at all.
-        with db.transaction() as transaction:
-            running = ledger.move(transaction, action, State.RUNNING)
-            inside = replace(call, context=replace(call.context, db=transaction))
-            _check_facts(inside, action)
-            return record(transaction, call, running, State.DONE, CallResult(inside.run()))
+        if call.tool.transactional:
+            return _commit(call, action)
+        _check_facts(call, action)
+        return _send(call, action)
     except CallFailed as failure:  # rolled back, or never started
         return not_done(db, call, action, failure)
+
+
+def _commit(call: ToolCall, action: Action) -> Action:
+    """A write to our own database. The check, the effect and its record commit together.
+
+    If another write changes what it read, all is undone and it starts again at the check. The last
+    try runs alone, so that nothing can overtake it.
+    """
+    db = call.toolbox.db
+
+    def within(transaction: Sql) -> Action:
+        if ledger.current(db, action) != action:
+            raise Conflict(f"{action.ref} has changed meanwhile.")
+        inside = replace(call, context=replace(call.context, db=transaction))
+        _check_facts(inside, action)
+        result = CallResult(inside.run())
+        running = ledger.move(transaction, action, State.RUNNING)
+        return record(transaction, call, running, State.DONE, result)
+
+    for _ in range(_TRIES_BESIDE_OTHERS):
+        with suppress(Overtaken), db.isolated(action.subject) as transaction:
+            return within(transaction)
+    with db.transaction() as transaction:
+        return within(transaction)
 
 
 def _send(call: ToolCall, action: Action) -> Action:
@@ -99,7 +120,7 @@ def _send(call: ToolCall, action: Action) -> Action:
             state = State.APPROVED
         elif result.envelope.code is not Code.UNAVAILABLE:
             state, result = _refusal(call, action, result)
-    with db.transaction() as transaction:
+    with db.locking(action.subject) as transaction:
         SENDING.release(transaction, {"id": action.id}, holder)
         return record_end(transaction, call, action, state, result)
 
@@ -131,9 +152,8 @@ def _call_for(host: Host, action: Action) -> ToolCall:
         raise stale(say(action.language, "why.tool_gone")) from None
     except SetupError as error:  # its file may be put back, or be on another worker
         log_error("agent_missing", error, True, request=action.ref)
-        failure = CallFailed(
-            Code.UNAVAILABLE, "agent_missing", "", say(action.language, "why.agent_missing")
-        )
+        why = say(action.language, "why.agent_missing")
+        failure = CallFailed(Code.UNAVAILABLE, "agent_missing", "", why)
         failure.never_sent = True
         raise failure from None
     return call

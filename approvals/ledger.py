@@ -2,6 +2,7 @@
 
 Every change is one compare-and-set on the state and revision that the caller read, with a row in
 `action_steps`. Unique indexes keep a subject to one open action, and to one action a turn.
+A transaction locks its action's subject, so requests for other subjects never wait for it.
 """
 
 import json
@@ -82,7 +83,7 @@ def steps(db: Sql, action: Action) -> list[Row]:
 
 
 def add(db: Sql, action: Action, **detail: Any) -> None:
-    with db.transaction() as transaction:
+    with db.locking(action.subject) as transaction:
         transaction.insert("actions", _columns(vars(action)))
         link(transaction, action, action.thread_id, action.trace_id)
         _log(transaction, action, "requested", action.requester, {"args": action.args, **detail})
@@ -115,7 +116,7 @@ def end(
     **changes: Any,
 ) -> Action:
     """Move it to a state that has a receipt, with a row in the audit log."""
-    with db.transaction() as transaction:
+    with db.locking(action.subject) as transaction:
         ended = move(transaction, action, to, actor, **changes)
         add_audit(transaction, action, **audited or {"reason": to.value})
     return ended
@@ -140,7 +141,7 @@ def amend(
     """The compare-and-set. Raises `Conflict` if the row is no longer as `action` shows it."""
     changed = replace(action, **changes)
     columns = _columns(changes)
-    with db.transaction() as transaction:
+    with db.locking(action.subject) as transaction:
         if not transaction.execute(
             f"UPDATE actions SET {', '.join(f'{column} = ?' for column in columns)}"
             " WHERE id = ? AND state = ? AND revision = ? AND votes = ?",

@@ -147,7 +147,7 @@ def _add(tools: GovernedTools, call: ToolCall, setting: CallSetting) -> Action:
         question=setting.question,
         evidence=list(setting.evidence),
     )
-    with tools.db.transaction() as transaction:
+    with tools.db.locking(action.subject) as transaction:
         if ledger.open_for(transaction, action.subject) or _asked_before(
             transaction, call, setting
         ):
@@ -173,7 +173,7 @@ def _ask_again(
                 setting.check_unattended()
         except CallFailed as failure:
             raise _with_standing_request(failure, action) from None
-    with host.db.transaction() as transaction:
+    with host.db.locking(action.subject) as transaction:
         if ledger.current(transaction, action).state is not action.state:
             raise Conflict(f"{action.ref} has changed meanwhile.")
         if action.state is State.APPROVED and action.args == call.args:

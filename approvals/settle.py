@@ -76,7 +76,7 @@ def record_end(db: Sql, call: ToolCall, action: Action, state: State, result: Ca
 
 def _postpone(db: Sql, call: ToolCall | None, action: Action, result: CallResult) -> Action:
     wait = min(FIRST_RETRY_SECONDS * 2 ** min(action.attempts, 10), LONGEST_RETRY_SECONDS)
-    with db.transaction() as transaction:
+    with db.locking(action.subject) as transaction:
         ledger.add_audit(
             transaction, action, **call.audit_columns(result) if call else {"reason": result.reason}
         )
@@ -139,7 +139,7 @@ def wait_for_late_end(call: ToolCall, action: Action, holder: str, running: Futu
                 state = State.APPROVED
             elif result.envelope.code is not Code.UNAVAILABLE:
                 state = State.FAILED
-        with db.transaction() as transaction:
+        with db.locking(action.subject) as transaction:
             SENDING.release(transaction, key, holder, running_until=clock.now(call.timeout + 1))
             record_end(transaction, call, action, state, result)
     except Exception as error:  # nobody waits for this thread
@@ -159,7 +159,7 @@ def _settle(
     result = CallResult(
         Envelope(Code.OK if happened else Code.NOT_RUN), "settled" if by else "reconciled", why
     )
-    with db.transaction() as transaction:
+    with db.locking(action.subject) as transaction:
         now = ledger.current(transaction, action)
         if by and not happened and _can_land(now):
             raise Conflict(_when_it_can_be_settled(now))

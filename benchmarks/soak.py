@@ -2,9 +2,10 @@
 
     python benchmarks/soak.py [--approvals 1000] [--faults 12] [--minutes 45]
 
-Needs what .ci/cluster installs. Each request has its own thread, and its approval goes to two
+Needs what .ci/cluster installs. Each request's approval goes to two
 workers at once. Meanwhile, in turn, a worker is killed, or PostgreSQL or Redis crashes and comes
-back. A further tenth of the requests is rejected or left waiting. Exits 1 on any violation.
+back. A further tenth of the requests is rejected or left waiting. A quarter of the writes go to
+another system, and a fifth of the threads are tasks with a second step. Exits 1 on any violation.
 """
 
 import argparse
@@ -23,7 +24,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import httpx
 from langgraph_sdk.errors import APIError
@@ -34,8 +35,9 @@ from handrail.approvals import ledger
 from handrail.approvals.action import Action
 from handrail.checkpoints.errors import StorageError
 from support import shop
-from support.cluster import Cluster, Worker, message, said
-from support.scripted_model import ScriptedModelServer
+from support.cluster import Cluster, Obedient, Worker, message, said
+from support.model import call
+from support.scripted_model import Reply, ScriptedModelServer
 
 T = TypeVar("T")
 
@@ -53,6 +55,24 @@ class Story:
     decision: str | None
     thread: str = field(default_factory=lambda: str(uuid.uuid4()))
     ref: str = ""
+    then: "Story | None" = None
+    """The task's next step, which the model asks for when this one has ended."""
+
+    @property
+    def steps(self) -> "list[Story]":
+        return [self, *(self.then.steps if self.then else [])]
+
+
+class Stepwise(Obedient):
+    """Told "TOOL ITEM, then TOOL ITEM", it makes each call when the one before has ended."""
+
+    def _next_reply(self, body: dict[str, Any]) -> Reply:
+        question = next(m["content"] for m in body["messages"] if m["role"] == "user")
+        called = str([m["tool_calls"] for m in body["messages"] if m.get("tool_calls")])
+        for tool, item in map(str.split, question.split(", then ")):
+            if f'"{item}"' not in called:
+                return Reply(tool_calls=[call(tool, item=item)])
+        return self.answer_with
 
 
 class Soak:
@@ -62,10 +82,12 @@ class Soak:
         self.faults: Counter[str] = Counter()
 
     def play(self, story: Story) -> None:
-        story.ref = self.until("ask", partial(self._ask, story))
-        if story.decision:
-            with ThreadPoolExecutor(2) as pool:
-                list(pool.map(partial(self._deliver, story), APPROVERS, self.cluster.workers))
+        self.until("ask", partial(self._ask, story))
+        for step in story.steps:
+            step.ref = self.until("go on", lambda _, step=step: self._request_for(step))
+            if step.decision:
+                with ThreadPoolExecutor(2) as pool:
+                    list(pool.map(partial(self._deliver, step), APPROVERS, self.cluster.workers))
 
     def break_things(self, playing: list[Future[None]], count: int) -> None:
         cluster = self.cluster
@@ -100,14 +122,19 @@ class Soak:
 
     def _ask(self, story: Story, worker: Worker) -> str:
         if not self.cluster.requests_of(story.thread):
-            sdk, question = worker.sdk("zhangsan"), message(f"{story.tool} {story.item}")
+            sdk = worker.sdk("zhangsan")
+            question = message(", then ".join(f"{s.tool} {s.item}" for s in story.steps))
             sdk.threads.create(thread_id=story.thread, if_exists="do_nothing")
             give_up_at = time.monotonic() + 60  # heartbeats keep a stream open that lost its end
             body = {"assistant_id": "shop", "input": question, "on_disconnect": "continue"}
             path = f"/threads/{story.thread}/runs/stream"
             with worker.http("zhangsan").stream("POST", path, json=body) as response:
                 any(time.monotonic() > give_up_at for _ in response.iter_lines())
-        return next((action.id for action in self.cluster.requests_of(story.thread)), "")
+        return self._request_for(story)
+
+    def _request_for(self, story: Story) -> str:
+        asked = self.cluster.requests_of(story.thread)
+        return next((action.id for action in asked if action.args["item"] == story.item), "")
 
     def _deliver(self, story: Story, approver: str, first: Worker) -> None:
         def send(worker: Worker) -> bool:
@@ -128,7 +155,7 @@ def judge(soak: Soak, stories: list[Story]) -> tuple[Counter[str], dict[str, lis
     violations: dict[str, list[str]] = {
         name: [] for name in ("lost", "doubled", "unapproved", "misreported", "not one receipt")
     }
-    for story in stories:
+    for story in (step for task in stories for step in task.steps):
         effects, state = here[story.item] + elsewhere[story.item], actions[story.ref].state
         outcomes[f"{story.decision or 'no decision'}, {story.tool}: {state}"] += 1
         [texts] = soak.until("read", lambda worker, story=story: [said(worker, story.thread)])
@@ -159,12 +186,15 @@ def main() -> None:
         Story(f"item{number}", "buy_here" if number % 4 else "buy_tracked", decision)
         for number, decision in enumerate(decisions)
     ]
+    for story in stories[::5]:
+        if story.decision:
+            story.then = Story(f"{story.item}b", story.tool, "approve", story.thread)
     folder = Path(tempfile.mkdtemp(prefix="handrail-soak-"))
     print(f"The workers' logs are in {folder}", file=sys.stderr)
     with ScriptedModelServer(0) as model:
         threading.Thread(target=model.serve_forever, daemon=True).start()
         with Cluster(folder, model, durable=True, **NO_RATE_LIMITS) as cluster:
-            cluster.model.conversation.keep_log = False
+            model.conversations[cluster.model.url.split("/")[-2]] = Stepwise([], keep_log=False)
             for worker, user in itertools.product(cluster.workers, ["zhangsan", *APPROVERS]):
                 worker.http(user), worker.sdk(user)  # made now, as threads would race to
             soak, started = Soak(cluster, options.minutes), time.monotonic()

@@ -37,7 +37,8 @@ NOT_CALLS = ("may_not_decide", "rejected", "withdrawn", "expired", "restored", "
 
 
 def add(db: Sql, entry: Entry) -> None:
-    db.insert("audit", {**vars(entry), "status": str(entry.status)})
+    with db.locking() as transaction:
+        transaction.insert("audit", {**vars(entry), "status": str(entry.status)})
 
 
 def add_decision(db: Sql, person: Person, kind: str, ticket: Row, decision: str) -> None:

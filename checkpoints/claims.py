@@ -35,7 +35,7 @@ class Claim:
 
     def take(self, db: Sql, key: Row, holder: str, seconds: float) -> bool:
         """False if someone else holds the row, or if there is no such row."""
-        with db.transaction() as transaction:
+        with db.locking(f"{self.table} {key}") as transaction:
             row = transaction.row(
                 f"SELECT {self.holder}, {self.until} FROM {self.table} WHERE {_equal(key)}",
                 *key.values(),
@@ -56,7 +56,8 @@ class Claim:
 
     def _set(self, db: Sql, key: Row, columns: Row) -> bool:
         sql = f"UPDATE {self.table} SET {_equal(columns, ', ')} WHERE {_equal(key)}"
-        return bool(db.execute(sql, *columns.values(), *key.values()))
+        with db.locking() as transaction:
+            return bool(transaction.execute(sql, *columns.values(), *key.values()))
 
 
 def new_holder() -> str:

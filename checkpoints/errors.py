@@ -29,6 +29,10 @@ class StorageError(HandrailError):
     """The database is full, locked, damaged or out of reach."""
 
 
+class Overtaken(StorageError):
+    """An isolated transaction met another's changes and was rolled back. It can be tried again."""
+
+
 class NewerDatabase(StorageError):
     def __init__(self, tables: str, unknown_migrations: set[str]) -> None:
         super().__init__(

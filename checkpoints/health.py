@@ -68,7 +68,7 @@ def catch_up(db: Sql, zone: tzinfo, seconds: float = float("inf")) -> bool:
     while _is_behind(db):
         if time.monotonic() > give_up_at:
             return False
-        with db.transaction() as transaction:
+        with db.locking("health") as transaction:
             tally = _Tally(zone)
             _count_log(transaction, tally, "audit", _NEW_CALLS, _of_call)
             _count_log(transaction, tally, "action_steps", _NEW_STEPS, _of_step)
@@ -134,10 +134,11 @@ class _Tally:
         )
 
 
-_NEW_CALLS = "SELECT * FROM audit WHERE id > ? ORDER BY id LIMIT ?"
+_NEW_CALLS = "SELECT * FROM audit WHERE id > ? AND id <= ? ORDER BY id LIMIT ?"
 _NEW_STEPS = (
     "SELECT step.id, step.tenant, at, step, actor, created_at FROM action_steps step"
-    " LEFT JOIN actions ON actions.id = action_id WHERE step.id > ? ORDER BY step.id LIMIT ?"
+    " LEFT JOIN actions ON actions.id = action_id"
+    " WHERE step.id > ? AND step.id <= ? ORDER BY step.id LIMIT ?"
 )
 
 
@@ -155,7 +156,7 @@ def _is_behind(db: Sql) -> bool:
 def _count_log(
     db: Sql, tally: _Tally, source: str, query: str, counts: Callable[[Row], Iterator[Count]]
 ) -> None:
-    rows = db.rows(query, _place(db, source), BATCH_ROWS)
+    rows = db.rows(query, _place(db, source), db.last_id(source), BATCH_ROWS)
     for row in rows:
         tally.add(row["tenant"], row["at"], list(counts(row)))
     if rows:
@@ -170,8 +171,12 @@ def _count_turns(db: Sql, tally: _Tally) -> None:
         tally.add(turn["tenant"], turn["started_at"], json.loads(turn["counted"] or "[]"), -1)
         tally.add(turn["tenant"], turn["started_at"], counts)
         db.execute(
-            "UPDATE turns SET uncounted = 0, counted = ? WHERE trace_id = ?",
+            # It stays uncounted if it has gone on since it was read.
+            "UPDATE turns SET counted = ?, uncounted ="
+            " CASE WHEN events = ? AND status = ? THEN 0 ELSE 1 END WHERE trace_id = ?",
             to_json(counts),
+            turn["events"],
+            turn["status"],
             turn["trace_id"],
         )
 

@@ -1,13 +1,19 @@
-"""Storage in PostgreSQL, shared by machines. Like SQLite, it has one writer at a time."""
+"""Storage in PostgreSQL, shared by machines.
 
+Turns and requests lock only their own thread or subject, so they run side by side. A plain
+`transaction`, such as an import's, runs alone as on SQLite: it shuts a gate that all others share.
+"""
+
+import hashlib
 import logging
+import re
 import threading
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from typing import Any
 
-from handrail.checkpoints.errors import NewerDatabase, SetupError, StorageError
+from handrail.checkpoints.errors import NewerDatabase, Overtaken, SetupError, StorageError
 from handrail.checkpoints.sql import Database, Row, Sql, Tables, statements
 
 try:
@@ -25,22 +31,28 @@ except ImportError:
     ) from None
 
 Connection = psycopg.Connection[Row]
+_Read = tuple[str, Sequence[Any], list[Row]]
 
 # With no handler, its notes on reconnecting would be printed among a command's output.
 logging.getLogger("psycopg").addHandler(logging.NullHandler())
 
 BUSY_SECONDS = 60
 RECONNECT_SECONDS = 30
-POOL_SIZE = 10
+READERS, WRITERS, TOOL_WRITERS = 3, 5, 16
 
-_WRITER_LOCK = int.from_bytes(b"handrail")
-# What is read after the lock must include the last writer's commit, so the level is named. The
-# timeouts free the lock from a machine that lost power, or a process that froze.
+_GATE, _CONFIRMING = int.from_bytes(b"handrail"), int.from_bytes(b"confirms")
+# What is read after a lock must include its last holder's commit, so the level is named. The
+# timeouts free the locks of a machine that lost power, or of a process that froze.
 _BEGIN = f"""
 BEGIN ISOLATION LEVEL READ COMMITTED;
 SET LOCAL lock_timeout = '{BUSY_SECONDS}s';
-SET LOCAL idle_in_transaction_session_timeout = '10min';
-SELECT pg_advisory_xact_lock({_WRITER_LOCK})
+SET LOCAL idle_in_transaction_session_timeout = '10min'
+"""
+_WRITES = re.compile(r"\s*(INSERT|UPDATE|DELETE)\b", re.IGNORECASE)
+_WRITING_TO = """
+SELECT virtualtransaction FROM pg_locks
+WHERE relation = ?::regclass AND mode = 'RowExclusiveLock' AND granted AND pid <> pg_backend_pid()
+AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
 """
 _KEEP_ALIVE = """
 SET tcp_keepalives_idle = 10; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 3
@@ -86,6 +98,8 @@ class Address:
     def faults(self) -> Iterator[None]:
         try:
             yield
+        except psycopg.errors.DeadlockDetected as error:
+            raise Overtaken("Another write was in the way. Try again.") from error
         except _OPERATORS_FAULTS as error:
             cause = str(error).partition("\n")[0].rpartition(" failed: ")[2].rstrip(".")
             if isinstance(error, PoolTimeout):
@@ -106,13 +120,14 @@ class PostgresDatabase(Database):
             if connection.info.parameter_status("server_encoding") != "UTF8":
                 raise SetupError(f"Create {self.address.name} with ENCODING 'UTF8'.")
         # Writers queue here first, so that those who wait hold none of the pool's connections.
-        self._writer = threading.Lock()
+        self._writers = threading.Semaphore(WRITERS)
+        self._tool_writers = threading.Semaphore(TOOL_WRITERS)
         self._pool: ConnectionPool[Connection] = ConnectionPool(
             # Bound by the client, a value needs no declared type, as in SQLite.
             kwargs=self.address.options
             | {"autocommit": True, "row_factory": dict_row, "cursor_factory": psycopg.ClientCursor},
             min_size=1,
-            max_size=POOL_SIZE,
+            max_size=READERS + WRITERS + TOOL_WRITERS,
             configure=_configure,
             check=self._check,
             reconnect_timeout=2,  # `_borrow` asks again, so the pool never backs off for long
@@ -123,15 +138,43 @@ class PostgresDatabase(Database):
         with self._connection() as connection:
             return _run(connection, sql, values)
 
+    def transaction(self) -> AbstractContextManager["_Transaction"]:
+        return self._transaction(self._writers, f"{_BEGIN}; SELECT pg_advisory_xact_lock({_GATE})")
+
+    def locking(self, *names: str) -> AbstractContextManager[Sql]:
+        return self._transaction(self._writers, _begin_locking(names))
+
     @contextmanager
-    def transaction(self) -> Iterator["_Transaction"]:
-        if not self._writer.acquire(timeout=BUSY_SECONDS):
+    def isolated(self, name: str) -> Iterator[Sql]:
+        """Before the commit, the tool's reads are made again from outside, and must be the same.
+
+        PostgreSQL's SERIALIZABLE tracks reads by index page, so there neighbouring records clash.
+        """
+        with self._transaction(self._tool_writers, _begin_locking([name])) as transaction:
+            reads = transaction.reads = []
+            try:
+                yield transaction
+            finally:
+                if transaction.was_deadlocked:  # whatever the tool made of it
+                    raise Overtaken("It was in a deadlock with another write.")
+            if reads:
+                with self._connection() as outside:
+                    # Else two tools could each confirm what the other is about to change.
+                    transaction.execute(f"SELECT pg_advisory_xact_lock({_CONFIRMING})")
+                    _confirm(outside, reads)
+
+    def last_id(self, table: str) -> int:
+        return _last_id(self, table)
+
+    @contextmanager
+    def _transaction(self, slots: threading.Semaphore, begin: str) -> Iterator["_Transaction"]:
+        if not slots.acquire(timeout=BUSY_SECONDS):
             raise StorageError(f"Can't use {self.address.name}: locked for {BUSY_SECONDS} seconds.")
         try:
             with self._connection() as connection:
                 transaction = _Transaction(connection, self.address)
                 try:
-                    connection.execute(_BEGIN)
+                    connection.execute(begin)
                     yield transaction
                     transaction.revoke()
                     if connection.info.transaction_status is not TransactionStatus.INTRANS:
@@ -149,7 +192,7 @@ class PostgresDatabase(Database):
                     with suppress(psycopg.Error):  # a lost connection has rolled back already
                         connection.rollback()
         finally:
-            self._writer.release()
+            slots.release()
 
     def migrate(self, tables: Tables) -> None:
         if not _missing(self, tables):
@@ -201,16 +244,31 @@ class _Transaction(Sql):
         self.connection = connection
         self._address = address
         self._open = True
+        self.was_deadlocked = False
+        self.reads: list[_Read] | None = None
+        """If set, it collects the reads up to the first write. Later ones may show that write."""
         self._in_use = threading.Lock()
 
     def run(self, sql: str, values: Sequence[Any]) -> tuple[list[Row], int]:
         with self._in_use, self._address.faults():
             if not self._open:
                 raise StorageError("This transaction has ended.")
-            return _run(self.connection, sql, values)
+            try:
+                rows, count = _run(self.connection, sql, values)
+            except psycopg.errors.DeadlockDetected:
+                self.was_deadlocked = True
+                raise
+            if _WRITES.match(sql):
+                self.reads = None
+            elif self.reads is not None:
+                self.reads.append((sql, values, [dict(row) for row in rows]))
+            return rows, count
 
     def transaction(self) -> nullcontext[Sql]:
         return nullcontext(self)
+
+    def last_id(self, table: str) -> int:
+        return _last_id(self, table)
 
     def revoke(self) -> None:
         self._open = False
@@ -218,6 +276,36 @@ class _Transaction(Sql):
             with suppress(psycopg.Error):
                 self.connection.cancel_safe(timeout=5)
         self._in_use.release()
+
+
+def _begin_locking(names: Sequence[str]) -> str:
+    """All take their locks in one order, so that none waits for one that waits for it."""
+    keys = sorted(int.from_bytes(hashlib.sha256(name.encode()).digest()[:7]) for name in names)
+    locks = "".join(f", pg_advisory_xact_lock({key})" for key in keys)
+    return f"{_BEGIN}; SELECT pg_advisory_xact_lock_shared({_GATE}){locks}"
+
+
+def _confirm(connection: Connection, reads: Sequence[_Read]) -> None:
+    connection.execute("BEGIN READ ONLY")  # a SELECT may have effects, which must not be repeated
+    try:
+        if any(_run(connection, sql, values)[0] != rows for sql, values, rows in reads):
+            raise Overtaken("Another write has changed what it read.")
+    except psycopg.Error as error:
+        raise Overtaken("Its reads can't be made again.") from error
+    finally:
+        connection.rollback()
+
+
+def _last_id(db: Sql, table: str) -> int:
+    """Ids commit out of order, so it waits for those who were writing when it read the highest."""
+    highest = int(db.value(f"SELECT MAX(id) FROM {table}") or 0)
+    writers, give_up_at = db.rows(_WRITING_TO, table), time.monotonic() + BUSY_SECONDS
+    while writers:
+        if time.monotonic() > give_up_at:
+            raise StorageError(f"A write to {table} has not ended in {BUSY_SECONDS} seconds.")
+        time.sleep(0.01)
+        writers = [writer for writer in db.rows(_WRITING_TO, table) if writer in writers]
+    return highest
 
 
 def _configure(connection: Connection) -> None:

@@ -32,6 +32,17 @@ class Sql(ABC):
     def transaction(self) -> AbstractContextManager["Sql"]:
         """All or nothing, and one writer at a time. Inside a transaction, it joins that one."""
 
+    def locking(self, *names: str) -> AbstractContextManager["Sql"]:
+        """A transaction that need only wait for those with a name in common, and for `transaction`.
+
+        On PostgreSQL others commit meanwhile, so it names whatever it reads in order to write.
+        """
+        return self.transaction()
+
+    def last_id(self, table: str) -> int:
+        """Up to this id, a table that only grows has every row that it will ever have."""
+        return int(self.value(f"SELECT MAX(id) FROM {table}") or 0)
+
     def rows(self, sql: str, *values: Any) -> list[Row]:
         return self.run(sql, values)[0]
 
@@ -54,12 +65,19 @@ class Sql(ABC):
 
 
 class Database(Sql):
-    def bookkeeping(self) -> AbstractContextManager[Sql]:
-        """A transaction for what a power cut may cost: a lease, a timeline, a receipt's delivery.
+    def isolated(self, name: str) -> AbstractContextManager[Sql]:
+        """`locking` for a tool, which can't name what it reads.
+
+        It commits only if what it read before its first write still holds, or raises `Overtaken`.
+        """
+        return self.transaction()
+
+    def bookkeeping(self, *names: str) -> AbstractContextManager[Sql]:
+        """`locking` for what a power cut may cost: a lease, a timeline, a receipt's delivery.
 
         It may skip the wait for the disk, so it never holds an action's step or an audit row.
         """
-        return self.transaction()
+        return self.locking(*names)
 
     @abstractmethod
     def migrate(self, tables: Tables) -> None:

@@ -36,7 +36,7 @@ class SqliteDatabase(Database):
     def transaction(self) -> AbstractContextManager["_Transaction"]:
         return self._transaction(synchronous="FULL")
 
-    def bookkeeping(self) -> AbstractContextManager[Sql]:
+    def bookkeeping(self, *names: str) -> AbstractContextManager[Sql]:
         return self._transaction(synchronous="NORMAL")
 
     @contextmanager

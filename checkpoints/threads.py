@@ -31,8 +31,10 @@ def bind(db: Sql, thread_id: str, caller: Person, agent: str) -> Thread:
     """The thread as stored. A new one becomes the caller's for good."""
     while (thread := get(db, thread_id)) is None:
         new = Thread(thread_id, caller.tenant, caller.user_id, agent)
-        if db.insert("threads", {**vars(new), "updated_at": clock.now()}, "ON CONFLICT DO NOTHING"):
-            return new
+        row = {**vars(new), "updated_at": clock.now()}
+        with db.locking() as transaction:
+            if transaction.insert("threads", row, "ON CONFLICT DO NOTHING"):
+                return new
     return thread
 
 

@@ -34,7 +34,7 @@ def record(
 
     A client can edit the trace id in a thread's state, so one from another thread does nothing.
     """
-    with db.transaction() as transaction:
+    with db.locking(thread_id) as transaction:
         if turn := get(transaction, thread_id, trace_id):
             columns = {
                 **ending,

@@ -64,7 +64,7 @@ class Lease:
 
     def _take(self) -> bool:
         thread_id = self._run.thread.id
-        with self._lock, self._db.bookkeeping() as transaction:
+        with self._lock, self._db.bookkeeping(self._run.thread.id) as transaction:
             self._holder = new_holder()
             if self._is_over or not LEASE.take(transaction, self._key, self._holder, LEASE_SECONDS):
                 if threads.get(transaction, thread_id) is None:
@@ -74,7 +74,7 @@ class Lease:
             return True
 
     def _renew(self) -> bool:
-        with self._db.bookkeeping() as transaction:
+        with self._db.bookkeeping(self._run.thread.id) as transaction:
             return LEASE.renew(transaction, self._key, self._holder, LEASE_SECONDS)
 
     async def _keep_renewing(self) -> None:
@@ -84,7 +84,7 @@ class Lease:
                 await off_loop(self._renew)
 
     def _release(self) -> None:
-        with self._lock, self._db.bookkeeping() as transaction:
+        with self._lock, self._db.bookkeeping(self._run.thread.id) as transaction:
             self._is_over = True
             if LEASE.release(transaction, self._key, self._holder, updated_at=clock.now()):
                 for journal, is_saved in self.journals:

@@ -65,7 +65,7 @@ def _may_go_on(turn: Row, ended: Sequence[Action]) -> bool:
 def go_on(task: Task, last: Turn, run: Run) -> Turn:
     """The task's turn, with a fresh budget."""
     services, offered = run.services, last.offered
-    with services.db.transaction() as transaction:
+    with services.db.locking(run.thread.id) as transaction:
         for action in task.actions:
             ledger.link(transaction, action, run.thread.id, task.trace_id)
     language: str = last.language

@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 
 from handrail.checkpoints import audit
 from handrail.checkpoints.audit import Status
+from handrail.checkpoints.errors import Overtaken
 from handrail.checkpoints.log import log_error, logger
 from handrail.prompts import say, tell_model
 from handrail.tools.arguments import Schema, read_arguments
@@ -119,6 +120,8 @@ class ToolCall:
         language = self.context.language
         try:
             yield
+        except Overtaken:  # no fault of the tool's: its transaction starts again
+            raise
         except Denied as denial:
             advice = tell_model("call.denied", message=denial)
             words = in_language(denial.message, language)

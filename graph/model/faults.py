@@ -22,7 +22,7 @@ _FILTERED = _any_of(
     r"content exists risk",  # DeepSeek
     r"code\W{1,9}1301\b|unsafe or sensitive|不安全或敏感",  # GLM
     r"considered high risk",  # Kimi
-    r"requires moderation|input was flagged",  # OpenRouter
+    r"input was flagged",  # OpenRouter
 )
 _UNPAID = _any_of(
     r"billing_(hard_limit|not_active)",  # OpenAI

@@ -37,7 +37,7 @@ def intake(state: State, turn: Turn, run: Run) -> Step:
 def _begin(trace_id: str, question: str, last: Turn, run: Run) -> Turn:
     """The turn is recorded at once, so that even a kill leaves a trace of it."""
     version = run.services.agent.versioned_prompt.version
-    with run.services.db.bookkeeping() as transaction:
+    with run.services.db.bookkeeping(run.thread.id) as transaction:
         turns.begin(transaction, run.thread, trace_id, question, version)
     language = run.options.language or language_of(question, last.language)
     was_cut_short = last.went_on and last.status == "running"

@@ -26,7 +26,8 @@ def test_both_languages_have_every_sentence_with_the_same_blanks():
 
 
 def test_every_way_to_stop_has_its_sentence():
-    wanted = {f"stop.{stop}" for stop in Stop} - {"stop.answered", "stop.awaiting_approval"}
+    no_failure = {Stop.ANSWERED, Stop.AWAITING_APPROVAL, Stop.AWAITING_SYSTEM}
+    wanted = {f"stop.{stop}" for stop in set(Stop) - no_failure}
     assert wanted <= sentences("en").keys()
 
 
