@@ -10,7 +10,7 @@ from handrail.approvals.action import Action, State
 from handrail.approvals.host import Host
 from handrail.approvals.policy import may_decide, standing_votes
 from handrail.approvals.propose import Terms, revise, terms_of
-from handrail.checkpoints import audit, clock
+from handrail.checkpoints import audit, clock, spans
 from handrail.checkpoints.errors import Conflict, InputError, NotAllowed, NotFound
 from handrail.checkpoints.people import Person
 from handrail.checkpoints.sql import Row, Sql
@@ -58,8 +58,23 @@ def decide(host: Host, person: Person, ref: str, decision: Decision) -> Action:
 
     Rejecting and withdrawing need neither the agent's code nor its policy.
     """
+    action = find(host.db, person, ref)
+    about = {
+        "handrail.request": action.id,
+        "handrail.decision": type(decision).__name__.lower(),
+        "handrail.trace_id": action.trace_id,
+        "gen_ai.tool.name": action.tool,
+    }
+    with spans.span(f"decide {action.tool}", about) as span:
+        if span.is_recording():
+            spans.link(span, ledger.steps(host.db, action)[0]["detail"])
+        decided = _decide(host, person, action, ref, decision)
+        span.set_attribute("handrail.state", decided.state.value)
+        return decided
+
+
+def _decide(host: Host, person: Person, action: Action, ref: str, decision: Decision) -> Action:
     db = host.db
-    action = find(db, person, ref)
     _check_right(db, person, action, decision)
     if action.overdue:
         with suppress(Conflict):

@@ -12,7 +12,7 @@ from handrail.approvals.action import Action, State, id_in
 from handrail.approvals.host import GovernedTools, Host
 from handrail.approvals.policy import Policy, PolicyError
 from handrail.approvals.receipts import result_for_model
-from handrail.checkpoints import clock
+from handrail.checkpoints import clock, spans
 from handrail.checkpoints.errors import Conflict
 from handrail.checkpoints.log import logger
 from handrail.checkpoints.sql import Row, Sql, to_json
@@ -152,7 +152,7 @@ def _add(tools: GovernedTools, call: ToolCall, setting: CallSetting) -> Action:
             transaction, call, setting
         ):
             raise Conflict("Another run has just asked for the same.")
-        ledger.add(transaction, action, **terms.detail)
+        ledger.add(transaction, action, **terms.detail, **spans.stored_place())
         return _let_through(transaction, action, setting) if terms.is_unattended else action
 
 

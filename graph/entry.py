@@ -16,7 +16,9 @@ from langchain_core.runnables import RunnableConfig
 from langgraph.checkpoint.base import BaseCheckpointSaver
 from langgraph.graph.state import CompiledStateGraph
 from langgraph.types import StateSnapshot
+from opentelemetry.trace import Span
 
+from handrail.checkpoints import spans
 from handrail.checkpoints.errors import HandrailError
 from handrail.checkpoints.histories import LastRead, RememberingSaver
 from handrail.graph.auth import authorize
@@ -25,7 +27,7 @@ from handrail.graph.lease import Lease, LeasedSaver
 from handrail.graph.limits import Stop
 from handrail.graph.run import Run, Unfinished
 from handrail.graph.services import Services
-from handrail.graph.state import Input, Options, Output, State
+from handrail.graph.state import Input, Options, Output, State, Turn
 from handrail.graph.step import RunContext, turn_in
 from handrail.graph.streaming import AnswerStream
 from handrail.graph.wiring import wire
@@ -130,7 +132,8 @@ class _LeasedGraph:
     async def _steps(
         self, run: Run, journal: Journal, input: Any, options: dict[str, Any]
     ) -> AsyncGenerator[Any]:
-        options = {**options, "context": RunContext(run, journal)}
+        span = _start_span(run)
+        options = {**options, "context": RunContext(run, journal, span)}
         if self._saves:
             # One checkpoint a run is enough, as the ledger holds what a crash must not lose.
             options["durability"] = options.get("durability") or "exit"
@@ -143,6 +146,26 @@ class _LeasedGraph:
             is_saved = True
         finally:
             self._lease.journals.append((journal, is_saved))
+            _end_span(span, journal.last if is_saved else None)
+
+
+def _start_span(run: Run) -> Span:
+    """It is current only inside nodes, as a generator would leak it to whoever reads the stream."""
+    about = {
+        "gen_ai.operation.name": "invoke_agent",
+        "gen_ai.agent.name": run.thread.agent,
+        "gen_ai.conversation.id": run.thread.id,
+    }
+    return spans.tracer.start_span(f"invoke_agent {run.thread.agent}", attributes=about)
+
+
+def _end_span(span: Span, turn: Turn | None) -> None:
+    stop = (turn.stop_reason or Stop.AWAITING_APPROVAL) if turn else Stop.INTERRUPTED
+    span.set_attribute("handrail.stop_reason", stop.value)
+    span.set_attribute("handrail.trace_id", turn.trace_id if turn else "")
+    if turn is None or turn.status == "fallback":
+        spans.mark_failed(span, stop.value)
+    span.end()
 
 
 def build_graph(

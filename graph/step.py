@@ -10,6 +10,7 @@ from langchain_core.messages import AIMessage
 from langgraph.errors import GraphBubbleUp
 from langgraph.runtime import Runtime
 from langgraph.types import Command
+from opentelemetry.trace import Span, use_span
 from pydantic import ValidationError
 
 from handrail.checkpoints.errors import HandrailError
@@ -30,6 +31,7 @@ Router = Callable[[Turn], str]
 class RunContext:
     run: Run
     journal: Journal
+    span: Span
 
 
 class GraphNode(Protocol):
@@ -40,10 +42,12 @@ def as_graph_node(node: Node, router: Router) -> GraphNode:
     blocks = not inspect.iscoroutinefunction(node)
 
     async def run_node(state: State, runtime: Runtime[RunContext]) -> Command[Any]:
-        run, turn, started = runtime.context.run, turn_in(state), time.monotonic()
+        run, span = runtime.context.run, runtime.context.span
+        turn, started = turn_in(state), time.monotonic()
         try:
-            running = off_loop(node, state, turn, run) if blocks else node(state, turn, run)
-            step = await cast(Awaitable[Step], running)
+            with use_span(span, record_exception=False, set_status_on_exception=False):
+                running = off_loop(node, state, turn, run) if blocks else node(state, turn, run)
+                step = await cast(Awaitable[Step], running)
         except GraphBubbleUp:  # the pause
             raise
         except Exception as error:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, TypeVar
 
-from handrail.checkpoints import audit
+from handrail.checkpoints import audit, spans
 from handrail.checkpoints.audit import Status
 from handrail.checkpoints.errors import Overtaken
 from handrail.checkpoints.log import log_error, logger
@@ -53,6 +53,7 @@ class CallFailed(Exception):
 
     def __init__(self, code: Code, reason: str, for_model: str, for_person: str = "") -> None:
         super().__init__(reason)
+        self.kind = reason
         self.result = CallResult(Envelope(code, None, for_model), reason, for_person)
 
 
@@ -75,7 +76,17 @@ class ToolCall:
         return result
 
     def run(self) -> Envelope:
-        return self.run_hook(self.tool.function, Envelope.of)
+        about = {
+            "gen_ai.operation.name": "execute_tool",
+            "gen_ai.tool.name": self.tool.name,
+            "gen_ai.tool.type": "function",
+            "handrail.trace_id": self.context.trace_id,
+        }
+        with spans.span(f"execute_tool {self.tool.name}", about) as span:
+            spans.add_text(span, "gen_ai.tool.call.arguments", self.args)
+            envelope = self.run_hook(self.tool.function, Envelope.of)
+            spans.add_text(span, "gen_ai.tool.call.result", envelope.data)
+            return envelope
 
     def preview(self) -> dict[str, Any]:
         """Without the approved facts, so that it says the same whenever the record is the same."""

@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 from handrail.checkpoints.errors import SetupError
 from handrail.graph.model.exchange import ChatModel, Reply, Request
 from handrail.graph.model.quirks import Quirks
+from handrail.graph.model.spans import complete_in_span
 from handrail.settings import Settings, is_local
 from handrail.tools.executor import off_loop
 
@@ -46,7 +47,13 @@ class LazyModel:
         await (await self._loaded()).prepare()
 
     async def complete(self, request: Request) -> Reply:
-        return await (await self._loaded()).complete(request)
+        return await complete_in_span(await self._loaded(), request, *self._provider_and_name())
+
+    def _provider_and_name(self) -> tuple[str, str]:
+        if not isinstance(chosen := self._chosen, str):
+            name = getattr(chosen, "model_name", None) or getattr(chosen, "model", None)
+            return type(chosen).__name__, str(name or "unknown")
+        return "llama.cpp" if is_local(chosen) else self._settings.profile.name, chosen
 
     async def _loaded(self) -> ChatModel:
         if self._model is None:

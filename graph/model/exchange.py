@@ -62,7 +62,7 @@ class ModelFailure(Exception):
 
     def __init__(self, fault: Fault, detail: str, retry_after: float | None = None) -> None:
         super().__init__(detail)
-        self.fault = fault
+        self.fault, self.kind = fault, fault.value
         self.retry_after = retry_after
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from handrail.checkpoints import spans
 from handrail.graph.attachments import keeping_attachments
 from handrail.graph.checks.answers import Objection, judge_answer
 from handrail.graph.checks.context import CheckContext
@@ -36,7 +37,10 @@ def guardrail(state: State, turn: Turn, run: Run) -> Step:
     elif not text:
         verdict = Objection(Stop.EMPTY_REPLY)
     else:
-        verdict = _answer(context, text)
+        with spans.span("guard", {"handrail.trace_id": turn.trace_id}) as span:
+            verdict = _answer(context, text)
+            found = verdict.reason.value if isinstance(verdict, Objection) else "passed"
+            span.set_attribute("handrail.verdict", found)
     if isinstance(verdict, Step):
         return keeping_attachments(verdict, state, history)
 

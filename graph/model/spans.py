@@ -1,0 +1,45 @@
+"""A model request as an OpenTelemetry span, by the GenAI conventions."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from opentelemetry.trace import SpanKind
+
+from handrail.checkpoints import spans
+from handrail.graph.model.exchange import ChatModel, Reply, Request, WireMessage
+
+
+async def complete_in_span(model: ChatModel, request: Request, provider: str, name: str) -> Reply:
+    about = {
+        "gen_ai.operation.name": "chat",
+        "gen_ai.provider.name": provider,
+        "gen_ai.request.model": name,
+    }
+    with spans.span(f"chat {name}", about, kind=SpanKind.CLIENT) as span:
+        spans.add_text(span, "gen_ai.input.messages", list(map(_sent, request.messages)))
+        reply = await model.complete(request)
+        ending = "length" if reply.cut_off else "tool_call" if reply.calls else "stop"
+        span.set_attributes(
+            {
+                "gen_ai.response.finish_reasons": [ending],
+                "gen_ai.usage.input_tokens": reply.input_tokens,
+                "gen_ai.usage.output_tokens": reply.output_tokens,
+            }
+        )
+        calls = [{"name": call.name, "arguments": call.arguments} for call in reply.calls]
+        said = {"role": "assistant", "parts": _parts(reply.content, calls), "finish_reason": ending}
+        spans.add_text(span, "gen_ai.output.messages", [said])
+        return reply
+
+
+def _sent(message: WireMessage) -> dict[str, Any]:
+    if message["role"] == "tool":
+        response = {"id": message["tool_call_id"], "response": message["content"]}
+        return {"role": "tool", "parts": [{"type": "tool_call_response", **response}]}
+    calls = [{"id": call["id"], **call["function"]} for call in message.get("tool_calls", ())]
+    return {"role": message["role"], "parts": _parts(message["content"], calls)}
+
+
+def _parts(text: object, calls: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
+    said = [{"type": "text", "content": text}] if text else []
+    return [*said, *({"type": "tool_call", **call} for call in calls)]
