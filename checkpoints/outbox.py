@@ -2,6 +2,7 @@
 endpoint takes it. So it arrives at least once: twice, if we crash just after sending it."""
 
 import json
+import time
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -10,6 +11,7 @@ from typing import Any
 from handrail.checkpoints import clock
 from handrail.checkpoints.claims import Claim, new_holder
 from handrail.checkpoints.errors import HandrailError
+from handrail.checkpoints.log import logger
 from handrail.checkpoints.sql import Row, Sql, Tables, to_json
 
 _OUTBOX = """
@@ -26,11 +28,14 @@ CREATE TABLE announced (
 )
 """
 OUTBOX_TABLES = Tables("outbox", {"001_outbox": _OUTBOX})
+ALL_TENANTS = ""
 
 _LONGEST_WAIT_SECONDS = 300
 _SENDING = Claim("outbox", holder="sender", until="due_at")
 _CLAIM_SECONDS = 120  # after which a sender on another machine is taken for dead
 _DESTINATIONS_AT_ONCE = 32
+_FAILING_AFTER_ATTEMPTS = 3
+_LONGEST_SLEEP_SECONDS = 2
 _MAKE_DUE = "UPDATE outbox SET due_at = created_at WHERE sender IS NULL"
 
 
@@ -41,6 +46,35 @@ class Message:
     destination: str
     payload: dict[str, Any]
     attempts: int
+
+
+class TooSoon(HandrailError):
+    """The endpoint takes no message for so many seconds, so all of its messages wait."""
+
+    def __init__(self, sentence: str, seconds: float, *, was_tried: bool = True) -> None:
+        super().__init__(sentence)
+        self.seconds, self.was_tried = seconds, was_tried
+
+
+@dataclass(frozen=True)
+class Rate:
+    """At most `messages` in any `seconds`. It is counted in the database, for all processes."""
+
+    messages: int
+    seconds: float
+
+    def spend(self, db: Sql, endpoint: str) -> None:
+        """Count one message. It sleeps through a short wait; a long one raises `TooSoon`."""
+        subject = f"sent to {endpoint}"
+        with db.transaction() as transaction:
+            sent_at = json.loads(announced_up_to(transaction, ALL_TENANTS, subject) or "[]")
+            sent_at, now = sent_at[-self.messages :], time.time()
+            wait = max(sent_at[0] + self.seconds - now, 0) if len(sent_at) == self.messages else 0
+            if wait > _LONGEST_SLEEP_SECONDS:
+                sentence = f"Its rate limit is used up for the next {wait:.0f} s."
+                raise TooSoon(sentence, wait, was_tried=False)
+            mark_announced(transaction, ALL_TENANTS, subject, to_json([*sent_at, now + wait]))
+        time.sleep(wait)
 
 
 Send = Callable[[Message], object]
@@ -72,6 +106,17 @@ def waiting(db: Sql) -> list[Row]:
     )
 
 
+def failing(db: Sql, tenant: str) -> list[Row]:
+    """The destinations whose waiting messages have failed several times, with the last error."""
+    return db.rows(
+        "SELECT kind, destination, COUNT(*) AS messages, MIN(created_at) AS since,"
+        " MAX(error) AS error FROM outbox WHERE tenant = ? GROUP BY kind, destination"
+        " HAVING SUM(attempts) >= ? ORDER BY kind, destination",
+        tenant,
+        _FAILING_AFTER_ATTEMPTS,
+    )
+
+
 def announced_up_to(db: Sql, tenant: str, subject: str) -> str:
     sql = "SELECT up_to FROM announced WHERE tenant = ? AND subject = ?"
     return db.value(sql, tenant, subject) or ""
@@ -88,7 +133,7 @@ def _drain(db: Sql, kind: str, destination: str, send: Send) -> int:
         try:
             send(message)
         except Exception as error:
-            _put_off(db, message, sender, error)
+            _put_off(db, kind, message, sender, error)
             break
         db.execute("DELETE FROM outbox WHERE id = ?", message.id)
         if not sent:  # it may be back after an outage, and then the rest need not wait
@@ -114,13 +159,19 @@ def _claim(db: Sql, kind: str, destination: str, sender: str) -> Message | None:
     return Message(row["id"], row["tenant"], destination, payload, row["attempts"])
 
 
-def _put_off(db: Sql, message: Message, sender: str, error: Exception) -> None:
-    wait = min(2 ** min(message.attempts + 1, 20), _LONGEST_WAIT_SECONDS)
-    _SENDING.release(
-        db,
-        {"id": message.id},
-        sender,
-        attempts=message.attempts + 1,
-        due_at=clock.now(wait),
-        error=str(error) if isinstance(error, HandrailError) else type(error).__name__,
-    )
+def _put_off(db: Sql, kind: str, message: Message, sender: str, error: Exception) -> None:
+    theirs, key = "kind = ? AND destination = ?", (kind, message.destination)
+    is_failure = not isinstance(error, TooSoon) or error.was_tried
+    attempts = message.attempts + is_failure
+    due_at = clock.now(min(2 ** min(attempts, 20), _LONGEST_WAIT_SECONDS))
+    with db.transaction() as transaction:
+        _SENDING.release(transaction, {"id": message.id}, sender, attempts=attempts, due_at=due_at)
+        if is_failure:
+            cause = str(error) if isinstance(error, HandrailError) else type(error).__name__
+            logger.warning("message_failed", extra={"to": " ".join(key), "detail": cause})
+            # All that have failed get this error, so that the one reported is the newest.
+            sql = f"UPDATE outbox SET error = ? WHERE {theirs} AND attempts > 0 AND"
+            transaction.execute(f"{sql} COALESCE(error, '') <> ?", cause, *key, cause)
+        if isinstance(error, TooSoon):
+            sql = f"UPDATE outbox SET due_at = ? WHERE {theirs} AND sender IS NULL"
+            transaction.execute(sql, clock.now(error.seconds), *key)

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from handrail.checkpoints.errors import HandrailError, SetupError
-from handrail.cli import users
+from handrail.cli import notify, users
 from handrail.cli.common import open_workspace
 from handrail.cli.output import AsJson, out, plain, print_json
 
@@ -17,6 +17,7 @@ def register(app: typer.Typer) -> None:
     app.add_typer(users.tokens, name="tokens")
     app.command()(serve)
     app.command()(sweep)
+    app.add_typer(notify.commands, name="notify")
 
 
 def init() -> None:

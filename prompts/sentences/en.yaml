@@ -105,6 +105,12 @@ notify.escalation.title: Escalated, and still waiting for approval
 notify.outcome.title: A request has ended
 notify.handover.title: A person is needed
 notify.denials.title: Repeated denials
+notify.request.titles: "{count} requests need approval"
+notify.escalation.titles: "{count} requests were escalated, and still wait for approval"
+notify.outcome.titles: "{count} requests have ended"
+notify.more: And {count} more.
+notify.test.title: A test
+notify.test: Notifications for the channel {channel} will arrive here.
 notify.request: "Request {ref} from {who}, open until {deadline}: {summary}."
 notify.handover: The assistant passed a question from {who} to a person, as ticket {number}.
 notify.denials: "{who} was denied {count} times within {minutes} minutes."

@@ -114,6 +114,12 @@ notify.escalation.title: 已升级，仍待审批
 notify.outcome.title: 申请已有结果
 notify.handover.title: 需要人工处理
 notify.denials.title: 多次越权被拒
+notify.request.titles: "{count} 项申请待审批"
+notify.escalation.titles: "{count} 项申请已升级，仍待审批"
+notify.outcome.titles: "{count} 项申请已有结果"
+notify.more: 另有 {count} 项。
+notify.test.title: 测试消息
+notify.test: 渠道 {channel} 的通知将发送到这里。
 notify.request: "{who} 的申请 {ref}，截止 {deadline}：{summary}。"
 notify.handover: "{who} 的问题已转人工，工单号 {number}。"
 notify.denials: "{who} 在 {minutes} 分钟内被拒绝了 {count} 次。"

@@ -161,7 +161,14 @@ def test_the_page_on_approvals(command, model, tmp_path):
     assert "refund" in command.text(
         "approvals", "show", turn["approvals"][0]["id"], "--user=wangwu"
     )
-    assert len(read_channels(tmp_path / "home")) == 3
+
+
+def test_the_page_on_notifications(tmp_path):
+    (tmp_path / "notify.yaml").write_text(blocks("docs/notifications.md", "yaml")[0])
+
+    robots = [channel.robot() for channel in read_channels(tmp_path).values()]
+
+    assert [robot and robot.app.name for robot in robots] == ["DingTalk", None, None]
 
 
 def test_the_page_on_evaluation(command, model):

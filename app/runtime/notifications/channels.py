@@ -3,13 +3,15 @@
 import logging
 from functools import cache, lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, Self, get_args
+from typing import TYPE_CHECKING, Any, Literal, Self, get_args
 
 import yaml
 from pydantic import BaseModel, ConfigDict, SecretStr, ValidationError, model_validator
 
-from handrail.checkpoints.errors import SetupError
+from handrail.checkpoints.errors import HandrailError, SetupError
 from handrail.checkpoints.people import DEFAULT_TENANT
+from handrail.checkpoints.sql import Sql
+from handrail.runtime.notifications.robots import Robot, robot_at
 from handrail.settings import FromEnvironment
 from handrail.tools.definition import describe_faults
 
@@ -21,6 +23,7 @@ Event = Literal["request", "escalation", "outcome", "handover", "denials"]
 
 class _NotifySettings(FromEnvironment):
     notify_url: SecretStr | None = None
+    notify_secret: SecretStr | None = None
 
 
 class Channel(BaseModel):
@@ -29,6 +32,8 @@ class Channel(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
 
     url: SecretStr
+    secret: SecretStr | None = None
+    """For a DingTalk or Feishu robot that wants its messages signed."""
     tenant: str = DEFAULT_TENANT
     role: str | None = None
     user: str | None = None
@@ -39,11 +44,34 @@ class Channel(BaseModel):
     def _is_usable(self) -> Self:
         if self.role and self.user:
             raise ValueError("a channel is for a role or for a user, not both")
-        if not self.service():
-            raise ValueError("its url is not one that Apprise knows")
+        robot = self.robot()
+        if not (robot or self._service()):
+            raise ValueError("its url is neither a chat robot's nor one that Apprise knows")
+        if self.secret and not (robot and robot.app.takes_secret):
+            raise ValueError("a secret is for the url that DingTalk or Feishu gave")
         return self
 
-    def service(self) -> "Apprise":
+    def send(self, db: Sql, title: str, body: str) -> None:
+        """Blocks. It raises unless the endpoint has taken the message."""
+        if robot := self.robot():
+            robot.app.rate.spend(db, robot.key)
+            robot.send(f"Handrail: {title}\n{body}")  # a robot may ask for a keyword
+        elif not self._service().notify(body, title, body_format="text"):
+            raise HandrailError("Its endpoint is out of reach, or refused the message.")
+
+    def robot(self) -> Robot | None:
+        url, service = self.url.get_secret_value().strip(), self._service()
+        secret = self.secret.get_secret_value().strip() if self.secret else None
+        # Apprise's short URLs for these two stand for robots as well.
+        plugin: Any = service[0] if service else None
+        if url.lower().startswith("dingtalk:") and plugin:
+            url = plugin.notify_url.format(token=plugin.token)
+            return robot_at(url, secret or plugin.secret, tuple(plugin.targets))
+        if url.lower().startswith("wecombot:") and plugin:
+            url = plugin.api_url
+        return robot_at(url, secret)
+
+    def _service(self) -> "Apprise":
         return _service(self.url.get_secret_value().strip())
 
 
@@ -81,8 +109,9 @@ def _in_file(path: Path, content: bytes) -> dict[str, Channel]:
 
 
 def _in_settings() -> dict[str, Channel]:
-    url = _NotifySettings.load().notify_url
-    return {"default": _channel({"url": url}, "HANDRAIL_NOTIFY_URL")} if url else {}
+    settings = _NotifySettings.load()
+    fields = {"url": settings.notify_url, "secret": settings.notify_secret}
+    return {"default": _channel(fields, "HANDRAIL_NOTIFY_URL")} if settings.notify_url else {}
 
 
 def _channel(fields: object, source: str) -> Channel:

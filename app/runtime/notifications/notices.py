@@ -1,6 +1,6 @@
 """What is worth telling, in what words, and to whom."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta, tzinfo
 from urllib.parse import urlencode
@@ -17,7 +17,8 @@ from handrail.runtime.notifications.channels import Channel, Event
 
 BURST_DENIALS, BURST_MINUTES = 5, 10
 
-_MAX_CHARS = 500
+_MAX_BYTES = 1500  # WeCom takes 2,048, with the title and the link
+_MAX_LINES = 5
 # Chat services read mentions and links even in plain text. These look alike, and do nothing.
 _DEFUSED = str.maketrans("<>@[]", "＜＞＠［］")
 
@@ -46,15 +47,26 @@ class Notice:
         by_role = person.user_id != self.about and not person.roles.isdisjoint(self.roles)
         return by_role or person.user_id in self.users
 
-    def message(self, language: str) -> dict[str, str]:
-        """One line, so that a user's words can't pass for a line of ours."""
-        line = "".join(char if char.isprintable() else " " for char in self.words(language))
-        line = line.translate(_DEFUSED).replace("://", "：//")
-        return {
-            "title": say(language, f"notify.{self.event}.title"),
-            "text": line if len(line) <= _MAX_CHARS else f"{line[:_MAX_CHARS]}…",
-            "page": self.page,
-        }
+
+def messages_of(notices: Sequence[Notice], language: str) -> Iterator[dict[str, str]]:
+    """One message for each kind of event among them. Of two about one thing, the later stands."""
+    for event in dict.fromkeys(notice.event for notice in notices):
+        alike = list({notice.page: notice for notice in notices if notice.event == event}.values())
+        shown, title = alike[:_MAX_LINES], say(language, f"notify.{event}.title")
+        lines = [_as_line(notice.words(language), _MAX_BYTES // len(shown)) for notice in shown]
+        if len(alike) > len(shown):
+            lines.append(say(language, "notify.more", count=len(alike) - len(shown)))
+        if len(alike) > 1:
+            title = say(language, f"notify.{event}.titles", count=len(alike))
+        yield {"title": title, "text": "\n".join(lines), "page": alike[0].page}
+
+
+def _as_line(words: str, max_bytes: int) -> str:
+    """One line, so that a user's words can't pass for a line of ours."""
+    line = "".join(char if char.isprintable() else " " for char in words)
+    line = line.translate(_DEFUSED).replace("://", "：//")
+    start = line.encode()[:max_bytes].decode(errors="ignore")
+    return line if start == line else f"{start}…"
 
 
 def of_step(db: Sql, step: Row, zone: tzinfo) -> Notice | None:

@@ -1,16 +1,21 @@
 """The health figures of the caller's tenant."""
 
 from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta, tzinfo
+from pathlib import Path
 from typing import Literal
 
 from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
-from handrail.checkpoints import health
+from handrail.checkpoints import health, outbox
+from handrail.checkpoints.errors import SetupError
 from handrail.checkpoints.health import Grain, Measure
 from handrail.checkpoints.sql import Row, Sql
+from handrail.runtime import notifications
+from handrail.runtime.notifications.channels import read_channels
 from handrail.server.api.common import Directory, Overseer, Who
 from handrail.server.dependencies import CurrentWorkspace
 
@@ -64,6 +69,14 @@ class Denials(BaseModel):
     count: int
 
 
+class FailingChannel(BaseModel):
+    kind: Literal["notification", "webhook"]
+    name: str
+    messages: int = Field(description="Those that wait for it.")
+    since: str = Field(description="When the oldest was queued.")
+    error: str | None
+
+
 class Health(BaseModel):
     complete: bool = Field(description="False while a long history is still being counted.")
     total: Activity
@@ -76,6 +89,8 @@ class Health(BaseModel):
     approval_seconds: Spread
     backlog: int
     oldest_waiting_since: str | None
+    failing_channels: list[FailingChannel]
+    channels_readable: bool = Field(description="False while a fault in notify.yaml stops all.")
 
 
 @dataclass(frozen=True)
@@ -111,6 +126,7 @@ def get_health(workspace: CurrentWorkspace, person: Overseer, span: Span = "7d")
     grain, starts = _periods_in(span, zone)
     totals, names = Totals(db, person.tenant, grain, starts[0]), Directory(db, person.tenant)
     sums, backlog = _sums_by_period(totals), totals.backlog()
+    channels = _channel_names(workspace.home)
 
     periods, waiting = [], backlog
     for start in reversed(starts):
@@ -131,6 +147,8 @@ def get_health(workspace: CurrentWorkspace, person: Overseer, span: Span = "7d")
         approval_seconds=_spread(totals.by_name(Measure.WAIT)["approved"], health.SECONDS),
         backlog=backlog,
         oldest_waiting_since=oldest_waiting_since(db, person.tenant),
+        failing_channels=list(_failing_channels(db, person.tenant, channels or ())),
+        channels_readable=channels is not None,
     )
 
 
@@ -138,6 +156,22 @@ def oldest_waiting_since(db: Sql, tenant: str) -> str | None:
     sql = "SELECT MIN(created_at) FROM actions WHERE state = 'pending' AND tenant = ?"
     since: str | None = db.value(sql, tenant)
     return since
+
+
+def _channel_names(home: Path) -> Collection[str] | None:
+    """None if they can't be read. The fault is not shown, as it may name another tenant's."""
+    try:
+        return read_channels(home).keys()
+    except SetupError:
+        return None
+
+
+def _failing_channels(db: Sql, tenant: str, names: Collection[str]) -> Iterator[FailingChannel]:
+    for row in outbox.failing(db, tenant):
+        if row["kind"] != notifications.KIND:
+            yield FailingChannel(**row | {"kind": "webhook", "name": row["kind"]})
+        elif row["destination"] in names:  # taking a dead channel away ends its warning
+            yield FailingChannel(**row, name=row["destination"])
 
 
 def _periods_in(span: Span, zone: tzinfo) -> tuple[Grain, list[str]]:

@@ -1,7 +1,9 @@
 from prometheus_client.parser import text_string_to_metric_families
 
+from handrail.checkpoints import outbox
 from support.company import Company
 from support.model import ORDER, SECOND, call
+from support.services import wait_until
 
 
 def metrics(company):
@@ -59,3 +61,25 @@ def test_with_no_turns_a_share_is_unknown_and_not_zero(company):
 def test_an_employee_sees_neither(company):
     for path in ("/api/health", "/api/metrics"):
         assert company.http("zhangsan").get(path).status_code == 403
+
+
+def test_a_channel_that_keeps_failing_shows_until_it_works(
+    server, company, notifications, endpoint
+):
+    def failing(company):
+        outbox.make_due(server.db)  # spares the test the waits between tries
+        return company.get("sunqi", "/health")["failing_channels"]
+
+    endpoint.status = 503
+    company.request_cancel()
+
+    [channel] = wait_until(lambda: failing(company), "three failures")
+    assert (channel["kind"], channel["name"], channel["messages"]) == ("notification", "team", 1)
+    assert "refused" in channel["error"] and failing(Company(server)) == []
+
+    endpoint.status = 200
+    wait_until(lambda: not failing(company), "the delivery")
+    assert len(notifications()) == 1
+
+    (server.home / "notify.yaml").write_text("team: [")
+    assert company.get("sunqi", "/health")["channels_readable"] is False

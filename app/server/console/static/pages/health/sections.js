@@ -2,8 +2,10 @@
 // gives an element, or a promise of one.
 
 import { AGENTS } from "../../agents.js";
+import { channels } from "./channels.js";
 import { activity, approvals, headline, spending, tools, trouble } from "./figures.js";
 
 const ofAgents = AGENTS.flatMap((agent) => agent.healthSections);
+const ours = [channels, headline, activity, trouble, tools, approvals, spending];
 
-export const SECTIONS = [headline, activity, trouble, tools, approvals, spending, ...ofAgents];
+export const SECTIONS = [...ours, ...ofAgents];
