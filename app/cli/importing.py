@@ -1,5 +1,6 @@
 """`handrail import`."""
 
+from decimal import Decimal
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -8,6 +9,8 @@ import typer
 from handrail.checkpoints.errors import InputError
 from handrail.checkpoints.people import DEFAULT_TENANT
 from handrail.cli.output import AsJson, err, out, plain, print_json
+
+_RECORDS = {"orders": "order", "expenses": "claim", "people": "quota"}
 
 
 def import_file(
@@ -37,6 +40,23 @@ def import_file(
     date_order: Annotated[
         Literal["dmy", "mdy", "ymd"] | None, typer.Option(help="Settles 01/02/2024.")
     ] = None,
+    scale: Annotated[
+        float | None, typer.Option(metavar="N", help="Multiply the amounts: 10000 for 万元.")
+    ] = None,
+    spending: Annotated[
+        Literal["positive", "negative"] | None,
+        typer.Option(help="The sign of spending in the file."),
+    ] = None,
+    amount_of: Annotated[
+        Literal["row", "order"] | None,
+        typer.Option(help="Whether an order's rows are added up, or each repeats its total."),
+    ] = None,
+    duplicates: Annotated[
+        Literal["skip", "keep"] | None, typer.Option(help="Settles a row that is there twice.")
+    ] = None,
+    refunded: Annotated[
+        Literal["subtract", "ignore"] | None, typer.Option(help="Settles 131.77(已退款89.84).")
+    ] = None,
     encoding: Annotated[
         str | None, typer.Option(help="For a CSV file that is not UTF-8, UTF-16 or GBK.")
     ] = None,
@@ -55,6 +75,8 @@ def import_file(
     from handrail.data.importing.request import ImportRequest
     from handrail.runtime.workspace import Workspace
 
+    if scale is not None and not 0 < scale <= 10**12:
+        raise InputError("--scale takes a number above 0, such as 1000.")
     request = ImportRequest(
         kind,
         file,
@@ -69,6 +91,11 @@ def import_file(
         sheet=sheet,
         update=update,
         dry_run=dry_run,
+        scale=None if scale is None else Decimal(f"{scale:.15g}"),
+        spending=spending,
+        amount_of=amount_of,
+        duplicates=duplicates,
+        refunded=refunded,
     )
     with Workspace.open() as workspace:
         report = run_import(workspace.db, request, workspace.settings.time_zone)
@@ -81,6 +108,14 @@ def import_file(
             out.print(plain(f"  {name:<14}{source}", "dim"), soft_wrap=True)
     for note in report.notes:
         err.print(plain(note, "yellow"), soft_wrap=True)
+    summary, noun = err if as_json else out, _RECORDS[kind]
+    summary.print(f"Read from the file: {_counted(report.rows, 'row')}.")
+    for currency, (count, total) in report.totals.items():
+        summary.print(f"  {total:,} {currency} in {_counted(count, noun)}")
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def _pairs(flag: str, arguments: list[str] | None) -> dict[str, str]:

@@ -4,11 +4,11 @@ import re
 from typing import NamedTuple
 
 from handrail.checkpoints.errors import InputError
+from handrail.data.importing.amounts import currency_of_column, without_refund
 from handrail.data.importing.sheet import Sheet
 from handrail.data.tabular.cells import quoted
 from handrail.data.tabular.currencies import currencies_of
 from handrail.data.tabular.numbers import currency_mark
-from handrail.data.tabular.table import unit_of
 
 DEFAULT_CURRENCY = "CNY"
 
@@ -21,9 +21,8 @@ class Currencies(NamedTuple):
 
 def read_currencies(sheet: Sheet, money: str) -> Currencies:
     """`money` is the field that holds the amounts."""
-    place = sheet.places.get(money)
-    unit = "" if place is None else unit_of(sheet.header[place]) or sheet.data.units.get(place, "")
-    amounts = [cell for _, cell in sheet.cells(money)]
+    unit = currency_of_column(sheet, money)
+    amounts = [without_refund(cell) for _, cell in sheet.cells(money)]
     marks = [currency_mark(cell) or unit for cell in amounts]
     signs = set(marks) - {""}
     given = sheet.gives("currency")
@@ -37,7 +36,7 @@ def read_currencies(sheet: Sheet, money: str) -> Currencies:
             raise InputError(f"Line {line} has no currency, though the file names some. {fix}")
         codes.append(_code(sheet, line, named, mark, money))
     if not given and codes and sheet.gives(money):
-        origin = "from the amounts" if signs else "the default"
+        origin = "from the file" if signs else "the default"
         sheet.report.sources["currency"] = f"{', '.join(sorted(set(codes)))} ({origin})"
     return Currencies(codes, given or bool(signs))
 

@@ -7,12 +7,15 @@ from dataclasses import replace
 from operator import itemgetter
 
 from handrail.checkpoints.sql import Row, Sql, to_json
+from handrail.data.importing import signs
+from handrail.data.importing.amounts import read_amounts
 from handrail.data.importing.common_fields import AMOUNT_TITLES, CURRENCY, DATE_TITLES, USER_TITLES
 from handrail.data.importing.currency import read_currencies
 from handrail.data.importing.directory import Directory
 from handrail.data.importing.fields import Field
 from handrail.data.importing.records import Batches, Record, Target
 from handrail.data.importing.sheet import Sheet
+from handrail.data.importing.totals import check_totals_rows, report_totals
 from handrail.data.tabular.cells import as_text, folded, quoted
 
 NO_CATEGORY = "other"
@@ -36,7 +39,12 @@ FIELDS = (
         "claim_date 报销日期 created_at order_date 申请日期 订单创建时间 创建时间 时间",
         required=True,
     ),
-    Field("amount", f"{AMOUNT_TITLES} claim_amount 报销金额 费用金额", "cost 费用", required=True),
+    Field(
+        "amount",
+        f"{AMOUNT_TITLES} claim_amount 报销金额 费用金额",
+        f"cost 费用 {signs.DEBIT_TITLES}",
+        required=True,
+    ),
     CURRENCY,
     Field(
         "category",
@@ -54,6 +62,7 @@ FIELDS = (
     # These two are not stored. They tell apart claims that have no number.
     Field("merchant", loose_titles="supplier vendor payee 交易对方 商户 商家 供应商"),
     Field("description", loose_titles="details memo purpose 商品说明 商品 事由 摘要 说明"),
+    *signs.FIELDS,
 )
 
 # With a payment bill's words: money that was spent counts, and money that came back doesn't.
@@ -71,12 +80,14 @@ CLAIMS = Target("expenses", "claim_no", "claim")
 
 def read(sheet: Sheet, db: Sql) -> Batches:
     directory = Directory(db, sheet.request.tenant)
+    sheet, credits = signs.with_one_amount_column(sheet)
+    amounts = signs.as_spending(sheet, read_amounts(sheet, "amount"), credits)
     moments = sheet.moments("date")
     currencies = read_currencies(sheet, "amount")
     columns: dict[str, Sequence[object]] = {
         "user_id": directory.user_ids(sheet, "user_id"),
         "spent_on": [moment.date().isoformat() for moment in moments],
-        "amount_cents": sheet.in_cents(list(sheet.amounts("amount").values())),
+        "amount_cents": sheet.in_cents(list(amounts.values())),
         "currency": currencies.codes,
         "category": _one_spelling([text or NO_CATEGORY for text in sheet.texts("category")]),
         "status": sheet.statuses(STATUS_WORDS),
@@ -94,10 +105,14 @@ def read(sheet: Sheet, db: Sql) -> Batches:
         what = [folded(column[place]) for column in details]
         key = number.upper() or _fingerprint(values, f"{moments[place]:%H:%M}", what)
         defaults = {name: values.pop(name) for name in assumed}
-        records.append((Record(line, key, values, defaults), (key, *what) if number else None))
+        records.append((Record(line, key, values, defaults), (key, *what)))
     _note_income(sheet)
     claims = _numbered_apart(sheet, records)
     _note_lookalikes(sheet, db, claims)
+    check_totals_rows(
+        sheet, "amount", {one.line: amounts[one.line] for one in claims}, currencies.codes
+    )
+    report_totals(sheet, claims)
     return [(CLAIMS, claims)]
 
 
@@ -107,21 +122,18 @@ def _fingerprint(claim: Row, time: str, details: list[str]) -> str:
     return MADE_NUMBER + hashlib.sha256(to_json(spent).encode()).hexdigest()[:16].upper()
 
 
-def _numbered_apart(
-    sheet: Sheet, records: list[tuple[Record, tuple[str, ...] | None]]
-) -> list[Record]:
-    """A number's second row is NUMBER/2. Only a row that the file numbered can be a repeat."""
+def _numbered_apart(sheet: Sheet, records: list[tuple[Record, tuple[str, ...]]]) -> list[Record]:
+    """A number's second row is NUMBER/2. By default only a row with a number can be a repeat."""
     counts: Counter[str] = Counter()
     taken = {record.key for record, _ in records}
     first_lines: dict[tuple[object, ...], int] = {}
     claims = []
-    for record, numbered in records:
-        if numbered:
-            first = first_lines.setdefault((*numbered, *record.values.values()), record.line)
+    for record, details in records:
+        numbered = not record.key.startswith(MADE_NUMBER)
+        if sheet.request.duplicates == "skip" or (numbered and not sheet.request.duplicates):
+            first = first_lines.setdefault((*details, *record.values.values()), record.line)
             if first != record.line:
-                sheet.report.skipped += 1
-                repeat = f"Line {record.line} repeats line {first}, and was skipped."
-                sheet.report.note(repeat, "repeated lines")
+                sheet.report.skip_repeat(record.line, first)
                 continue
         counts[record.key] += 1
         if counts[record.key] > 1:
@@ -159,8 +171,16 @@ def _note_lookalikes(sheet: Sheet, db: Sql, claims: list[Record]) -> None:
     spending = itemgetter("user_id", "spent_on", "amount_cents")
     in_store, in_file = {row["claim_no"] for row in stored}, {claim.key for claim in claims}
     others = {spending(row): row["claim_no"] for row in stored if row["claim_no"] not in in_file}
-    for claim in unnumbered:
-        if claim.key not in in_store and (other := others.get(spending(claim.values))):
+    new = {claim.key: claim for claim in unnumbered if claim.key not in in_store}
+    for key, claim in new.items():
+        twin = new.get(key.partition("/")[0], claim)
+        if twin is not claim and sheet.request.duplicates is None:
+            sheet.report.note(
+                f"Line {claim.line} is the same as line {twin.line}, and is taken as a second "
+                "claim. --duplicates skip counts it once.",
+                "lines that are the same as earlier ones",
+            )
+        if other := others.get(spending(claim.values)):
             sheet.report.note(
                 f"Line {claim.line} is taken as a new claim, though {quoted(other)} has the same "
                 "person, day and amount.",
@@ -171,7 +191,7 @@ def _note_lookalikes(sheet: Sheet, db: Sql, claims: list[Record]) -> None:
 def _note_income(sheet: Sheet) -> None:
     """Alipay and WeChat Pay bills list money received as positive amounts too."""
     for place, title in enumerate(sheet.header):
-        if folded(title) == "收支":
+        if folded(title) == "收支" and place != sheet.places.get("direction"):
             others = sum(as_text(row.cells[place]) != "支出" for row in sheet.data.rows)
             if others:
                 sheet.report.note(

@@ -11,7 +11,7 @@ from handrail.data.importing import expenses, orders, people
 from handrail.data.importing.fields import Field, by_field, find_columns
 from handrail.data.importing.records import Batches, store
 from handrail.data.importing.request import ImportReport, ImportRequest
-from handrail.data.importing.rows import data_rows
+from handrail.data.importing.rows import MAX_ROWS, data_rows
 from handrail.data.importing.sheet import Sheet
 from handrail.data.tabular.table import open_table
 
@@ -20,6 +20,11 @@ KINDS: dict[str, tuple[Sequence[Field], Callable[[Sheet, Sql], Batches]]] = {
     "expenses": (expenses.FIELDS, expenses.read),
     "people": (people.FIELDS, people.read),
 }
+_FLAGS_FOR = {
+    "spending": ["expenses"],
+    "amount_of": ["orders"],
+    "duplicates": ["orders", "expenses"],
+}
 
 
 def run_import(db: Sql, request: ImportRequest, time_zone: tzinfo) -> ImportReport:
@@ -27,6 +32,9 @@ def run_import(db: Sql, request: ImportRequest, time_zone: tzinfo) -> ImportRepo
         raise InputError(f"Can't import {request.kind!r}. Choose from {', '.join(KINDS)}.")
     if not request.tenant or request.tenant != request.tenant.strip() or "/" in request.tenant:
         raise InputError(f"--tenant: {request.tenant!r} is blank, padded or holds a slash.")
+    for flag, kinds in _FLAGS_FOR.items():
+        if getattr(request, flag) and request.kind not in kinds:
+            raise InputError(f"--{flag.replace('_', '-')} is for {' and '.join(kinds)} only.")
     fields, read = KINDS[request.kind]
     sheet = _load(fields, request, time_zone)
     batches = read(sheet, db)
@@ -44,9 +52,12 @@ def _load(fields: Sequence[Field], request: ImportRequest, time_zone: tzinfo) ->
     )
     titles = [*request.columns.values(), *(name for field in fields for name in field.names)]
     report = ImportReport()
-    with open_table(request.path, titles, encoding=request.encoding, sheet=request.sheet) as table:
+    with open_table(
+        request.path, titles, encoding=request.encoding, sheet=request.sheet, max_rows=MAX_ROWS
+    ) as table:
         places = find_columns(fields, table, request)
         data = data_rows(table, places, request, report)
+    report.rows = len(data.rows)
     if table.found_encoding == "gb18030":
         report.note("The file was read as GBK. If it is not Chinese, use --encoding.")
     if not data.rows and not report.skipped:

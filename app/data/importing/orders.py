@@ -1,17 +1,20 @@
 """Orders. The rows that share a number are the lines of one order."""
 
-from collections import defaultdict
 from decimal import Decimal
+from itertools import product
 
 from handrail.checkpoints import clock
 from handrail.checkpoints.errors import InputError
 from handrail.checkpoints.sql import Row, Sql
+from handrail.data.importing import order_rows
+from handrail.data.importing.amounts import read_amounts
 from handrail.data.importing.common_fields import AMOUNT_TITLES, CURRENCY, DATE_TITLES, USER_TITLES
 from handrail.data.importing.currency import read_currencies
 from handrail.data.importing.directory import Directory
 from handrail.data.importing.fields import Field
 from handrail.data.importing.records import Batches, Record, Target
 from handrail.data.importing.sheet import Sheet
+from handrail.data.importing.totals import check_totals_rows, report_totals
 from handrail.data.tabular.cells import quoted
 
 FIELDS = (
@@ -30,7 +33,7 @@ FIELDS = (
     Field("status", "order_status 状态 订单状态", "交易状态 当前状态", required=True),
     Field(
         "amount",
-        f"{AMOUNT_TITLES} order_amount order_total total_price 订单金额 订单总额",
+        f"{AMOUNT_TITLES} {order_rows.TOTAL_TITLES} total_price",
         "sales 实付金额 销售额",
         required=True,
     ),
@@ -72,38 +75,43 @@ ORDERS = Target("orders", "order_no", "order", _keeps)
 
 def read(sheet: Sheet, db: Sql) -> Batches:
     directory = Directory(db, sheet.request.tenant)
+    orders = order_rows.grouped(sheet)
+    sheet, without_amount = order_rows.filled_in(sheet, orders)
     lines = sheet.lines
-    orders: defaultdict[str, list[int]] = defaultdict(list)  # the places of each order's rows
-    for place, number in enumerate(sheet.identifiers("order_no", longest=64)):
-        orders[number.upper()].append(place)
-    amounts, moments = sheet.amounts("amount"), sheet.moments("created_at")
+    places = {line: place for place, line in enumerate(lines)}
+    moments = dict(zip(lines, sheet.moments("created_at"), strict=True))
+    amounts = {
+        n: amount for n, amount in read_amounts(sheet, "amount").items() if n not in without_amount
+    }
     currencies = read_currencies(sheet, "amount")
     shared = {
         "owner": directory.user_ids(sheet, "owner"),
         "status": sheet.statuses(STATUS_WORDS),
         "currency": currencies.codes,
     }
-    totals = [sum((amounts[lines[place]] for place in rows), Decimal()) for rows in orders.values()]
+    for number, (first, *rest) in orders.items():
+        for row, (name, column) in product(rest, shared.items()):
+            if (other := column[places[row.line]]) != (value := column[places[first.line]]):
+                raise InputError(
+                    f"Order {quoted(number)} has {name} {quoted(value)} on line {first.line}, but "
+                    f"{quoted(other)} on line {row.line}. Correct the file, or use --set {name}=…"
+                )
+    counted = order_rows.counted(sheet, orders, amounts, moments)
+    totals = [
+        sum((counted[row.line] for row in rows if row.line in counted), Decimal())
+        for rows in orders.values()
+    ]
     records = []
     for (number, rows), cents in zip(orders.items(), sheet.in_cents(totals), strict=True):
-        first = rows[0]
-        for name, column in shared.items():
-            if other := next((place for place in rows if column[place] != column[first]), None):
-                raise InputError(
-                    f"Order {quoted(number)} has {name} {quoted(column[first])} on line "
-                    f"{lines[first]}, but {quoted(column[other])} on line {lines[other]}. "
-                    f"Correct the file, or use --set {name}=…"
-                )
+        line = rows[0].line
         if cents < 0:
-            raise sheet.refusal("amount", lines[first], f"order {quoted(number)} is below zero.")
-        values: Row = {name: column[first] for name, column in shared.items()}
+            raise sheet.refusal("amount", line, f"order {quoted(number)} is below zero.")
+        values: Row = {name: column[places[line]] for name, column in shared.items()}
         values["amount_cents"] = cents
-        values["created_at"] = clock.stamp(min(moments[place] for place in rows))
+        values["created_at"] = clock.stamp(min(moments[row.line] for row in rows))
         defaults = {} if currencies.stated else {"currency": values.pop("currency")}
-        records.append(Record(lines[first], number, values, defaults))
-    if several := [number for number, rows in orders.items() if len(rows) > 1]:
-        sheet.report.note(
-            f"Orders on several rows, such as {quoted(several[0])}, got the sum of their amounts "
-            f"and their earliest date: {len(several):,} of them."
-        )
+        records.append(Record(line, number, values, defaults))
+    order_rows.note_several_rows(sheet, orders, counted)
+    check_totals_rows(sheet, "amount", counted, currencies.codes)
+    report_totals(sheet, records)
     return [(ORDERS, records)]

@@ -5,12 +5,14 @@ from collections.abc import Sequence
 
 from handrail.checkpoints.errors import InputError
 from handrail.checkpoints.sql import Row, Sql
+from handrail.data.importing.amounts import read_amounts
 from handrail.data.importing.common_fields import CURRENCY, USER_TITLES
 from handrail.data.importing.currency import read_currencies
 from handrail.data.importing.directory import Directory
 from handrail.data.importing.fields import Field
 from handrail.data.importing.records import Batches, Record, Target
 from handrail.data.importing.sheet import Sheet
+from handrail.data.importing.totals import check_totals_rows, report_totals
 from handrail.data.tabular.cells import folded, quoted
 
 DEFAULT_ROLE = "employee"
@@ -60,7 +62,7 @@ def read(sheet: Sheet, db: Sql) -> Batches:
         "department": sheet.texts("department"),
         "manager_id": [manager or None for manager in managers],
     }
-    amounts = sheet.amounts("quota")
+    amounts = read_amounts(sheet, "quota")
     cents = dict(zip(amounts, sheet.in_cents(list(amounts.values())), strict=True))
     currencies = read_currencies(sheet, "quota")
     people, quotas = [], []
@@ -72,10 +74,7 @@ def read(sheet: Sheet, db: Sql) -> Batches:
         if facts != first_facts:
             raise InputError(f"Lines {first} and {line} say different things of {quoted(user_id)}.")
         if first != line:
-            sheet.report.skipped += 1
-            sheet.report.note(
-                f"Line {line} repeats line {first}, and was skipped.", "repeated lines"
-            )
+            sheet.report.skip_repeat(line, first)
             continue
         # `active` is a default, so that an old file never lets a revoked person back in.
         defaults = {name: person.pop(name) for name in columns if not sheet.gives(name)}
@@ -86,6 +85,10 @@ def read(sheet: Sheet, db: Sql) -> Batches:
             quota: Row = {"yearly_cents": cents[line], "currency": currencies.codes[place]}
             defaults = {} if currencies.stated else {"currency": quota.pop("currency")}
             quotas.append(Record(line, user_id, quota, defaults))
+    check_totals_rows(
+        sheet, "quota", {one.line: amounts[one.line] for one in quotas}, currencies.codes
+    )
+    report_totals(sheet, quotas, "yearly_cents")
     return [(PEOPLE, people), (QUOTAS, quotas)]
 
 

@@ -3,7 +3,9 @@
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from decimal import Decimal
 from pathlib import Path
+from typing import Literal
 
 from handrail.checkpoints.people import DEFAULT_TENANT
 
@@ -28,6 +30,11 @@ class ImportRequest:
     sheet: str | None = None
     update: bool = False
     dry_run: bool = False
+    scale: Decimal | None = None
+    spending: Literal["positive", "negative"] | None = None
+    amount_of: Literal["row", "order"] | None = None
+    duplicates: Literal["skip", "keep"] | None = None
+    refunded: Literal["subtract", "ignore"] | None = None
 
 
 @dataclass
@@ -36,6 +43,10 @@ class ImportReport:
     skipped: int = 0
     sources: dict[str, str] = field(default_factory=dict)
     """Where each field came from."""
+    rows: int = 0
+    """The rows of data that were read, whether or not they were stored before."""
+    totals: dict[str, tuple[int, Decimal]] = field(default_factory=dict)
+    """The number of records in those rows, and their sum, by currency."""
     _notes: list[str] = field(default_factory=list)
     _topics: Counter[str] = field(default_factory=Counter)
 
@@ -44,6 +55,10 @@ class ImportReport:
         self._topics[topic] += bool(topic)
         if self._topics[topic] <= EXAMPLES_SHOWN:
             self._notes.append(sentence)
+
+    def skip_repeat(self, line: int, first: int) -> None:
+        self.skipped += 1
+        self.note(f"Line {line} repeats line {first}, and was skipped.", "repeated lines")
 
     @property
     def notes(self) -> list[str]:

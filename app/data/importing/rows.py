@@ -2,16 +2,15 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from handrail.checkpoints.errors import InputError
 from handrail.data.importing.fields import named_column
 from handrail.data.importing.request import ImportReport, ImportRequest
 from handrail.data.tabular.cells import Row, as_text, folded, quoted
-from handrail.data.tabular.currencies import currencies_of
 from handrail.data.tabular.dates import DATES
 from handrail.data.tabular.numbers import NUMBERS
-from handrail.data.tabular.table import Table
+from handrail.data.tabular.table import Table, too_many_rows
+from handrail.data.tabular.units import Unit, as_unit
 
 MAX_ROWS = 200_000
 
@@ -22,31 +21,37 @@ _TOTAL = re.compile(
 )
 _LABELLED = re.compile(r"[^\d:：][^:：]{0,30}[:：]")
 _IDENTIFIER = re.compile(r"[\w.@/+-]+", re.ASCII)
-_DATE_FIELDS, _MONEY_FIELDS = ("created_at", "date"), ("amount", "quota")
+_DATE_FIELDS, _MONEY_FIELDS = ("created_at", "date"), ("amount", "credit", "quota")
 
 
 @dataclass
 class DataRows:
-    rows: list[Row]
-    units: dict[int, str]
-    """The currencies that a row of units gave, by column."""
+    rows: list[Row] = field(default_factory=list)
+    units: dict[int, Unit] = field(default_factory=dict)
+    """What a row of units below the header gave, by column."""
+    totals: list[Row] = field(default_factory=list)
+    remarks: list[str] = field(default_factory=list)
+    """The texts above, among and below the rows."""
 
 
 def data_rows(
     table: Table, places: Mapping[str, int], request: ImportRequest, report: ImportReport
 ) -> DataRows:
     wanted = {named_column(table, title): _plain(value) for title, value in request.only.items()}
-    data = DataRows([], {})
+    data = DataRows(remarks=[_joined(row) for row in table.preamble])
     for count, row in enumerate(table.rows, 1):
         if count > MAX_ROWS:
-            raise InputError(f"The file has over {MAX_ROWS:,} rows. Split it.")
+            raise too_many_rows(MAX_ROWS)
         texts = [as_text(cell) for cell in row.cells if cell != ""]
         if count == 1 and all(_is_unit(text) for text in texts):
-            units = (as_text(cell).strip("()（）[]") for cell in row.cells)
-            data.units = {place: unit for place, unit in enumerate(units) if currencies_of(unit)}
+            units = (as_unit(as_text(cell)) for cell in row.cells)
+            data.units = {place: unit for place, unit in enumerate(units) if unit}
+            data.remarks += texts if len(texts) == 1 and row.cells[0] != "" else []
         elif row.cells == table.header or _is_remark(row, texts, places):
             left_out = f"Line {row.line} is not data, and was left out: {quoted(' '.join(texts))}."
             report.note(left_out, "lines that are not data")
+            data.remarks.append(_joined(row))
+            data.totals += [row] if _TOTAL.match(texts[0]) else []
         elif all(_plain(as_text(row.cells[place])) == value for place, value in wanted.items()):
             data.rows.append(row)
         else:
@@ -75,7 +80,11 @@ def _is_remark(row: Row, texts: list[str], places: Mapping[str, int]) -> bool:
 
 
 def _is_unit(text: str) -> bool:
-    return not folded(text) or bool(currencies_of(text.strip("()（）[]")))
+    return not folded(text) or bool(as_unit(text))
+
+
+def _joined(row: Row) -> str:
+    return " ".join(as_text(cell) for cell in row.cells if cell != "")[:1_000]
 
 
 def _plain(text: str) -> str:

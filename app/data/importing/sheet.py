@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, tzinfo
 from decimal import ROUND_HALF_UP, Decimal
 
@@ -11,11 +11,8 @@ from handrail.checkpoints.errors import InputError
 from handrail.data.importing.fields import Field
 from handrail.data.importing.request import ImportReport, ImportRequest
 from handrail.data.importing.rows import DataRows
-from handrail.data.tabular.cells import Cell, as_text, folded, quoted
+from handrail.data.tabular.cells import Cell, Row, as_text, folded, quoted
 from handrail.data.tabular.dates import DATES
-from handrail.data.tabular.numbers import NUMBERS
-
-MAX_AMOUNT = Decimal(10) ** 12
 
 _NOTHING = {"NULL", "null", "\\N", "N/A", "n/a", "#N/A", "NaN", "/", "-", "--"}
 _INVISIBLE = re.compile(r"[\x00-\x08\x0e-\x1f\x7f-\x9f\u200b\ufeff]")
@@ -37,6 +34,9 @@ class Sheet:
     def lines(self) -> list[int]:
         return [row.line for row in self.data.rows]
 
+    def with_rows(self, rows: list[Row]) -> "Sheet":
+        return replace(self, data=replace(self.data, rows=rows))
+
     def gives(self, name: str) -> bool:
         """Whether the file or the user gave this field. A default never replaces what is stored."""
         return name in self.places or name in self.request.constants
@@ -53,9 +53,9 @@ class Sheet:
     def cells(self, name: str, *, filled: bool = False) -> list[tuple[int, Cell]]:
         field = next(field for field in self.fields if field.name == name)
         if name in self.places:
-            cells = [(row.line, _tidy(row.cells[self.places[name]])) for row in self.data.rows]
+            cells = [(row.line, tidy(row.cells[self.places[name]])) for row in self.data.rows]
         else:
-            cells = [(0, _tidy(self.request.constants.get(name, field.default)))]
+            cells = [(0, tidy(self.request.constants.get(name, field.default)))]
             cells *= len(self.data.rows)
         if filled or field.required:
             for line, cell in cells:
@@ -86,17 +86,6 @@ class Sheet:
             whole = re.fullmatch(r"(\d+)[.,]0", text)
             identifiers.append(whole[1] if whole else unicodedata.normalize("NFKC", text))
         return identifiers
-
-    def amounts(self, name: str) -> dict[int, Decimal]:
-        """Exact, by line. The blanks of an optional field are left out."""
-        cells = self.cells(name)
-        given = [(line, cell) for line, cell in cells if cell != ""]
-        lines = [line for line, (_, cell) in zip(self.lines, cells, strict=True) if cell != ""]
-        amounts = NUMBERS.read(given, self.where(name), self.request.decimal)
-        for (line, cell), amount in zip(given, amounts, strict=True):
-            if abs(amount) >= MAX_AMOUNT:
-                raise self.refusal(name, line, f"{quoted(cell)} is too large for an amount.")
-        return dict(zip(lines, amounts, strict=True))
 
     def in_cents(self, amounts: Sequence[Decimal]) -> list[int]:
         cents = [int((amount * 100).to_integral_value(ROUND_HALF_UP)) for amount in amounts]
@@ -137,7 +126,8 @@ class Sheet:
         return statuses
 
 
-def _tidy(cell: Cell) -> Cell:
+def tidy(cell: Cell) -> Cell:
+    """Without invisible characters, and empty if it stands for nothing."""
     if not isinstance(cell, str):
         return cell
     text = " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", cell)).split())

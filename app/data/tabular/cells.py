@@ -6,6 +6,9 @@ from datetime import datetime
 from decimal import Decimal
 from typing import NamedTuple
 
+HEADER_WITHIN_LINES = 200
+MAX_COLUMNS = 1_000
+
 Cell = str | Decimal | datetime
 """Text without its padding. Only a workbook has cells that are known to be numbers or dates."""
 

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import BinaryIO, TextIO
 
 from handrail.checkpoints.errors import InputError
@@ -38,7 +39,7 @@ def whole_text(file: BinaryIO) -> tuple[TextIO, str]:
             "The file is not XLSX, or text in UTF-8, UTF-16 or GBK. "
             "Name its encoding, as in --encoding cp1252."
         )
-    return io.StringIO(str(match), newline=""), match.encoding
+    return stream_text(io.BytesIO(data), match.encoding), match.encoding
 
 
 def lines_of(text: TextIO) -> Iterator[str]:
@@ -78,6 +79,21 @@ def rows_of(lines: Iterable[str], separator: str) -> Iterator[Row]:
             f"Line {number} opens a quote that is not closed, or has a cell of over "
             f"{csv.field_size_limit():,} characters."
         ) from None
+
+
+def has_more_rows(text: TextIO, separator: str, below_line: int, limit: int) -> bool:
+    """A quick count of the rows that hold anything. It leaves the text at its start."""
+    text.seek(0)
+    rows = csv.reader(
+        islice(lines_of(text), below_line, None), delimiter=separator, skipinitialspace=True
+    )
+    try:
+        filled = filter(str.strip, map("".join, rows))
+        return next(islice(filled, limit, None), None) is not None
+    except csv.Error:
+        return False  # `rows_of` names the line
+    finally:
+        text.seek(0)
 
 
 def _check_quotes(source: list[str], separator: str) -> None:

@@ -4,25 +4,29 @@ The caller says which column names it knows. The header is the early row that ho
 which settles the separator, the sheet and the length of a preamble in one step.
 """
 
-import re
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 from io import BufferedReader
-from itertools import chain, islice
+from itertools import chain, islice, takewhile
 from pathlib import Path
 from typing import Any, TextIO
 
 from handrail.checkpoints.errors import InputError
 from handrail.data.tabular import delimited, workbook
-from handrail.data.tabular.cells import Row, as_text, folded, quoted
-from handrail.data.tabular.currencies import currencies_of
-
-HEADER_WITHIN_LINES = 200
-MAX_COLUMNS = 1_000
+from handrail.data.tabular.cells import (
+    HEADER_WITHIN_LINES,
+    MAX_COLUMNS,
+    Row,
+    as_text,
+    folded,
+    quoted,
+)
+from handrail.data.tabular.sheet_sizes import is_chosen
+from handrail.data.tabular.units import split_unit
 
 _ZIP, _OLD_OFFICE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
-_UNIT = re.compile(r"[(（\[]([^(（\[]{1,12})[)）\]]$")
+_HEAD_CHARS = 2 * delimited.MAX_LINE_CHARS
 
 
 class RaggedRow(InputError):
@@ -34,6 +38,7 @@ class Table:
     header: list[str]
     rows: Iterator[Row]
     """Those below the header that hold anything, each as wide as the header. Read once."""
+    preamble: list[Row]
     found_encoding: str | None = None
 
     def columns(self, name: str) -> list[int]:
@@ -47,9 +52,17 @@ class Table:
 
 @contextmanager
 def open_table(
-    path: Path, names: Iterable[str], *, encoding: str | None = "utf-8", sheet: str | None = None
+    path: Path,
+    names: Iterable[str],
+    *,
+    encoding: str | None = "utf-8",
+    sheet: str | None = None,
+    max_rows: int | None = None,
 ) -> Iterator[Table]:
-    """Text in a named encoding is streamed. With None it is read whole, in any usual encoding."""
+    """Text in a named encoding is streamed. With None it is read whole, in any usual encoding.
+
+    A file with over `max_rows` rows is refused at once, where a quick count can tell.
+    """
     keys = {column_key(name) for name in names} - {""}
     with ExitStack() as stack:
         try:
@@ -60,28 +73,34 @@ def open_table(
         if start == _OLD_OFFICE:
             raise InputError("The file is an old .xls, or has a password. Save it as XLSX or CSV.")
         if start == _ZIP:
-            yield _in_workbook(stack.enter_context(workbook.open_sheets(file)), keys, sheet)
+            yield _in_workbook(
+                stack.enter_context(workbook.open_sheets(file, sheet, max_rows)), keys, sheet
+            )
         elif encoding:
-            yield _in_text(stack.enter_context(delimited.stream_text(file, encoding)), keys)
+            yield _in_text(
+                stack.enter_context(delimited.stream_text(file, encoding)), keys, max_rows
+            )
         else:
             text, found = delimited.whole_text(file)
-            yield replace(_in_text(text, keys), found_encoding=found)
+            yield replace(_in_text(text, keys, max_rows), found_encoding=found)
 
 
 def column_key(title: str) -> str:
-    """What a title is known by. `金额(元)` is `金额`, but `金额(万元)` is not."""
-    return folded(_UNIT.sub("", title) if unit_of(title) else title)
+    """What a title is known by: `金额(元)` and `金额(万元)` are `金额`."""
+    return folded(split_unit(title)[0])
 
 
-def unit_of(title: str) -> str:
-    """The currency in brackets that ends a title, if any."""
-    match = _UNIT.search(title)
-    return match[1] if match and currencies_of(match[1]) else ""
+def too_many_rows(limit: int) -> InputError:
+    return InputError(f"The file has over {limit:,} rows. Split it.")
 
 
-def _in_text(text: TextIO, keys: Collection[str]) -> Table:
+def _in_text(text: TextIO, keys: Collection[str], max_rows: int | None) -> Table:
     lines = delimited.lines_of(text)
-    head = list(islice(lines, HEADER_WITHIN_LINES))
+    head: list[str] = []
+    for line in lines:
+        head.append(line)
+        if len(head) == HEADER_WITHIN_LINES or sum(map(len, head)) > _HEAD_CHARS:
+            break
     headers = {}
     for separator in delimited.SEPARATORS:
         rows: list[Row] = []
@@ -89,14 +108,16 @@ def _in_text(text: TextIO, keys: Collection[str]) -> Table:
             rows.extend(delimited.rows_of(head, separator))
         headers[separator] = _header(rows, keys)
     separator = max(headers, key=lambda s: (_known(headers[s], keys), _filled(headers[s])))
-    return _table(headers[separator], delimited.rows_of(chain(head, lines), separator))
+    header, lines = headers[separator], chain(head, lines)
+    if max_rows and text.seekable() and _filled(header) <= MAX_COLUMNS:
+        if delimited.has_more_rows(text, separator, header.line, max_rows):
+            raise too_many_rows(max_rows)
+        lines = delimited.lines_of(text)
+    return _table(header, delimited.rows_of(lines, separator))
 
 
 def _in_workbook(sheets: dict[str, Any], keys: Collection[str], wanted: str | None) -> Table:
-    if wanted is None:
-        names = [name for name, sheet in sheets.items() if sheet.sheet_state == "visible"]
-    else:
-        names = [name for name in sheets if name.strip().casefold() == wanted.strip().casefold()]
+    names = [name for name, sheet in sheets.items() if is_chosen(name, sheet.sheet_state, wanted)]
     if not names:
         raise InputError(f"Choose a sheet with --sheet: {', '.join(map(quoted, sheets))}.")
     headers = {
@@ -112,7 +133,10 @@ def _in_workbook(sheets: dict[str, Any], keys: Collection[str], wanted: str | No
             f"Several sheets hold such a table. Choose with --sheet: "
             f"{', '.join(map(quoted, rivals))}."
         )
-    return _table(headers[best], workbook.rows_of(sheets[best], len(headers[best].cells) or 1))
+    header = headers[best]
+    preamble = islice(workbook.rows_of(sheets[best]), header.line)  # it may be wider than the table
+    body = islice(workbook.rows_of(sheets[best], len(header.cells) or 1), header.line, None)
+    return _table(header, chain(preamble, body))
 
 
 def _header(rows: list[Row], keys: Collection[str]) -> Row:
@@ -137,7 +161,8 @@ def _table(header: Row, rows: Iterator[Row]) -> Table:
     if any(cell != "" for cell in header.cells[MAX_COLUMNS:]):
         raise InputError(f"The table has over {MAX_COLUMNS:,} columns.")
     titles = [as_text(cell) for cell in header.cells[:MAX_COLUMNS]]
-    return Table(titles, _body((row for row in rows if row.line > header.line), len(titles)))
+    preamble = list(takewhile(lambda row: row.line < header.line, rows))  # it uses up the header
+    return Table(titles, _body(rows, len(titles)), preamble)
 
 
 def _body(rows: Iterator[Row], width: int) -> Iterator[Row]:

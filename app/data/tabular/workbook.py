@@ -6,25 +6,25 @@ from contextlib import closing, contextmanager
 from datetime import datetime
 from decimal import Decimal
 from typing import Any, BinaryIO
-from zipfile import ZipFile
 
 from handrail.checkpoints.errors import InputError
 from handrail.data.tabular.cells import Cell, Row
+from handrail.data.tabular.sheet_sizes import check_sizes
 
-MAX_UNPACKED_BYTES = 500_000_000
-MAX_PACKING_RATIO = 200  # real workbooks stay far below; a zip bomb is near 1,000
 MAX_SHEET_ROWS = 1_048_576  # Excel's own limit
 
 
 @contextmanager
-def open_sheets(file: BinaryIO) -> Iterator[dict[str, Any]]:
+def open_sheets(
+    file: BinaryIO, wanted: str | None, max_rows: int | None
+) -> Iterator[dict[str, Any]]:
     """The worksheets by name. A formula reads as the value that was saved with it."""
     import openpyxl
 
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", module="openpyxl")  # of styles and such, which we skip
         with _damage_named():
-            _check_size(file)
+            check_sizes(file, wanted, max_rows)
             book = openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False)
         with closing(book):
             yield {sheet.title: sheet for sheet in book.worksheets}
@@ -50,18 +50,6 @@ def _cell(value: object) -> Cell:
         case int() if not isinstance(value, bool):
             return Decimal(value)
     return str(value).strip()
-
-
-def _check_size(file: BinaryIO) -> None:
-    """The declared sizes can be trusted, as zipfile unpacks no more than they say."""
-    with ZipFile(file) as archive:
-        unpacked = sum(part.file_size for part in archive.infolist())
-    allowed = min(MAX_UNPACKED_BYTES, max(file.seek(0, 2) * MAX_PACKING_RATIO, 1_000_000))
-    if unpacked > allowed:
-        raise InputError(
-            f"The workbook unpacks to {unpacked // 10**6:,} MB. The limit is "
-            f"{MAX_UNPACKED_BYTES // 10**6} MB, and {MAX_PACKING_RATIO} times the file's size."
-        )
 
 
 @contextmanager

@@ -89,7 +89,6 @@ def test_one_bad_row_is_named_and_nothing_is_imported(load, stored, row, message
         (ONE, {"columns": {"owner": "owner"}, "constants": MINE}, "Both --map and --set"),
         (ONE, {"constants": {"status": "lost"}}, "--set status: 'lost' is not one of PENDING"),
         (ONE.replace("amount", "金额,Total"), {}, "#4 '金额', #5 'Total'.*--map amount="),
-        (ONE.replace("amount", "金额(万元)"), {}, "No column for amount"),
         (ONE.replace("10.50", "$10.50"), {}, "--set currency=USD"),
         (ONE.replace("10.50", "£1"), {"constants": {"currency": "CNY"}}, "in £, but.*CNY"),
     ],

@@ -147,6 +147,25 @@ def test_two_sheets_with_the_table_need_choosing(workbook):
     assert read(path, sheet="february") == [["2", "b"]]
 
 
+@pytest.mark.parametrize("as_workbook", [False, True])
+def test_the_row_limit_counts_only_filled_rows_below_the_header(saved, workbook, as_workbook):
+    rows = [["Title"], NAMES, ["1", "a"], [None, None], ["2", "b"], ["3", "c"]]
+    text = "".join(",".join(cell or " " for cell in row) + "\n" for row in rows)
+    path = workbook(Data=rows) if as_workbook else saved(text)
+    assert len(read(path, max_rows=3)) == 3
+    with pytest.raises(InputError, match="over 2 rows"):
+        read(path, max_rows=2)
+
+
+def test_a_sheet_past_a_limit_is_named_and_another_can_be_chosen(workbook):
+    path = workbook(Data=[NAMES, ["1", "a"]], Raw=[range(1_001)])
+    with pytest.raises(InputError, match=r"'Raw' has over 1,000 columns.*--sheet"):
+        read(path)
+    assert read(path, sheet="Data") == [["1", "a"]]
+    with pytest.raises(InputError, match="'Raw' has over 1,000 columns"):
+        read(workbook(Data=[NAMES], Raw=[range(17_000)]), sheet="Data")
+
+
 def test_a_workbook_that_unpacks_to_far_more_than_its_size_is_refused(workbook):
     path = workbook(Data=[NAMES])
     with zipfile.ZipFile(path, "a", zipfile.ZIP_DEFLATED) as archive:
