@@ -15,6 +15,12 @@ NAME = "policy.yaml"
 MAX_BYTES = 1_000_000
 
 _LOOKALIKE = re.compile(r"(approvals?[-_. ]?)?polic(y|ies)(\.(ya?ml|json|txt))+ *", re.IGNORECASE)
+_MISTYPED = {
+    "\t": "a tab",
+    "\xa0": "a no-break space",
+    "\u3000": "a full-width space",
+    "：": "a full-width colon",
+}
 
 
 @dataclass(frozen=True)
@@ -76,6 +82,19 @@ class _Loader(yaml.SafeLoader):
         return node
 
 
+def _advice(error: Exception) -> str:
+    """For the slips that can't be seen in an editor."""
+    if isinstance(error, yaml.reader.ReaderError):
+        return " Save it as UTF-8."
+    marks = [getattr(error, name, None) for name in ("context_mark", "problem_mark")]
+    for mark in filter(None, marks):
+        line = "".join((mark.buffer or "").splitlines()[mark.line : mark.line + 1])
+        for character, name in _MISTYPED.items():
+            if character in line.partition("#")[0]:
+                return f" Line {mark.line + 1} has {name}: type plain spaces and colons."
+    return ""
+
+
 def _parsed(path: Path) -> dict[str, Any]:
     try:
         if path.stat().st_size > MAX_BYTES:
@@ -84,7 +103,8 @@ def _parsed(path: Path) -> dict[str, Any]:
     except OSError as error:
         raise PolicyError(f"Can't read {NAME}: {error.strerror}.") from None
     except (yaml.YAMLError, ValueError, RecursionError) as error:
-        raise PolicyError(f"{NAME} is not valid YAML: {' '.join(str(error).split())}") from None
+        said = " ".join(str(error).split())
+        raise PolicyError(f"{NAME} is not valid YAML: {said}{_advice(error)}") from None
     if not isinstance(written, dict | None):
         raise PolicyError(f"{NAME} must map agents to tools to policies.")
     return written or {}

@@ -17,14 +17,19 @@ def documents(
     as_json: AsJson = False,
 ) -> None:
     """List the policy documents, each with its passages or its problem. New ones are read first."""
+    from handrail.runtime.logs import log_to
+    from handrail.settings import Settings
     from handrail.tools.packs.documents.access import files_in
     from handrail.tools.packs.documents.library import Library
     from handrail.tools.packs.documents.search import cited, policy_folder
 
-    with open_workspace() as workspace:
-        home, folder = workspace.home, policy_folder(workspace.settings.documents, workspace.home)
+    settings = Settings.load()
+    home, folder = settings.home, policy_folder(settings.documents, settings.home)
+    if not (home.is_dir() and folder.is_dir()):
+        open_workspace().close()  # a new data folder becomes the sample, which has policies
     if not folder.is_dir():
         raise SetupError(f"There is no folder {folder}. Make it, or set HANDRAIL_DOCUMENTS.")
+    log_to(home)
     paths = list(files_in(folder))
     if file:
         chosen = folder / file if folder / file in paths else file.absolute()

@@ -8,6 +8,7 @@ import typer
 
 from handrail.checkpoints.errors import InputError
 from handrail.checkpoints.people import DEFAULT_TENANT
+from handrail.cli.common import open_workspace
 from handrail.cli.output import AsJson, err, out, plain, print_json
 
 _RECORDS = {"orders": "order", "expenses": "claim", "people": "quota"}
@@ -71,9 +72,9 @@ def import_file(
     as_json: AsJson = False,
 ) -> None:
     """Import orders, expense claims or people from a spreadsheet: all of it, or nothing."""
-    from handrail.data.importing.importer import run_import
+    from handrail.data.importing.importer import import_sheet, read_sheet
     from handrail.data.importing.request import ImportRequest
-    from handrail.runtime.workspace import Workspace
+    from handrail.settings import Settings
 
     if scale is not None and not 0 < scale <= 10**12:
         raise InputError("--scale takes a number above 0, such as 1000.")
@@ -97,8 +98,9 @@ def import_file(
         duplicates=duplicates,
         refunded=refunded,
     )
-    with Workspace.open() as workspace:
-        report = run_import(workspace.db, request, workspace.settings.time_zone)
+    sheet_read = read_sheet(request, Settings.load().time_zone)
+    with open_workspace() as workspace:
+        report = import_sheet(workspace.db, sheet_read)
     if as_json:
         print_json({"imported": report.imported, "skipped": report.skipped})
     else:

@@ -103,6 +103,8 @@ TWO = "{cancel_order: {rules: [{people: 2}]}}"
             "before the deadline",
         ),
         ("policy.yaml", "desk: [", "not valid YAML"),
+        ("policy.yaml", "desk:\n\tcancel_order: {}", "Line 2 has a tab"),
+        ("policy.yaml", "a: 1\ndesk：\nb: 1", "Line 2 has a full-width colon"),
         ("policy.yaml", "- desk", "must map"),
         ("policy.yml", f"desk: {TWO}", "policy.yml is not read"),
         ("Policy.yaml.txt", f"desk: {TWO}", "must be named policy.yaml"),

@@ -16,7 +16,7 @@ from handrail.data.importing.fields import Field
 from handrail.data.importing.records import Batches, Record, Target
 from handrail.data.importing.sheet import Sheet
 from handrail.data.importing.totals import check_totals_rows, report_totals
-from handrail.data.tabular.cells import as_text, folded, quoted
+from handrail.data.tabular.cells import folded, quoted
 
 NO_CATEGORY = "other"
 MADE_NUMBER = "IMP-"
@@ -106,7 +106,6 @@ def read(sheet: Sheet, db: Sql) -> Batches:
         key = number.upper() or _fingerprint(values, f"{moments[place]:%H:%M}", what)
         defaults = {name: values.pop(name) for name in assumed}
         records.append((Record(line, key, values, defaults), (key, *what)))
-    _note_income(sheet)
     claims = _numbered_apart(sheet, records)
     _note_lookalikes(sheet, db, claims)
     check_totals_rows(
@@ -186,15 +185,3 @@ def _note_lookalikes(sheet: Sheet, db: Sql, claims: list[Record]) -> None:
                 "person, day and amount.",
                 "new claims that look like stored ones",
             )
-
-
-def _note_income(sheet: Sheet) -> None:
-    """Alipay and WeChat Pay bills list money received as positive amounts too."""
-    for place, title in enumerate(sheet.header):
-        if folded(title) == "收支" and place != sheet.places.get("direction"):
-            others = sum(as_text(row.cells[place]) != "支出" for row in sheet.data.rows)
-            if others:
-                sheet.report.note(
-                    f"Rows that column {quoted(title)} does not mark as spending are taken as "
-                    f"claims too: {others:,} of them. --only {title}=支出 leaves them out."
-                )

@@ -28,6 +28,11 @@ _FLAGS_FOR = {
 
 
 def run_import(db: Sql, request: ImportRequest, time_zone: tzinfo) -> ImportReport:
+    return import_sheet(db, read_sheet(request, time_zone))
+
+
+def read_sheet(request: ImportRequest, time_zone: tzinfo) -> Sheet:
+    """It needs no database, so a bad file can be refused before one is opened."""
     if request.kind not in KINDS:
         raise InputError(f"Can't import {request.kind!r}. Choose from {', '.join(KINDS)}.")
     if not request.tenant or request.tenant != request.tenant.strip() or "/" in request.tenant:
@@ -35,8 +40,11 @@ def run_import(db: Sql, request: ImportRequest, time_zone: tzinfo) -> ImportRepo
     for flag, kinds in _FLAGS_FOR.items():
         if getattr(request, flag) and request.kind not in kinds:
             raise InputError(f"--{flag.replace('_', '-')} is for {' and '.join(kinds)} only.")
-    fields, read = KINDS[request.kind]
-    sheet = _load(fields, request, time_zone)
+    return _load(KINDS[request.kind][0], request, time_zone)
+
+
+def import_sheet(db: Sql, sheet: Sheet) -> ImportReport:
+    request, (_, read) = sheet.request, KINDS[sheet.request.kind]
     batches = read(sheet, db)
     # Only now is the write lock taken, so a slow or bad file never holds up an approval.
     with nullcontext(db) if request.dry_run else db.transaction() as transaction:

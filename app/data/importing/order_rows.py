@@ -1,5 +1,6 @@
 """Orders on several rows: each row has its item's amount, or the order's total, or none."""
 
+import re
 from collections import defaultdict
 from collections.abc import Mapping
 from decimal import Decimal
@@ -32,6 +33,8 @@ def filled_in(sheet: Sheet, orders: Orders) -> tuple[Sheet, set[int]]:
         priced = ({tuple(r.cells) for r in rows if tidy(r.cells[amount]) != ""} for rows in several)
         if sheet.request.amount_of == "row" or any(len(rows) > 1 for rows in priced):
             places.remove(amount)
+        else:
+            _check_blanks_are_meant(sheet, several, amount)
     filled: dict[int, Row] = {}
     without_amount = set()
     for rows in several:
@@ -41,6 +44,21 @@ def filled_in(sheet: Sheet, orders: Orders) -> tuple[Sheet, set[int]]:
                 filled.setdefault(row.line, Row(row.line, list(row.cells))).cells[place] = given
                 without_amount.update([row.line] if place == amount else [])
     return sheet.with_rows([filled.get(row.line, row) for row in sheet.data.rows]), without_amount
+
+
+def _check_blanks_are_meant(sheet: Sheet, orders: list[list[Row]], amount: int) -> None:
+    """They are if they follow a total, or if the row leaves out more of what its order says."""
+    is_total = re.search("(?i)total|总|合计|订单金额", sheet.header[amount])
+    for rows in orders:
+        for row in (row for row in rows if tidy(row.cells[amount]) == ""):
+            blanks = sum(tidy(row.cells[place]) == "" for place in sheet.places.values())
+            if row is rows[0] or not (is_total or blanks > 1):
+                raise sheet.refusal(
+                    "amount",
+                    row.line,
+                    "there is no amount. If another row has the total of the whole order, "
+                    "use --amount-of order.",
+                )
 
 
 def counted(

@@ -13,7 +13,7 @@ FIELDS = (
     Field(
         "direction",
         "debit_credit credit_debit debit_or_credit credit_or_debit credit_debit_indicator "
-        "debit_credit_indicator dr_cr cr_dr 借贷 借贷标志 借贷标识 借贷方向",
+        "debit_credit_indicator dr_cr cr_dr 借贷 借贷标志 借贷标识 借贷方向 收支",
     ),
     Field(
         "credit", loose_titles="credit_amount credits money_in paid_in 贷方金额 收入金额 存入金额"
@@ -25,7 +25,11 @@ _DEBIT_WORDS = "debit dr db dbit sale purchase charge fee 借 借方 借记 消�
 _CREDIT_WORDS = "credit cr crdt refund return 贷 贷方 贷记 退款 退货"
 _IS_CREDIT = dict.fromkeys(_DEBIT_WORDS.split(), False) | dict.fromkeys(_CREDIT_WORDS.split(), True)
 # These tell the direction only in a column that is known to hold it.
-_IS_CREDIT_IF_MAPPED = _IS_CREDIT | {"": False, "d": False, "支出": False, "c": True, "收入": True}
+_IS_CREDIT_IF_MAPPED = {
+    **_IS_CREDIT,
+    **dict.fromkeys(["", "d", "支出", "不计收支", "其他"], False),
+    **dict.fromkeys(["c", "收入"], True),
+}
 _MARKED = re.compile(r"(.{0,40}[^a-z ]) ?(cr|dr)\.?", re.IGNORECASE)
 
 
@@ -39,6 +43,7 @@ def with_one_amount_column(sheet: Sheet) -> tuple[Sheet, set[int]]:
                 raise sheet.refusal("direction", line, f"{fault}, use --set direction=debit.")
             if _IS_CREDIT_IF_MAPPED[folded(word)]:
                 credits.add(line)
+        _note_transfers(sheet)
     if (place := sheet.places.get("amount")) is None:
         return sheet, credits
     rows = []
@@ -72,9 +77,21 @@ def as_spending(sheet: Sheet, amounts: dict[int, Decimal], credits: set[int]) ->
     if refunds := [line for line, amount in signed.items() if amount < 0]:
         sheet.report.note(
             f"Refunds and other credits, such as line {refunds[0]}, count against spending: "
-            f"{len(refunds):,} of them. A payment to the card is best left out of the file."
+            f"{len(refunds):,} of them. Leave out any that are income, or payments to the card."
         )
     return signed
+
+
+def _note_transfers(sheet: Sheet) -> None:
+    """Alipay and WeChat Pay bills also list income, and moves between one's own accounts."""
+    place = sheet.places.get("direction")
+    if place is not None and folded(title := sheet.header[place]) == "收支":
+        others = sum(word != "支出" for word in sheet.texts("direction"))
+        if others:
+            sheet.report.note(
+                f"Rows that column {quoted(title)} does not mark as spending are taken as "
+                f"claims too: {others:,} of them. --only {title}=支出 leaves them out."
+            )
 
 
 def _check_spending_is_positive(sheet: Sheet, amounts: list[Decimal]) -> None:

@@ -31,4 +31,4 @@ _CURRENCIES = {
 
 def currencies_of(mark: str) -> tuple[str, ...]:
     """The codes that a mark may stand for, the likeliest first. Empty if it is no currency."""
-    return _CURRENCIES.get(unicodedata.normalize("NFKC", mark).strip().upper(), ())
+    return _CURRENCIES.get(unicodedata.normalize("NFKC", mark).strip().rstrip(".").upper(), ())

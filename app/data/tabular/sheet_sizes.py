@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from itertools import chain, islice
 from typing import IO
 from zipfile import ZipFile
 
@@ -58,12 +57,13 @@ def _check_unpacked(archive: ZipFile, packed: int) -> None:
 
 def _excess(widths: Iterator[int], max_rows: int | None) -> str:
     """The limit that the rows pass, if any. The fullest early row is taken for the header."""
-    head = list(islice(widths, HEADER_WITHIN_LINES))
-    header = head.index(max(head)) if head else 0
-    for count, width in enumerate(chain(head[header:], widths)):
+    header = fullest = 0
+    for at, width in enumerate(widths):
         if width > MAX_COLUMNS:
             return f"{MAX_COLUMNS:,} columns"
-        if max_rows and count > max_rows:
+        if at < HEADER_WITHIN_LINES and width > fullest:
+            header, fullest = at, width
+        if max_rows and at - header > max_rows:
             return f"{max_rows:,} rows"
     return ""
 

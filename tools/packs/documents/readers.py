@@ -5,7 +5,6 @@ from collections.abc import Callable
 from pathlib import Path
 
 from handrail.tools.packs.documents.passages import (
-    MAX_CHARS,
     Document,
     Outline,
     Passage,
@@ -67,8 +66,9 @@ def _decoded(data: bytes) -> str:
     # For prose, chardet tells Windows-1252 from UTF-8 and GBK, which charset-normalizer does not.
     import chardet
 
+    require_short(len(data) // 4)  # a character takes at most four bytes
     found = chardet.detect(
-        data, max_bytes=4 * MAX_CHARS, include_encodings=_ENCODINGS, no_match_encoding=None
+        data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS, no_match_encoding=None
     )
     if found["encoding"] is None:
         raise Unreadable("its encoding is unknown: save it as UTF-8")

@@ -41,7 +41,8 @@ def claims(load, stored):
         ("A,mug,62 B,mug,17 A,mug,62", {}, {"A": 6200, "B": 1700}),
         ("A,mug,5 A,mug,5 A,pot,7", {"duplicates": "skip"}, {"A": 1200}),
         ("A,mug,5 A,mug,5 A,pot,7", {"duplicates": "keep"}, {"A": 1700}),
-        ("A,mug,47 A,pot, A,mug,47 A,pot,", {}, {"A": 4700}),
+        ("A,mug,47 A,pot, A,mug,47 A,pot,", {"title": "Total"}, {"A": 4700}),
+        ("A,mug, A,pot,47", {"amount_of": "order"}, {"A": 4700}),
         ("A,mug,5 A,cup,5 B,mug,5 B,pot,7 C,mug,5 C,pot,8", {}, {"A": 1000, "B": 1200, "C": 1300}),
     ],
 )
@@ -57,6 +58,7 @@ def test_an_orders_total_counts_once_and_its_items_add_up(orders, rows, flags, c
         ("A,mug,62 A,pot,60", {"amount_of": "order"}, "62 on line 2, but 60 on line 3"),
         ("A,mug,5 A,mug,5 A,pot,7", {}, "Line 3 is the same as line 2.*--duplicates skip"),
         ("A,mug,5 A,pot,7 B,mug,5 B,pot,", {}, "Line 5.*there is no amount"),
+        ("A,mug,5 A,pot,", {}, "Line 3.*there is no amount.*--amount-of order"),
     ],
 )
 def test_rows_that_may_or_may_not_add_up_are_asked_about(orders, rows, flags, message):
@@ -87,6 +89,7 @@ def test_a_claim_that_is_there_twice_is_named_and_can_be_counted_once(load):
         ("amount", "-40;-20;8", {"spending": "negative"}),
         ("amount", "40;20 Dr;8.00CR", {}),
         ("amount,Debit/Credit", "40,D;20,Debit;8,Credit", {}),
+        ("amount,收/支", "40,支出;20,支出;8,收入", {}),
         ("amount,借贷标志", "40,借;20,借;-8,贷", {}),
         ("amount,Type", "40,Sale;20,Sale;8,Return", {"columns": {"direction": "Type"}}),
         ("amount,Type", "40,Sale;20,Sale;-8,Return", {}),

@@ -101,7 +101,7 @@ def test_what_is_missing_or_unclear_is_named_with_its_flag(load, text, options, 
 def test_a_sign_or_a_title_gives_the_currency(load, stored):
     load("orders", ONE.replace("10.50", "€1"))
     load("orders", ONE.replace("SO1", "SO2").replace("amount", "Amount (GBP)"))
-    load("orders", ONE.replace("SO1", "SO3").replace("10.50", "$1"), constants={"currency": "usd"})
+    load("orders", ONE.replace("SO1", "SO3").replace("10.50", "$1"), constants={"currency": "usd."})
     assert stored("orders", "currency") == [("EUR",), ("GBP",), ("USD",)]
 
 
