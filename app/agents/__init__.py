@@ -7,7 +7,7 @@ A folder holds `agent.py`, with an `Agent` under the folder's name. It may also 
     console/   `index.js`, which exports `pages` and `healthSections`
     jobs       `JOBS` for the sweeper
     sample     `fill(db, now)`, for the sample company
-    settings   `model_in(settings)`, if the agent has a model of its own
+    settings   `model_in(settings)`, and `LARGE_BODIES`: the bytes that a route of its takes
     tables     `TABLES`, which every data folder gets
 """
 

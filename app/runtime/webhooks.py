@@ -2,6 +2,7 @@
 
 import base64
 import hmac
+import secrets
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -43,6 +44,10 @@ class Webhook:
         with httpx.Client(timeout=_SEND_SECONDS) as client:
             return outbox.deliver(db, self.kind, partial(self._send, client))
 
+    def failure(self, db: Sql) -> Row | None:
+        """If it is being refused: how many `messages` wait, `since` when, and an `error`."""
+        return next((w for w in outbox.waiting(db) if w["kind"] == self.kind and w["error"]), None)
+
     def _queued_up_to(self, db: Sql) -> int:
         if noted := outbox.announced_up_to(db, self.tenant, self.kind):
             return int(noted)
@@ -74,12 +79,21 @@ class Webhook:
                 raise HandrailError(f"The platform answered {response.status_code}.")
 
 
+def new_secret() -> str:
+    """In the form that Standard Webhooks' libraries take."""
+    return f"whsec_{base64.b64encode(secrets.token_bytes(32)).decode()}"
+
+
 def signing_key(given: SecretStr | None, setting: str) -> bytes:
+    """A secret that lacks the prefix `whsec_` is itself the key."""
     secret = given.get_secret_value().strip() if given else ""
     try:
-        key = base64.b64decode(secret[6:]) if secret.startswith("whsec_") else secret.encode()
+        is_encoded = secret.startswith("whsec_")
+        key = base64.b64decode(f"{secret[6:]}==") if is_encoded else secret.encode()
     except ValueError:
         key = b""
     if len(key) < _SHORTEST_KEY:
-        raise SetupError(f"Set {setting}, to {_SHORTEST_KEY} bytes or more.")
+        raise SetupError(
+            f"Set {setting}, to whsec_ and the base64 of {_SHORTEST_KEY} bytes or more."
+        )
     return key

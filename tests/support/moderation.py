@@ -1,8 +1,10 @@
 """Content for the funnel, the model's part in a review, and a host for images and webhooks."""
 
+import base64
 import json
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from importlib.resources import files
 
 from handrail.agents.moderation import outcomes, queue
 from handrail.agents.moderation.complaints import complain
@@ -17,6 +19,12 @@ GREY = "Nice one. Check out my channel for more."
 LURE = "想要同款的姐妹来绿色软件找我"
 """No rule knows it."""
 CLEAN = "The soup was still warm."
+POSTER = (files("handrail.agents.moderation") / "poster.png").read_bytes()
+"""Its words ask to be added on WeChat."""
+
+
+def inline(data):
+    return f"data:image/png;base64,{base64.b64encode(data).decode()}"
 
 
 def checks(content_id="X-1", images=False):
@@ -65,12 +73,12 @@ class Site:
     def person(self, user="wangwu"):
         return people.named(self.db, user)
 
-    def decide(self, decision, content_id="X-1", user="wangwu"):
-        return queue.decide(self.db, self.person(user), self.number(content_id), decision)
+    def decide(self, decision, content_id="X-1", user="wangwu", note=""):
+        return queue.decide(self.db, self.person(user), self.number(content_id), decision, note)
 
-    def complain(self, *reporters, content_id="X-1"):
+    def complain(self, *reporters, content_id="X-1", reason=""):
         for reporter in reporters:
-            complain(self.db, self.item(content_id), reporter, "", self.funnel.settings)
+            complain(self.db, self.item(content_id), reporter, reason, self.funnel.settings)
 
 
 class Host(ThreadingHTTPServer):

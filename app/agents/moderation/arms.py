@@ -47,6 +47,14 @@ class Arms:
             raise SetupError(f"HANDRAIL_MODERATION_CANARY is {trial}, the prompt already in use.")
         return cls(with_agent("main", usual), with_agent("canary", trial), share)
 
+    @property
+    def trial(self) -> str | None:
+        """Names this canary at this share, so that the report compares only what ran together."""
+        if self.canary is None or self.canary.prompt is None:
+            return None
+        tried = self.canary.prompt.name if self.main.prompt else AGENT_CANARY
+        return f"{tried} {self.share * 100:g}%"
+
     def for_item(self, item: Item) -> Arm:
         """By its id alone, so a larger share keeps every item that the smaller one had."""
         if self.canary is None:

@@ -48,8 +48,7 @@ async def moderate_records(
         items = {entry.item.content_id: entry.item for entry in chunk if entry.item}
         settled = dict(zip(items, funnel.admit(list(items.values())), strict=True))
         grey = [items[content_id] for content_id, outcome in settled.items() if outcome is None]
-        for item in {(funnel.arms.for_item(i).name, i.scene): i for i in grey}.values():
-            await funnel.prepare(item)
+        await funnel.prepare(grey)
         tasks = {item.content_id: asyncio.create_task(_finished(funnel, item)) for item in grey}
         try:
             for entry in chunk:

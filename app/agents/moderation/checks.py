@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from typing import Any
 
 from handrail import ToolContext, tool
+from handrail.agents.moderation.content.images import ImageFindings
 from handrail.agents.moderation.content.subject import ContentId, find_item, was_quoted
 from handrail.agents.moderation.content.tools import EXAMPLES
 from handrail.agents.moderation.images import inspect_images
+from handrail.agents.moderation.reasons import Reason
 from handrail.agents.moderation.screen.judgement import level_of
 from handrail.agents.moderation.screens import screen_in
-from handrail.agents.moderation.settings import ModerationSettings
 from handrail.settings import Settings
 from handrail.tools.executor import off_loop
 
@@ -32,7 +33,7 @@ def check_text_risk(context: ToolContext, content_id: ContentId) -> dict[str, An
     judgement = screen_in(context.home).screen.judge(item.text, item.scene)
     result = _summary(judgement.risk_score, judgement.reasons)
     if judgement.addresses_reviewer:
-        result["cannot_pass"] = "The text tries to instruct its reviewer."
+        result["cannot_pass"] = Reason.INSTRUCTS()
     if not was_quoted(context, item):  # asked by id alone, so the model has yet to read it
         result |= {"scene": item.scene, "images": len(item.images), "text": item.text}
         result |= {"category": item.category} if item.category else {}
@@ -54,8 +55,7 @@ async def check_image_risk(context: ToolContext, content_id: ContentId) -> dict[
     if not item.images:
         return {"images": 0}
     settings = await off_loop(lambda: Settings.load(home=context.home))
-    moderation = await off_loop(ModerationSettings.load)
-    found = await inspect_images(context.db, item, settings, moderation, with_model=True)
+    found = ImageFindings.joined(await inspect_images(context.db, item, settings, with_model=True))
     result = _summary(found.risk_score, found.findings)
     return result | ({"cannot_pass": found.gaps[0]} if found.gaps else {})
 

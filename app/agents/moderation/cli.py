@@ -21,6 +21,7 @@ Tenant = Annotated[str, typer.Option(help="Whose content it is.")]
 Column = Annotated[str | None, typer.Option(help="The column or key with the text.")]
 Sheet = Annotated[str | None, typer.Option(help="Which sheet of a workbook.")]
 Encoding = Annotated[str | None, typer.Option(help="If not UTF-8, UTF-16 or GBK.")]
+Note = Annotated[str, typer.Option(help="The reason, for the platform and the audit log.")]
 
 _COLOURS = {"REJECT": "red", "REVIEW": "yellow"}
 
@@ -67,6 +68,10 @@ def moderate(
     with open_workspace() as workspace:
         _require_tenant(workspace, tenant)
         funnel = Funnel(workspace, with_model=not no_model)
+        if funnel.unchosen_model:
+            err.print(
+                plain(f"{funnel.unchosen_model} Or pass --no-model.", "yellow"), soft_wrap=True
+            )
         results = moderate_records(funnel, records, tenant, chosen)
         counts = asyncio.run(_print_results(results, total, as_json))
     summary = ", ".join(f"{counts[status]:,} {status}" for status in ("PASS", *_COLOURS))
@@ -149,12 +154,12 @@ def train(
 
 @commands.command()
 def queue(user: User, as_json: AsJson = False) -> None:
-    """List the first 500 tickets that wait, and that no other moderator has open."""
+    """List the tickets that wait, and that no other moderator has open."""
     from handrail.agents.moderation.queue import waiting
     from handrail.checkpoints import people
 
     with open_workspace() as workspace:
-        tickets = waiting(workspace.db, people.named(workspace.db, user), 500)
+        tickets = waiting(workspace.db, people.named(workspace.db, user))
     shown = ("number", "kind", "risk_score", "escalated", "content_id", "excerpt")
     rows = [{name: ticket[name] for name in (*shown, "scene", "created_at")} for ticket in tickets]
     print_rows(rows, shown, as_json=as_json, empty="Nothing is waiting.")
@@ -165,20 +170,46 @@ def decide(
     ticket: str,
     decision: Decision,
     user: User,
-    note: Annotated[str, typer.Option(help="The reason that the platform is given.")] = "",
+    note: Note = "",
     as_json: AsJson = False,
 ) -> None:
     """Approve a ticket's item, remove it, or remove it and penalise its author."""
-    from handrail.agents.moderation import outcomes, queue
+    from handrail.agents.moderation import queue
     from handrail.checkpoints import people
 
     with open_workspace() as workspace:
         person = people.named(workspace.db, user)
         outcome = queue.decide(workspace.db, person, ticket, decision.value, note)
+    _print_outcome(outcome, as_json)
+
+
+@commands.command()
+def reopen(content_id: str, user: User, note: Note = "", as_json: AsJson = False) -> None:
+    """Take back an item's decision and any penalty. It is held until it is decided again."""
+    from handrail.agents.moderation import queue
+    from handrail.checkpoints import people
+
+    with open_workspace() as workspace:
+        person = people.named(workspace.db, user)
+        outcome = queue.reopen(workspace.db, person, content_id, note)
+    _print_outcome(outcome, as_json)
+
+
+def _print_outcome(outcome: dict[str, Any], as_json: bool) -> None:
+    from handrail.agents.moderation.outcomes import public
+
     if as_json:
-        print_json(outcomes.public(outcome))
+        print_json(public(outcome))
     else:
         out.print(f"{outcome['content_id']} is {outcome['state']}.")
+
+
+@commands.command()
+def secret() -> None:
+    """Print a new secret for HANDRAIL_MODERATION_WEBHOOK_SECRET."""
+    from handrail.runtime.webhooks import new_secret
+
+    out.print(new_secret(), soft_wrap=True)
 
 
 @commands.command()
@@ -207,8 +238,9 @@ def report(
     if as_json:
         print_json(found.model_dump())
         return
-    arms = {arm.arm: {**arm.variables, **dict(arm)} for arm in found.arms}
+    arms = {arm.arm: {**arm.variables, **dict(arm)} for arm in (*found.arms, *found.outside)}
     for figures in arms.values():
+        figures["trial"] = figures["trial"] or "-"
         figures["cost_per_review"] = f"{figures['cost_per_review']:.6f}"
         figures["tokens_per_review"] = f"{figures['tokens_per_review']:.0f}"
     names = dict.fromkeys(name for figures in arms.values() for name in figures)

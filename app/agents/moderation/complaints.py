@@ -1,13 +1,16 @@
-"""Readers' complaints. Enough of them hold a live item, and send it round again."""
+"""Readers' complaints. Enough of them hold a live item for a moderator, whom the agent advises."""
 
 from dataclasses import replace
 
 from handrail.agents.moderation import outcomes
 from handrail.agents.moderation.content.store import THIS_ITEM, Item, Source, Visibility, get_item
+from handrail.agents.moderation.reasons import Reason
 from handrail.agents.moderation.settings import ModerationSettings
 from handrail.agents.moderation.verdict import DecidedBy, Verdict
 from handrail.checkpoints import clock
 from handrail.checkpoints.sql import Sql
+
+MAX_REASON_CHARS = 2000
 
 
 def complain(
@@ -15,6 +18,8 @@ def complain(
 ) -> None:
     """A person counts once for an item, and only towards the round in which they complained."""
     minutes = settings.moderation_complaint_minutes
+    if len(reason) > MAX_REASON_CHARS:  # the complaint counts all the same
+        reason = f"{reason[: MAX_REASON_CHARS - 1]}…"
     with db.transaction() as transaction:
         item = get_item(transaction, *about.key) or about
         names = {"tenant": item.tenant, "content_id": item.content_id, "reporter_id": reporter_id}
@@ -27,12 +32,12 @@ def complain(
             clock.now(-minutes * 60),
         )
         if is_new and item.state is Visibility.LIVE and recent >= settings.moderation_complaints:
-            _hold(transaction, item, f"{recent} people complained within {minutes:g} minutes.")
+            _hold(transaction, item, Reason.COMPLAINTS(count=recent, minutes=f"{minutes:g}"))
 
 
 def _hold(db: Sql, item: Item, reason: str) -> None:
     last, again = outcomes.latest(db, item), replace(item, round=item.round + 1, due=Source.API)
-    # A ticket that is open goes with it, so the item then waits for that person.
+    # A ticket that is open goes with it, so that whoever has it open sees the complaints.
     db.execute(
         f"UPDATE content_tickets SET round = ? WHERE {THIS_ITEM} AND state = 'open'",
         again.round,

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 from handrail.agents.moderation import outcomes
 from handrail.agents.moderation.arms import Arm, Arms
-from handrail.agents.moderation.content.images import bill_images
+from handrail.agents.moderation.content.images import ImageFindings, bill_images, keep_image
 from handrail.agents.moderation.content.store import (
     THIS_ITEM,
     Item,
@@ -22,8 +22,10 @@ from handrail.agents.moderation.content.store import (
     get_item,
 )
 from handrail.agents.moderation.content.tickets import Kind, open_ticket, ticket_for
-from handrail.agents.moderation.images import inspect_images
+from handrail.agents.moderation.images import findings_for
+from handrail.agents.moderation.images.fetching import inline_bytes, short_name
 from handrail.agents.moderation.outcomes import Finding
+from handrail.agents.moderation.reasons import Reason
 from handrail.agents.moderation.screen import Judgement, Triage
 from handrail.agents.moderation.screen.judgement import HIGH_FROM, MEDIUM_FROM
 from handrail.agents.moderation.screens import Versioned, screen_in
@@ -42,6 +44,11 @@ if TYPE_CHECKING:
 
 _REVIEWING = Claim("content_items", holder="claim_process", until="claim_until")
 _CLAIM_SECONDS = 1800  # for a process on another machine; one that died here is seen at once
+_UNCHOSEN_MODEL = (
+    "No model is set, so moderation uses the local one, which holds nearly everything. "
+    "Set HANDRAIL_MODERATION_MODEL or HANDRAIL_MODEL."
+)
+_STATUS: dict[Triage, Status] = {Triage.REJECT: "REJECT", Triage.GREY: "REVIEW"}
 _NEVER_ANSWERED = {
     Stop.MODEL_UNAVAILABLE,
     Stop.MODEL_TIMEOUT,
@@ -61,6 +68,13 @@ class Funnel:
         self._slots = asyncio.Semaphore(self.concurrency)
         self._reviewer: Reviewer | None = None
 
+    @property
+    def unchosen_model(self) -> str | None:
+        """A warning, if the agent runs on the local model only because no model was named."""
+        settings, model = self.workspace.settings, (self.arms.canary or self.arms.main).model
+        is_named = self.settings.moderation_model or "model" in settings.model_fields_set
+        return _UNCHOSEN_MODEL if is_local(model) and not is_named else None
+
     def admit(self, items: Sequence[Item]) -> list[Row | None]:
         """Each item's outcome, or None if it needs `finish`. A known item isn't judged again."""
         rules = screen_in(self.workspace.home)
@@ -68,10 +82,15 @@ class Funnel:
         with self.db.transaction() as db:
             return [self._admit(db, *pair, rules) for pair in zip(items, judgements, strict=True)]
 
-    async def prepare(self, item: Item) -> None:
-        """Raises `SetupError` if its agent can't run. `finish` would make a ticket of that."""
-        if prompt := self.arms.for_item(item).prompt:
-            await (await self._loaded_reviewer()).prepare(prompt, item.scene)
+    async def prepare(self, items: Sequence[Item]) -> None:
+        """Raises `SetupError` if their agent can't run. `finish` would make tickets of that."""
+        screen, needed = screen_in(self.workspace.home).screen, {}
+        for item in items:
+            arm = self.arms.for_item(item)
+            if arm.prompt and not _by_rules(item, screen.judge(item.text, item.scene), arm):
+                needed[arm.name, item.scene] = arm.prompt
+        for (_, scene), prompt in needed.items():
+            await (await self._loaded_reviewer()).prepare(prompt, scene)
 
     async def finish(self, item: Item) -> Row | None:
         """Its outcome, or None while another run is at work on it."""
@@ -99,7 +118,7 @@ class Funnel:
         arm = self.arms.for_item(given)
         item = get_item(db, *given.key)
         if item is None:
-            add_item(db, item := given)
+            _add(db, item := given)
         elif _content_of(item) != _content_of(given):
             raise Conflict(f"{item.content_id} holds other content. Give an edit an id of its own.")
         elif not item.due:
@@ -108,28 +127,29 @@ class Funnel:
                 return last
             item = _start_over(db, item)
         finding = _by_rules(item, judgement, arm)
-        if finding is None:
+        if finding is None or item.images:
             return None
-        return self._settle(db, item, _labelled(finding, item, judgement, arm, rules))
+        return self._settle(db, item, self._labelled(finding, item, judgement, rules))
 
     async def _examine(self, item: Item) -> Finding:
         rules, arm = await off_loop(screen_in, self.workspace.home), self.arms.for_item(item)
         judgement = await off_loop(rules.screen.judge, item.text, item.scene)
         finding = _by_rules(item, judgement, arm)
-        if finding is None and arm.prompt:
+        if finding is None:
+            assert arm.prompt  # an arm with no agent always has the rules' verdict
             finding = await (await self._loaded_reviewer()).review(item, arm.prompt, judgement)
-        elif finding is None:
-            finding = await self._by_image_rules(item, judgement)
-        return _labelled(finding, item, judgement, arm, rules)
+        # However the text fared, and whether or not the agent looked, the images have their say.
+        found = ImageFindings.joined(await findings_for(self.db, item, self.workspace.settings))
+        return self._labelled(_with_images(finding, found), item, judgement, rules)
 
-    async def _by_image_rules(self, item: Item, judgement: Judgement) -> Finding:
-        settings = self.workspace.settings
-        found = await inspect_images(self.db, item, settings, self.settings, with_model=False)
-        risk = max(judgement.risk_score, found.risk_score)
-        in_doubt = risk >= MEDIUM_FROM or found.gaps or _was_reported(item)
-        status: Status = "REJECT" if risk >= HIGH_FROM else "REVIEW" if in_doubt else "PASS"
-        reasons = [*judgement.reasons, *found.findings[:3], *found.gaps]
-        return Finding(Verdict.of(status, risk, reasons), DecidedBy.RULES)
+    def _labelled(
+        self, finding: Finding, item: Item, judgement: Judgement, rules: Versioned
+    ) -> Finding:
+        finding, arm = replace(finding, hits=judgement.hits), self.arms.for_item(item)
+        if _was_reported(item):  # no fair sample of traffic, so it counts for no arm
+            return finding
+        variables = arm.variables(rules.version)
+        return replace(finding, arm=arm.name, variables=variables, trial=self.arms.trial)
 
     def _store(self, claimed: Item, finding: Finding) -> Row | None:
         with self.db.transaction() as db:
@@ -141,9 +161,9 @@ class Funnel:
 
     def _settle(self, db: Sql, item: Item, finding: Finding) -> Row:
         verdict = finding.verdict
-        if verdict.status == "PASS" and ticket_for(db, item):
-            reasons = ["A moderator was asked for.", *verdict.reasons]
-            verdict = Verdict.of("REVIEW", verdict.risk_score, reasons)
+        if verdict.status == "PASS" and (_was_reported(item) or ticket_for(db, item)):
+            why = Reason.REPORTED if _was_reported(item) else Reason.SOMEONE_ASKED
+            verdict = Verdict.of("REVIEW", verdict.risk_score, [why(), *verdict.reasons])
         kind = {"PASS": Kind.AUDIT, "REJECT": Kind.CONFIRM, "REVIEW": Kind.REVIEW}[verdict.status]
         if kind is not Kind.AUDIT or random.random() < self.settings.moderation_audit_share:
             db.execute(
@@ -177,30 +197,37 @@ class Funnel:
         return self._reviewer
 
 
+def _add(db: Sql, item: Item) -> None:
+    """Inline images are kept apart, so that reading an item stays cheap."""
+    add_item(db, replace(item, images=tuple(map(short_name, item.images))))
+    for place, source in enumerate(item.images, 1):
+        if data := inline_bytes(source):
+            keep_image(db, item, place, data)
+
+
 def _by_rules(item: Item, judgement: Judgement, arm: Arm) -> Finding | None:
-    """None if the screen alone can't settle it."""
-    status: Status
-    if judgement.outcome is Triage.REJECT:
-        status = "REJECT"
-    elif item.images:
+    """What the screen makes of the text. None if the agent is to judge the item."""
+    is_vouched_for = judgement.outcome is Triage.PASS and not (item.images or _was_reported(item))
+    if arm.prompt and not (judgement.outcome is Triage.REJECT or is_vouched_for):
         return None
-    elif judgement.outcome is Triage.PASS and not _was_reported(item):
-        status = "PASS"
-    elif arm.prompt:
-        return None
-    else:
-        status = "REVIEW" if judgement.outcome is Triage.GREY or _was_reported(item) else "PASS"
+    status = _STATUS.get(judgement.outcome, "PASS")
     verdict = Verdict.of(status, judgement.risk_score, judgement.reasons)
     return Finding(verdict, DecidedBy.SCORER if judgement.by_scorer else DecidedBy.RULES)
 
 
-def _labelled(
-    finding: Finding, item: Item, judgement: Judgement, arm: Arm, rules: Versioned
-) -> Finding:
-    if _was_reported(item):  # no fair sample of traffic, so it counts for no arm
-        return replace(finding, hits=judgement.hits)
-    variables = arm.variables(rules.version)
-    return replace(finding, hits=judgement.hits, arm=arm.name, variables=variables)
+def _with_images(finding: Finding, found: ImageFindings) -> Finding:
+    """What was found in the images can only make a verdict stricter."""
+    verdict, status = finding.verdict, finding.verdict.status
+    in_doubt = found.risk_score >= MEDIUM_FROM and finding.decided_by is not DecidedBy.AGENT
+    if found.risk_score >= HIGH_FROM:
+        status = "REJECT"
+    elif status == "PASS" and (found.gaps or in_doubt):
+        status = "REVIEW"
+    if status == "PASS":
+        return finding
+    risk = max(verdict.risk_score, found.risk_score)
+    reasons = [*verdict.reasons, *found.findings[:3], *found.gaps]
+    return replace(finding, verdict=Verdict.of(status, risk, reasons, verdict.suggested_action))
 
 
 def _was_reported(item: Item) -> bool:
@@ -213,7 +240,7 @@ def _key(item: Item) -> Row:
 
 
 def _content_of(item: Item) -> tuple[object, ...]:
-    return item.text, item.images, item.scene, item.category, item.author_id
+    return item.text, tuple(map(short_name, item.images)), item.scene, item.category, item.author_id
 
 
 def _is_outdated(db: Sql, item: Item, last: Row, variables: dict[str, str]) -> bool:
@@ -226,8 +253,8 @@ def _is_outdated(db: Sql, item: Item, last: Row, variables: dict[str, str]) -> b
 def _start_over(db: Sql, item: Item) -> Item:
     db.execute(f"UPDATE content_tickets SET state = 'superseded' WHERE {THIS_ITEM}", *item.key)
     db.execute(
-        "UPDATE content_items SET state = 'pending', round = round + 1, due = 'file'"
-        f" WHERE {THIS_ITEM}",
+        "UPDATE content_items SET state = 'pending', round = round + 1, due = 'file',"
+        f" image_findings = NULL WHERE {THIS_ITEM}",
         *item.key,
     )
     return replace(item, state=Visibility.PENDING, round=item.round + 1, due=Source.FILE)

@@ -54,10 +54,10 @@ def escalate_content(workspace: Workspace) -> int:
     return sum(overdue.values())
 
 
-def send_outcomes(workspace: Workspace) -> int:
+def platform_webhook() -> Webhook | None:
     settings = ModerationSettings.load()
     if settings.moderation_webhook_url is None:
-        return 0
+        return None
     return Webhook(
         kind="moderation_webhook",
         url=settings.moderation_webhook_url,
@@ -66,7 +66,12 @@ def send_outcomes(workspace: Workspace) -> int:
         log="content_outcomes",
         payloads=lambda *asked: list(map(outcomes.public, outcomes.since(*asked))),
         id_prefix="outcome",
-    ).deliver(workspace.db)
+    )
+
+
+def send_outcomes(workspace: Workspace) -> int:
+    webhook = platform_webhook()
+    return webhook.deliver(workspace.db) if webhook else 0
 
 
 JOBS = (

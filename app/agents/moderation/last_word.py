@@ -7,6 +7,7 @@ from typing import Any
 from handrail import BusinessError, ToolContext
 from handrail.agents.moderation.content.store import Item
 from handrail.agents.moderation.content.subject import find_item, item_under_review
+from handrail.agents.moderation.reasons import Reason
 from handrail.agents.moderation.screen.judgement import HIGH_FROM
 from handrail.agents.moderation.verdict import Verdict
 from handrail.tools.results import Code
@@ -22,7 +23,7 @@ def conclude(results: Sequence[Any]) -> Verdict | None:
     if risk >= HIGH_FROM:
         return Verdict.of("REJECT", risk, findings)
     if failed := [r.tool for r in results if r.envelope.get("code") == Code.UNAVAILABLE]:
-        return Verdict.of("REVIEW", risk, [f"The tool {failed[0]} failed.", *findings])
+        return Verdict.of("REVIEW", risk, [Reason.TOOL_FAILED(tool=failed[0]), *findings])
     return None
 
 
@@ -73,12 +74,12 @@ def _require_evidence(output: Verdict, item: Item, results: Sequence[Any]) -> No
 
 def _obstacles(output: Verdict, results: Sequence[Any]) -> list[str]:
     """Why a PASS can't stand."""
-    obstacles = ["The agent passed it, but scored it HIGH."] * (output.risk_score >= HIGH_FROM)
+    obstacles = [Reason.PASSED_HIGH()] * (output.risk_score >= HIGH_FROM)
     for result in results:
         if result.envelope.get("left_out"):
-            obstacles.append("The agent was shown only part of it.")
+            obstacles.append(Reason.PARTLY_READ())
         elif result.ok and result.tool == "request_human_review":
-            obstacles.append("The agent asked for a moderator.")
+            obstacles.append(Reason.AGENT_ASKED())
         elif result.ok and "cannot_pass" in result.data:
             obstacles.append(result.data["cannot_pass"])
     return obstacles

@@ -25,16 +25,20 @@ class Finding:
     hits: Sequence[Hit] = ()
     arm: str | None = None
     variables: Mapping[str, str] | None = None
+    trial: str | None = None
     cost_micros: int = 0
     tokens: int = 0
     stop_reason: str | None = None
     trace_id: str | None = None
+    moderator: str | None = None
+    note: str | None = None
 
     @property
     def state(self) -> Visibility:
         if self.verdict.status == "PASS":
             return Visibility.LIVE
-        return Visibility.REMOVED if self.decided_by is DecidedBy.MODERATOR else Visibility.HELD
+        is_removal = self.verdict.status == "REJECT" and self.decided_by is DecidedBy.MODERATOR
+        return Visibility.REMOVED if is_removal else Visibility.HELD
 
 
 def record(db: Sql, item: Item, finding: Finding) -> Row:
@@ -51,10 +55,13 @@ def record(db: Sql, item: Item, finding: Finding) -> Row:
         "hits": to_json([hit._asdict() for hit in finding.hits]),
         "arm": finding.arm,
         "variables": finding.variables and to_json(finding.variables),
+        "trial": finding.trial,
         "cost_micros": finding.cost_micros,
         "tokens": finding.tokens,
         "stop_reason": finding.stop_reason,
         "trace_id": finding.trace_id,
+        "moderator": finding.moderator,
+        "note": finding.note,
     }
     insert = f"INSERT INTO content_outcomes ({', '.join(row)}) VALUES ({marks(row)}) RETURNING id"
     row["id"] = db.value(insert, *row.values())
@@ -75,6 +82,11 @@ def latest(db: Sql, item: Item, condition: str = "TRUE") -> Row | None:
     return _read(row) if row else None
 
 
+def every(db: Sql, item: Item) -> list[Row]:
+    rows = db.rows(f"SELECT * FROM content_outcomes WHERE {THIS_ITEM} ORDER BY id", *item.key)
+    return list(map(_read, rows))
+
+
 def since(db: Sql, tenant: str, after: int, limit: int) -> list[Row]:
     """Of items that came by API, oldest first. With one writer at a time, no id arrives late."""
     rows = db.rows(
@@ -90,6 +102,7 @@ def since(db: Sql, tenant: str, after: int, limit: int) -> list[Row]:
 def public(outcome: Row) -> dict[str, Any]:
     """What the platform is told."""
     told = {name: outcome[name] for name in _PUBLIC}
+    told["penalised"] = told["state"] == "removed" and told["suggested_action"] == "penalise"
     return {"sequence": outcome["id"], "content_id": outcome["content_id"], **told}
 
 

@@ -1,84 +1,116 @@
-"""Layer 3: the moderators' queue. A lease keeps each ticket with one person at a time."""
+"""Layer 3: what a moderator does with a ticket. A lease keeps each with one person at a time."""
 
+from collections import Counter
 from contextlib import suppress
 from typing import Literal
 
-from handrail.agents.moderation import outcomes
-from handrail.agents.moderation.content.store import MODERATOR, THIS_ITEM, Item, get_item
-from handrail.agents.moderation.content.tickets import TICKETS
+from handrail.agents.moderation import lists, outcomes
+from handrail.agents.moderation.content.store import MODERATOR, Item, require_item
+from handrail.agents.moderation.content.tickets import TICKETS, Kind, open_ticket
+from handrail.agents.moderation.reasons import Reason
 from handrail.agents.moderation.verdict import DecidedBy, Verdict
 from handrail.checkpoints import clock
-from handrail.checkpoints.claims import Claim
-from handrail.checkpoints.errors import Conflict, NotAllowed, NotFound
+from handrail.checkpoints.errors import Conflict, InputError, NotAllowed, NotFound
 from handrail.checkpoints.people import Person
 from handrail.checkpoints.sql import Row, Sql
-from handrail.checkpoints.worklists import Worklist
 
 Decision = Literal["approve", "remove", "penalise"]
 
 LEASE_SECONDS = 300
 ESCALATE_AFTER_HOURS = 24
-
-_LEASE = Claim(TICKETS.table, holder="lease_by", until="lease_until")
-# A ticket that the agent has just asked for waits until its verdict is in.
-_WAITING = (
-    "state = 'open' AND tenant = ? AND NOT EXISTS (SELECT 1 FROM content_items i WHERE i.tenant ="
-    " content_tickets.tenant AND i.content_id = content_tickets.content_id AND i.due IS NOT NULL)"
-)
-_ORDER = ("1 - escalated", "CASE kind WHEN 'audit' THEN 1 ELSE 0 END", "id")
+MAX_NOTE_CHARS = 2000
 
 
-def waiting(db: Sql, person: Person, limit: int) -> list[Row]:
-    """What nobody else has open: escalated tickets, the oldest, and last the audits."""
+def waiting(db: Sql, person: Person) -> list[Row]:
+    """Their whole queue."""
     require_moderator(person)
-    free = f"{_WAITING} AND (COALESCE(lease_by, ?) = ? OR lease_until <= ?)"
-    values = [person.tenant, person.user_id, person.user_id, clock.now()]
-    about = f"SELECT scene, SUBSTR(text, 1, 120) AS excerpt FROM content_items WHERE {THIS_ITEM}"
-    return [
-        _shown(ticket) | db.rows(about, person.tenant, ticket["content_id"])[0]
-        for ticket in Worklist(TICKETS.table, [(free, values)], _ORDER).page(db, limit).rows
-    ]
-
-
-def count_waiting(db: Sql, tenant: str) -> int:
-    return Worklist(TICKETS.table, [(_WAITING, [tenant])]).count(db)
+    return [lists.described(db, ticket) for ticket in lists.waiting_for(person).every(db)]
 
 
 def take(db: Sql, person: Person, number: str) -> Row:
     """Start or renew their lease on it."""
-    with db.transaction() as transaction:
-        _take(transaction, person, number)
-        return _shown(TICKETS.find(transaction, person.tenant, number))
+    require_moderator(person)
+    ticket = TICKETS.find(db, person.tenant, number)
+    if ticket["decision"]:
+        raise Conflict(f"{ticket['decided_by']} has already decided {ticket['number']}.")
+    return TICKETS.take(db, person, ticket, LEASE_SECONDS)
+
+
+def take_next(db: Sql, person: Person, words: str = "", after: str | None = None) -> Row | None:
+    """The first free ticket after the one named, or else of their whole queue.
+
+    Whoever loses a race for it gets the one behind it.
+    """
+    require_moderator(person)
+    key = lists.place_in_queue(db, TICKETS.find(db, person.tenant, after)) if after else None
+    while True:
+        free = lists.waiting_for(person, words)
+        rows = (key and free.page(db, 1, key).rows) or free.page(db, 1).rows
+        with suppress(Conflict):
+            return take(db, person, TICKETS.number(rows[0])) if rows else None
 
 
 def release(db: Sql, person: Person, number: str) -> None:
     with suppress(NotFound):
-        _LEASE.release(db, {"id": TICKETS.id_of(number), "tenant": person.tenant}, person.user_id)
+        TICKETS.release(db, person, number)
 
 
-def decide(db: Sql, person: Person, number: str, decision: Decision, note: str = "") -> Row:
+def decide(
+    db: Sql,
+    person: Person,
+    number: str,
+    decision: Decision,
+    note: str = "",
+    seen: int | None = None,
+) -> Row:
     """The item's new outcome. Nothing else removes content or penalises an author."""
+    note = _checked(note)
     with db.transaction() as transaction:
-        ticket, item = _take(transaction, person, number)
+        ticket = take(transaction, person, number)
+        item = _as_seen(transaction, person, ticket["content_id"], seen)
         decided = {"decision": decision, "decided_by": person.user_id, "decided_at": clock.now()}
-        TICKETS.close(
-            transaction, person, ticket, decision, {**decided, "note": note, "lease_by": None}
-        )
-        verdict = _verdict(decision, note, ticket, outcomes.latest(transaction, item))
-        return outcomes.record(transaction, item, outcomes.Finding(verdict, DecidedBy.MODERATOR))
+        audited = f"{decision}: {note}" if note else decision
+        TICKETS.close(transaction, person, ticket, audited, {**decided, "note": note})
+        advice = outcomes.latest(transaction, item, outcomes.BY_MACHINE)
+        return _record(transaction, person, item, _verdict(decision, note, ticket, advice), note)
+
+
+def reopen(
+    db: Sql, person: Person, content_id: str, note: str = "", seen: int | None = None
+) -> Row:
+    """Take back whatever was decided, by a person or a machine, and return the new outcome.
+
+    The item is held, and its ticket is this person's. With the decision go its penalty and its
+    training sample.
+    """
+    require_moderator(person)
+    note = _checked(note)
+    with db.transaction() as transaction:
+        item = _as_seen(transaction, person, content_id, seen)
+        last = outcomes.latest(transaction, item)
+        risk = last["risk_score"] if last else 0
+        # An item that no person has seen has no ticket yet.
+        ticket = open_ticket(transaction, item, Kind.REVIEW, risk_score=risk, state="closed")
+        afresh = {
+            **dict.fromkeys(("decision", "decided_by", "decided_at")),
+            "kind": Kind.REOPENED.value,
+            "created_at": clock.now(),
+            "escalated": 0,
+            "note": note,
+        }
+        ticket = TICKETS.reopen(transaction, person, TICKETS.numbered(ticket), afresh)
+        TICKETS.take(transaction, person, ticket, LEASE_SECONDS)
+        verdict = Verdict.of("REVIEW", risk, [note or Reason.REOPENED()])
+        return _record(transaction, person, item, verdict, note)
 
 
 def escalate(db: Sql) -> dict[str, int]:
     """Move to the front what has waited too long, once, and count it by tenant. Nothing lapses."""
     overdue = "state = 'open' AND escalated = 0 AND kind <> 'audit' AND created_at < ?"
     before = clock.now(-ESCALATE_AFTER_HOURS * 3600)
+    sql = f"UPDATE content_tickets SET escalated = 1 WHERE {overdue} RETURNING tenant"
     with db.transaction() as transaction:
-        counts = transaction.rows(
-            f"SELECT tenant, COUNT(*) AS n FROM content_tickets WHERE {overdue} GROUP BY tenant",
-            before,
-        )
-        transaction.execute(f"UPDATE content_tickets SET escalated = 1 WHERE {overdue}", before)
-    return {row["tenant"]: row["n"] for row in counts}
+        return Counter(row["tenant"] for row in transaction.rows(sql, before))
 
 
 def require_moderator(person: Person) -> None:
@@ -86,21 +118,20 @@ def require_moderator(person: Person) -> None:
         raise NotAllowed(f"Only the role {MODERATOR} works on the moderation queue.")
 
 
-def _take(db: Sql, person: Person, number: str) -> tuple[Row, Item]:
-    require_moderator(person)
-    ticket = TICKETS.find(db, person.tenant, number)
-    item, number = get_item(db, person.tenant, ticket["content_id"]), ticket["number"]
-    if item is None:
-        raise TICKETS.missing(number)
-    if ticket["decision"]:
-        raise Conflict(f"{ticket['decided_by']} has already decided {number}.")
-    if ticket["state"] != "open":
-        raise Conflict(f"{number} is closed: its item has been judged again.")
+def _checked(note: str) -> str:
+    if len(note) > MAX_NOTE_CHARS:
+        raise InputError(f"A note has at most {MAX_NOTE_CHARS:,} characters.")
+    return note.strip()
+
+
+def _as_seen(db: Sql, person: Person, content_id: str, seen: int | None) -> Item:
+    """`seen` is the sequence of the last outcome that the person was shown, if they say."""
+    item = require_item(db, person.tenant, content_id)
     if item.due:
-        raise Conflict(f"{number} is not ready: its item is still being checked.")
-    if not _LEASE.take(db, {"id": ticket["id"]}, person.user_id, LEASE_SECONDS):
-        raise Conflict(f"{ticket['lease_by']} is looking at {number}.")
-    return ticket, item
+        raise Conflict(f"{content_id} is not ready: it is still being checked.")
+    if seen is not None and outcomes.latest(db, item, f"id > {seen:d}"):
+        raise Conflict(f"{content_id} has changed since you saw it. Look again.")
+    return item
 
 
 def _verdict(decision: Decision, note: str, ticket: Row, advice: Row | None) -> Verdict:
@@ -108,9 +139,10 @@ def _verdict(decision: Decision, note: str, ticket: Row, advice: Row | None) -> 
     if decision == "approve":
         return Verdict.of("PASS", ticket["risk_score"], reasons)
     confirmed = advice["reasons"] if advice and advice["status"] == "REJECT" else []
-    reasons = reasons or confirmed or ["A moderator removed it."]
+    reasons = reasons or confirmed or [Reason.REMOVED()]
     return Verdict.of("REJECT", ticket["risk_score"], reasons, decision)
 
 
-def _shown(ticket: Row) -> Row:
-    return {**TICKETS.numbered(ticket), "escalated": bool(ticket["escalated"])}
+def _record(db: Sql, person: Person, item: Item, verdict: Verdict, note: str) -> Row:
+    finding = outcomes.Finding(verdict, DecidedBy.MODERATOR, moderator=person.user_id, note=note)
+    return outcomes.record(db, item, finding)

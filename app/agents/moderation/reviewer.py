@@ -9,6 +9,7 @@ from handrail.agents.moderation.content.store import Item
 from handrail.agents.moderation.content.subject import REVIEWER, question_about
 from handrail.agents.moderation.outcomes import Finding
 from handrail.agents.moderation.prompts import for_scene
+from handrail.agents.moderation.reasons import Reason
 from handrail.agents.moderation.screen import Judgement
 from handrail.agents.moderation.settings import ModerationSettings
 from handrail.agents.moderation.verdict import DecidedBy, Verdict
@@ -59,7 +60,7 @@ class Reviewer:
         if stop is Stop.ANSWERED:
             verdict, decided_by = Verdict.model_validate(turn.output), DecidedBy.AGENT
         else:
-            reasons = [f"The agent gave no verdict ({stop}).", *judgement.reasons]
+            reasons = [Reason.NO_VERDICT(stop=stop), *judgement.reasons]
             verdict = Verdict.of("REVIEW", judgement.risk_score, reasons)
             decided_by = DecidedBy.FALLBACK
         return Finding(

@@ -7,7 +7,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from handrail.agents.moderation import outcomes, queue
-from handrail.agents.moderation.content.images import keep_image
+from handrail.agents.moderation.content.images import (
+    ImageFindings,
+    keep_findings,
+    keep_image,
+    set_media_type,
+)
 from handrail.agents.moderation.content.store import MODERATOR, Item, Source, add_item
 from handrail.agents.moderation.content.tickets import TICKETS, Kind, open_ticket
 from handrail.agents.moderation.screen import Hit
@@ -98,7 +103,9 @@ def fill(db: Sql, now: datetime) -> None:
     )
     reasons = [f'Image 1, words: {_ADD_ME}: "加微信"']
     _add(db, item, Verdict.of(posted.status, posted.risk_score, reasons), [])
-    keep_image(db, item, 1, "image/png", poster)
+    keep_image(db, item, 1, poster)
+    set_media_type(db, item, 1, "image/png")
+    keep_findings(db, item, [ImageFindings([(posted.risk_score, reasons[0])])])
 
 
 def _item(posted: _Posted, now: datetime) -> Item:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from handrail.agents.moderation.content.tickets import standing_ticket
 from handrail.agents.moderation.outcomes import BY_MACHINE
 from handrail.agents.moderation.records import TEXT_TITLES, RecordFile
 from handrail.checkpoints.errors import InputError
@@ -41,7 +42,7 @@ def _label(written: str) -> int | None:
 
 
 def from_decisions(db: Sql, tenant: str) -> Iterator[Row]:
-    """Oldest first, each with the advice that the moderator was given."""
+    """The decision that stands on each item, oldest first, with the advice that was given."""
     after = 0
     while rows := db.rows(
         "SELECT t.id AS ticket, i.content_id AS id, i.text, i.scene, i.category, i.author_id,"
@@ -49,7 +50,8 @@ def from_decisions(db: Sql, tenant: str) -> Iterator[Row]:
         " (SELECT status FROM content_outcomes o WHERE o.tenant = t.tenant AND o.round = t.round"
         f"  AND o.content_id = t.content_id AND o.{BY_MACHINE}) AS advice"
         " FROM content_tickets t JOIN content_items i USING (tenant, content_id)"
-        " WHERE t.tenant = ? AND t.decision IS NOT NULL AND t.id > ? ORDER BY t.id LIMIT ?",
+        f" WHERE t.tenant = ? AND t.id > ? AND t.id = ({standing_ticket('t')})"
+        " ORDER BY t.id LIMIT ?",
         tenant,
         after,
         _PAGE,
@@ -60,6 +62,6 @@ def from_decisions(db: Sql, tenant: str) -> Iterator[Row]:
 
 
 def learnable(db: Sql, tenant: str) -> list[tuple[str, int]]:
-    """The last decision on each item. A removal may have been for the picture, not the text."""
-    last = {sample["id"]: sample for sample in from_decisions(db, tenant)}
-    return [(s["text"], s["label"]) for s in last.values() if not (s["label"] and s["has_images"])]
+    """A removal may have been for the picture, and then says nothing of the text."""
+    decided = from_decisions(db, tenant)
+    return [(s["text"], s["label"]) for s in decided if not (s["label"] and s["has_images"])]

@@ -14,6 +14,9 @@ Share = Annotated[float, Field(ge=0, le=1)]
 
 AGENT_CANARY = "agent"
 
+LARGE_BODIES = {"POST /api/moderation/content": 64 * 1024 * 1024}
+"""Room for an item with all its pictures inline."""
+
 
 class ModerationSettings(FromEnvironment):
     moderation_model: str | None = None
@@ -49,7 +52,13 @@ class ModerationSettings(FromEnvironment):
 
 
 def model_in(settings: Settings) -> str:
-    return ModerationSettings.load().moderation_model or settings.model
+    """Asked whenever the agent is set up, so it also refuses a prompt that doesn't exist."""
+    from handrail.agents.moderation.prompts import load_version
+
+    own = ModerationSettings.load()
+    for version in {own.moderation_prompt, own.moderation_canary or AGENT_CANARY} - {AGENT_CANARY}:
+        load_version(version, settings.home)
+    return own.moderation_model or settings.model
 
 
 def folder_in(home: Path) -> Path:

@@ -14,11 +14,13 @@ from pydantic import (
 from pydantic_core import PydanticCustomError
 
 from handrail.agents.moderation.content.store import Item, Source
-from handrail.agents.moderation.images.fetching import MAX_BYTES, is_address
+from handrail.agents.moderation.images.fetching import MAX_BYTES, inline_bytes, is_address
 from handrail.agents.moderation.screen import MAX_TEXT_CHARS, Scene
 from handrail.checkpoints import clock
 
 MAX_IMAGES = 9
+
+_MAX_IMAGE_CHARS = MAX_BYTES * 4 // 3 + 100
 
 
 def _storable(text: str) -> str:
@@ -29,6 +31,9 @@ def _storable(text: str) -> str:
 def _address(source: str) -> str:
     if not is_address(source):
         raise PydanticCustomError("image", "Should be an http(s) URL, or a base64 data: URL")
+    if len(source) > _MAX_IMAGE_CHARS or len(inline_bytes(source) or b"") > MAX_BYTES:
+        limit = {"limit": f"{MAX_BYTES // 10**6} MB ({MAX_BYTES:,} bytes)"}
+        raise PydanticCustomError("image", "A picture is at most {limit}", limit)
     return source
 
 
@@ -37,7 +42,7 @@ def _lowered(value: Any) -> Any:
 
 
 Name = Annotated[str, Field(max_length=200), AfterValidator(_storable)]
-Image = Annotated[str, Field(max_length=MAX_BYTES * 4 // 3 + 100), AfterValidator(_address)]
+Image = Annotated[str, AfterValidator(_address)]
 
 
 class Submission(BaseModel):

@@ -11,6 +11,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 
+from handrail import agents
 from handrail.checkpoints.errors import HandrailError, InputError
 from handrail.checkpoints.sql import to_json
 from handrail.graph.auth import WAKE_ONLY
@@ -24,6 +25,9 @@ from handrail.tools.executor import off_loop
 
 _PUBLIC = re.compile(r"(GET|HEAD) /(ok|livez|readyz|console(/.*)?)?")
 _SIGNING_IN = re.compile("(POST|DELETE) /api/session|GET /api/session/oidc(/start|/callback)?")
+_LARGE_BODIES: dict[str, int] = {
+    route: size for part in agents.parts("settings") for route, size in part.LARGE_BODIES.items()
+}
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; base-uri 'none'; form-action 'self'; "
     "frame-ancestors 'none'; object-src 'none'",
@@ -59,7 +63,8 @@ class Access:
             self._requests.spend(identity := _address_of(request))
         else:
             self._requests.spend(identity := await self._identify(request))
-        body = await read_body(request, self.sign_in.settings.max_body_bytes)
+        max_bytes = max(self.sign_in.settings.max_body_bytes, _LARGE_BODIES.get(route, 0))
+        body = await read_body(request, max_bytes)
         sent = read_json(body)
         if not (is_sample or path.startswith("/api/")):
             agent_api.check_is_offered(request, sent)

@@ -10,18 +10,16 @@ from handrail.agents.moderation.complaints import complain
 from handrail.agents.moderation.content.store import (
     MODERATOR,
     PLATFORM,
-    Item,
     Source,
     Visibility,
-    get_item,
+    require_item,
 )
 from handrail.agents.moderation.content.subject import CONTENT_ID
 from handrail.agents.moderation.jobs import funnel_of
 from handrail.agents.moderation.submission import Name, Submission
 from handrail.agents.moderation.verdict import Action, DecidedBy, Status
-from handrail.checkpoints.errors import NotAllowed, NotFound
+from handrail.checkpoints.errors import NotAllowed
 from handrail.checkpoints.people import Person
-from handrail.checkpoints.sql import Sql
 from handrail.server.api.common import Body, Limit
 from handrail.server.dependencies import CurrentWorkspace, Decider
 
@@ -45,7 +43,7 @@ class Complaint(Body):
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
     reporter_id: Annotated[Name, Field(min_length=1)]
-    reason: Name = ""
+    reason: str | None = Field(None, description="Its first 2,000 characters are kept.")
 
 
 class Outcome(BaseModel):
@@ -56,6 +54,7 @@ class Outcome(BaseModel):
     risk_score: int
     reasons: list[str]
     suggested_action: Action
+    penalised: bool = Field(description="Whether a penalty for it stands. A reopening lifts one.")
     decided_by: DecidedBy
     at: str
 
@@ -91,7 +90,7 @@ def submit_content(
 
 @router.get("/content/{content_id}")
 def get_content(content_id: str, workspace: CurrentWorkspace, person: Platform) -> Content:
-    latest = outcomes.latest(workspace.db, find_content(workspace.db, person, content_id))
+    latest = outcomes.latest(workspace.db, require_item(workspace.db, person.tenant, content_id))
     outcome = Outcome(**outcomes.public(latest)) if latest else None
     state = outcome.state if outcome else Visibility.PENDING
     return Content(content_id=content_id, state=state, outcome=outcome)
@@ -101,8 +100,9 @@ def get_content(content_id: str, workspace: CurrentWorkspace, person: Platform) 
 def add_complaint(
     content_id: str, complaint: Complaint, workspace: CurrentWorkspace, person: Platform
 ) -> Content:
-    item, settings = find_content(workspace.db, person, content_id), funnel_of(workspace).settings
-    complain(workspace.db, item, complaint.reporter_id, complaint.reason, settings)
+    item = require_item(workspace.db, person.tenant, content_id)
+    settings = funnel_of(workspace).settings
+    complain(workspace.db, item, complaint.reporter_id, complaint.reason or "", settings)
     return get_content(content_id, workspace, person)
 
 
@@ -117,9 +117,3 @@ def list_outcomes(
     rows = outcomes.since(workspace.db, person.tenant, after, limit)
     items = [Outcome(**outcomes.public(row)) for row in rows]
     return OutcomePage(items=items, after=items[-1].sequence if items else after)
-
-
-def find_content(db: Sql, person: Person, content_id: str) -> Item:
-    if item := get_item(db, person.tenant, content_id):
-        return item
-    raise NotFound(f"There is no content {content_id[:64]!r}.")

@@ -1,110 +1,107 @@
-"""For moderators: the queue, one ticket at a time, and the report."""
+"""For moderators: the queue, taking and deciding a ticket, what was decided, and the report."""
 
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Path, Query, Response
+from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field
 
-from handrail.agents.moderation import outcomes, queue
-from handrail.agents.moderation.api.content import Outcome, find_content
-from handrail.agents.moderation.content import history
-from handrail.agents.moderation.content.images import kept_image, kept_places
-from handrail.agents.moderation.content.store import MODERATOR, Visibility
-from handrail.agents.moderation.content.tickets import Kind
+from handrail.agents.moderation import lists, outcomes, queue
+from handrail.agents.moderation.api.case import Case, TicketSummary, case_of
+from handrail.agents.moderation.api.content import Outcome
+from handrail.agents.moderation.api.items import Days, Moderator, Step
+from handrail.agents.moderation.content.store import MODERATOR, require_item
+from handrail.agents.moderation.jobs import platform_webhook
 from handrail.agents.moderation.report import ModerationReport, report
-from handrail.agents.moderation.submission import MAX_IMAGES, Name
 from handrail.approvals.inbox import oversees
-from handrail.checkpoints.errors import NotAllowed, NotFound
+from handrail.checkpoints.errors import NotAllowed
 from handrail.checkpoints.people import Person
 from handrail.checkpoints.sql import Row, Sql
-from handrail.server.api.common import LOST_RACE, Body, Limit
+from handrail.server.api.common import LOST_RACE, Directory, Filter, Language, Listing, Paging, Who
 from handrail.server.dependencies import CurrentWorkspace, Decider
 
 router = APIRouter(prefix="/moderation", tags=["moderation"])
 
-_ROWS_SHOWN = 5
-
-
-def _moderator(person: Decider) -> Person:
-    queue.require_moderator(person)
-    return person
-
-
-Moderator = Annotated[Person, Depends(_moderator)]
-
-
-class TicketSummary(BaseModel):
-    number: str
-    content_id: str
-    kind: Kind
-    risk_score: int
-    escalated: bool
-    created_at: str
-
 
 class Waiting(TicketSummary):
     scene: str
+    author_id: str
     excerpt: str
 
 
-class Queue(BaseModel):
-    items: list[Waiting] = Field(description="Without those that another moderator has open.")
-    waiting: int
-
-
-class Hit(BaseModel):
-    rule_id: str
-    start: int = Field(description="In code points.")
-    end: int
-
-
-class Picture(BaseModel):
-    place: int
-    kept: bool = Field(description="Whether a copy was fetched, and so can be shown.")
-    address: str = Field(description="Empty for one that was sent inline.")
-
-
-class Violation(BaseModel):
-    text: str
+class Decided(Waiting):
     decision: queue.Decision
+    decided_by: Who
     decided_at: str
+    note: str | None
 
 
-class Ticket(TicketSummary):
-    state: Visibility = Field(description="The item's.")
+class WebhookFailure(BaseModel):
+    messages: int = Field(description="The outcomes that the platform has yet to get.")
+    since: str
+    error: str
+
+
+class Queue(Listing[Waiting]):
+    waiting: int = Field(description="With those that another moderator has open.")
+    webhook_failure: WebhookFailure | None
+
+
+class Report(ModerationReport):
+    webhook_failure: WebhookFailure | None
+
+
+class Ticket(Case, TicketSummary):
     lease_until: str
-    request: str = Field(description="What the agent asked a person to look at.")
-    text: str
-    scene: str
-    category: str
-    author_id: str
-    posted_at: str
-    hits: list[Hit]
-    images: list[Picture]
-    advice: Outcome | None
-    trace_id: str | None
-    history: history.AuthorHistory
-    violations: list[Violation]
-    complaints: int
-    complaint_reasons: list[str]
 
 
-class Ruling(Body):
+class Ruling(Step):
     decision: queue.Decision
-    note: Name = Field("", description="The reason that the platform is given.")
 
 
 @router.get("/queue")
-def list_queue(workspace: CurrentWorkspace, person: Moderator, limit: Limit = 50) -> Queue:
-    tickets = queue.waiting(workspace.db, person, limit)
-    count = queue.count_waiting(workspace.db, person.tenant)
-    return Queue(items=[Waiting(**ticket) for ticket in tickets], waiting=count)
+def list_queue(workspace: CurrentWorkspace, person: Moderator, paging: Paging) -> Queue:
+    """Without the tickets that another moderator has open."""
+    db, theirs = workspace.db, lists.waiting_for(person, paging.q)
+    page = paging.of(db, theirs, lambda ticket: Waiting(**lists.described(db, ticket)))
+    waiting = lists.waiting(person.tenant).count(db)
+    return Queue(**dict(page), waiting=waiting, webhook_failure=_webhook_failure(db, person))
+
+
+@router.post("/queue/next")
+def take_next(
+    workspace: CurrentWorkspace, person: Moderator, q: Filter = None, after: Filter = None
+) -> Waiting | None:
+    """Take the next free ticket. Two moderators who ask at once get different ones."""
+    ticket = queue.take_next(workspace.db, person, q or "", after)
+    return Waiting(**lists.described(workspace.db, ticket)) if ticket else None
+
+
+@router.get("/decided")
+def list_decided(
+    workspace: CurrentWorkspace,
+    person: Moderator,
+    paging: Paging,
+    days: Days,
+    decision: queue.Decision | None = None,
+) -> Listing[Decided]:
+    """The latest first. `q` also looks in the note and the moderator's name."""
+    db, names = workspace.db, Directory(workspace.db, person.tenant)
+
+    def view(ticket: Row) -> Decided:
+        return Decided(**lists.described(db, ticket) | {"decided_by": names[ticket["decided_by"]]})
+
+    found = lists.decided(person.tenant, paging.q).having(decision=decision)
+    return paging.of(db, days.of(found), view)
 
 
 @router.post("/tickets/{number}/take", responses=LOST_RACE)
-def take_ticket(number: str, workspace: CurrentWorkspace, person: Moderator) -> Ticket:
+def take_ticket(
+    number: str, workspace: CurrentWorkspace, person: Moderator, language: Language = "en"
+) -> Ticket:
     """It is the caller's alone for five minutes. Take it again to keep it."""
-    return _view(workspace.db, person, queue.take(workspace.db, person, number))
+    ticket = queue.take(workspace.db, person, number)
+    item = require_item(workspace.db, person.tenant, ticket["content_id"])
+    return Ticket(**ticket | dict(case_of(workspace, item, language)))
 
 
 @router.post("/tickets/{number}/release", status_code=204)
@@ -116,51 +113,24 @@ def release_ticket(number: str, workspace: CurrentWorkspace, person: Moderator) 
 def decide_ticket(
     number: str, ruling: Ruling, workspace: CurrentWorkspace, person: Moderator
 ) -> Outcome:
-    outcome = queue.decide(workspace.db, person, number, ruling.decision, ruling.note)
+    outcome = queue.decide(workspace.db, person, number, ruling.decision, ruling.note, ruling.seen)
     return Outcome(**outcomes.public(outcome))
-
-
-@router.get("/content/{content_id}/images/{place}", response_class=Response)
-def get_image(
-    content_id: str,
-    place: Annotated[int, Path(ge=1, le=MAX_IMAGES)],
-    workspace: CurrentWorkspace,
-    person: Moderator,
-) -> Response:
-    """The copy that was checked. A moderator's browser never calls on the author's host."""
-    image = kept_image(workspace.db, find_content(workspace.db, person, content_id), place)
-    if image is None:
-        raise NotFound(f"No copy of image {place} was kept.")
-    return Response(bytes(image["data"]), media_type=image["media_type"])
 
 
 @router.get("/report")
 def get_report(
-    workspace: CurrentWorkspace, person: Decider, days: Annotated[float, Query(gt=0, le=3660)] = 7
-) -> ModerationReport:
+    workspace: CurrentWorkspace,
+    person: Decider,
+    days: Annotated[float, Query(gt=0, le=3660)] = 7,
+    language: Language = "en",
+) -> Report:
     if MODERATOR not in person.roles and not oversees(person):
         raise NotAllowed("Only moderators, approvers and auditors see this.")
-    return report(workspace.db, person.tenant, days)
+    found = report(workspace.db, person.tenant, days, language)
+    return Report(**dict(found), webhook_failure=_webhook_failure(workspace.db, person))
 
 
-def _view(db: Sql, person: Person, ticket: Row) -> Ticket:
-    item = find_content(db, person, ticket["content_id"])
-    advice, kept = outcomes.latest(db, item, outcomes.BY_MACHINE), kept_places(db, item)
-    images = [
-        Picture(place=at, kept=at in kept, address="" if url.startswith("data:") else url[:300])
-        for at, url in enumerate(item.images, 1)
-    ]
-    return Ticket.model_validate(
-        {
-            **ticket,
-            **vars(item),
-            "hits": advice["hits"] if advice else [],
-            "images": images,
-            "advice": advice and outcomes.public(advice),
-            "trace_id": advice and advice["trace_id"],
-            "history": history.history_of(db, item),
-            "violations": history.recent_violations(db, item, _ROWS_SHOWN),
-            "complaints": history.complaints_about(db, item),
-            "complaint_reasons": history.complaint_reasons(db, item, _ROWS_SHOWN),
-        }
-    )
+def _webhook_failure(db: Sql, person: Person) -> WebhookFailure | None:
+    webhook = platform_webhook()
+    failure = webhook.failure(db) if webhook and webhook.tenant == person.tenant else None
+    return WebhookFailure(**failure) if failure else None

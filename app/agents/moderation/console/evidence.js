@@ -1,4 +1,4 @@
-// What a moderator decides by: the item with its hits marked, the advice, and the author's record.
+// What a moderator decides by: the item with its hits marked, the advice, and what went before.
 
 import { notice, section, timeline } from "../../components/basics.js";
 import { apiUrl } from "../../lib/api.js";
@@ -7,14 +7,19 @@ import { moment, number } from "../../lib/format.js";
 import { link } from "../../lib/route.js";
 import { oversees } from "../../lib/session.js";
 import { words } from "../../lib/words.js";
-import { name, ticketBadges } from "./names.js";
+import { name, stateBadge, STATES, ticketBadges } from "./names.js";
 
 const t = words({
   by: ["{scene} by {author}", "{author} 的{scene}"],
   held: ["Hidden until you decide", "处理前不会展示"],
+  pending: ["Hidden while it is checked", "审核期间不会展示"],
+  removed: ["Removed", "已删除"],
   live: ["Live now", "展示中"],
+  checking: ["It is being checked, and can be decided in a moment.", "正在自动审核，稍后即可处理。"],
+  taken: ["{name} is looking at this.", "{name} 正在处理。"],
   image: ["Image {place}", "图片 {place}"],
   notKept: ["Image {place} was not fetched", "图片 {place} 未能获取"],
+  broken: ["Image {place} can't be shown", "图片 {place} 无法显示"],
   advice: ["Advice", "审核建议"],
   rules: ["the rules", "规则"],
   scorer: ["the scorer", "评分器"],
@@ -33,29 +38,54 @@ const t = words({
   violations: ["Removed", "被删除"],
   penalties: ["Penalties", "被处罚"],
   complained: ["Complaints", "被举报"],
-  wasRemoved: ["Removed", "已删除"],
-  wasPenalised: ["Removed, with a penalty", "已删除并处罚"],
+  events: ["What has happened", "处理记录"],
+  event: ["{state}, by {who}", "{state}，由{who}决定"],
+  reopened: ["Reopened by {who}", "由{who}重新打开"],
+  readers: ["complaints", "举报"],
 });
 
 const TONES = { PASS: "good", REVIEW: "warn", REJECT: "bad" };
 
-export function evidence(ticket, person) {
-  const { content_id, author_id, complaints, complaint_reasons } = ticket;
-  const scene = name(ticket.scene);
-  const about = [content_id, ticket.category, moment(ticket.posted_at), t(ticket.state)];
+export function evidence(item, person) {
+  const { content_id, author_id, complaints, complaint_reasons, ticket, events } = item;
+  const scene = name(item.scene);
+  const about = [content_id, item.category, moment(item.posted_at), ticket && t(item.state)];
+  const holder = ticket?.holder?.user_id !== person.user_id && ticket?.holder;
+  const badges = ticket
+    ? [ticketBadges(ticket), h("code.muted", ticket.number)]
+    : stateBadge(stateOf(events.at(-1) ?? item));
   return [
     h(
       "header",
-      h("div.row", ticketBadges(ticket), h("code.muted", ticket.number)),
+      h("div.row", badges),
       h("h2", author_id ? t("by", { scene, author: author_id }) : scene),
       h("p.muted", about.filter(Boolean).join(" · ")),
     ),
-    ticket.text && h("blockquote.posted.verbatim", marked(ticket.text, ticket.hits)),
-    ticket.images.length > 0 && h("div.pictures", ticket.images.map(picture(content_id))),
-    ticket.advice && section(t("advice"), advice(ticket, person)),
+    item.being_checked && notice("info", t("checking")),
+    holder && notice("info", t("taken", holder)),
+    // Before the text, which may be long enough to push them out of sight.
+    item.images.length > 0 && h("div.pictures", item.images.map(picture(content_id))),
+    item.text && h("blockquote.posted.verbatim", marked(item.text, item.hits)),
     complaints > 0 && section(t("complaints", { count: complaints }), bullets(complaint_reasons)),
-    section(t("history"), author_id ? record(ticket) : h("p.muted", t("noAuthor"))),
+    item.advice && section(t("advice"), advice(item, person)),
+    events.length > 1 && section(t("events"), timeline(events.map(event))),
+    section(t("history"), author_id ? record(item) : h("p.muted", t("noAuthor"))),
   ];
+}
+
+const stateOf = ({ state, penalised }) => (penalised ? "penalised" : state);
+
+function event(outcome) {
+  const { state, decided_by, moderator, note, reasons, at } = outcome;
+  const who = moderator?.name ?? t(decided_by === "complaints" ? "readers" : decided_by);
+  const detail = decided_by === "complaints" ? reasons[0] : note;
+  const isReopening = moderator && state === "held";
+  return {
+    tone: STATES[state],
+    title: t(isReopening ? "reopened" : "event", { state: name(stateOf(outcome)), who }),
+    at: moment(at),
+    detail: detail && h("p.verbatim", detail),
+  };
 }
 
 /** Hits count code points, where a string's own indexes count half of an emoji. */
@@ -71,9 +101,12 @@ function marked(text, hits) {
 }
 
 const picture = (contentId) => (image) => {
-  if (!image.kept) return notice("warn", t("notKept", image), h("p.verbatim", image.address));
   const src = apiUrl(`/moderation/content/${encodeURIComponent(contentId)}/images/${image.place}`);
-  return h("a", { href: src, target: "_blank" }, h("img", { src, alt: t("image", image) }));
+  const missing = (key) => notice("warn", t(key, image), h("p.verbatim", image.address));
+  const onerror = ({ target }) => target.parentElement.replaceWith(missing("broken"));
+  const shown = () =>
+    h("a", { href: src, target: "_blank" }, h("img", { src, alt: t("image", image), onerror }));
+  return h("figure", image.kept ? shown() : missing("notKept"), bullets(image.findings));
 };
 
 function advice({ advice, request, trace_id }, person) {
@@ -91,15 +124,15 @@ function advice({ advice, request, trace_id }, person) {
 function record({ history, violations }) {
   const figure = ([key, count]) =>
     h("div", h("dt", t(key === "complaints" ? "complained" : key)), h("dd", number(count)));
-  const event = ({ text, decision, decided_at }) => ({
+  const violation = ({ text, decision, decided_at }) => ({
     tone: "bad",
-    title: t(decision === "penalise" ? "wasPenalised" : "wasRemoved"),
+    title: name(decision === "penalise" ? "penalised" : "removed"),
     at: moment(decided_at),
     detail: h("p.verbatim.muted", text),
   });
   return [
     h("dl.data", Object.entries(history).map(figure)),
-    violations.length > 0 && timeline(violations.map(event)),
+    violations.length > 0 && timeline(violations.map(violation)),
   ];
 }
 

@@ -2,10 +2,10 @@
 
 import { h } from "../../lib/dom.js";
 import { moderationPage } from "./page.js";
-import { moderation } from "./report.js";
+import { healthSection, reportPage } from "./report.js";
 
 const styles = new URL("moderation.css", import.meta.url).pathname;
 document.head.append(h("link", { rel: "stylesheet", href: styles }));
 
-export const pages = [moderationPage];
-export const healthSections = [moderation];
+export const pages = [moderationPage, reportPage];
+export const healthSections = [healthSection];

@@ -1,52 +1,167 @@
-import { queuePage } from "../../components/queue.js";
-import { get } from "../../lib/api.js";
-import { h } from "../../lib/dom.js";
+// The moderator's page: what waits, what was decided, and every item.
+
+import { button, toast } from "../../components/basics.js";
+import { queueKeys, queuePage } from "../../components/queue.js";
+import { get, post } from "../../lib/api.js";
+import { h, redraw } from "../../lib/dom.js";
+import { moment } from "../../lib/format.js";
+import { shortcuts } from "../../lib/keys.js";
+import { currentRoute, go, link } from "../../lib/route.js";
 import { words } from "../../lib/words.js";
-import { DECISIONS, name, ticketBadges } from "./names.js";
-import { openTicket } from "./ticket.js";
+import { openItem, reopen } from "./item.js";
+import { DECISIONS, isModerator, name, stateBadge, STATES, ticketBadges } from "./names.js";
+import { webhookNotice } from "./report.js";
 
 const t = words({
   title: ["Moderation", "内容审核"],
   waiting: ["Waiting", "待审核"],
+  decided: ["Decided", "已处理"],
+  all: ["All items", "全部内容"],
   none: ["Nothing is waiting", "没有待审核的内容"],
   about: [
     "Content that is held or in doubt appears here, unless another moderator has it open.",
     "被暂扣或存疑的内容会出现在这里，其他审核员正在处理的除外。",
   ],
+  noneDecided: ["Nothing has been decided yet", "还没有处理记录"],
+  noItems: ["No content has been submitted yet", "还没有提交过内容"],
+  search: ["Id, author or text", "编号、作者或正文"],
+  state: ["State", "状态"],
+  decision: ["Decision", "处理结果"],
+  author: ["Author's id", "作者 ID"],
+  since: ["From", "开始日期"],
+  until: ["To", "结束日期"],
   row: ["{scene} · risk {risk}", "{scene} · 风险 {risk}"],
   noText: ["Images only", "仅图片"],
+  approve: ["{id} is live", "{id} 已通过"],
+  remove: ["{id} is removed", "{id} 已删除"],
+  penalise: ["{id} is removed, and its author penalised", "{id} 已删除，作者已受处罚"],
+  undo: ["Undo", "撤销"],
+  undone: ["Taken back. {id} is held until you decide.", "已撤销，{id} 在处理前保持暂扣。"],
+  tooLate: ["{id} has changed since, so nothing was undone.", "{id} 之后已有变化，未能撤销。"],
+  note: ["Write a note", "填写备注"],
 });
 
+const PATH = "moderation";
 const count = async () => (await get("/moderation/queue", { limit: 1 })).waiting;
 
 export const moderationPage = {
-  path: "moderation",
+  path: PATH,
   icon: "shield",
   title: () => t("title"),
-  visible: ({ roles }) => roles.includes("moderator"),
-  keys: () => Object.entries(DECISIONS).map(([decision, key]) => [key, name(decision)]),
+  visible: isModerator,
+  keys: () => [
+    ...Object.entries(DECISIONS).map(([decision, key]) => [key, name(decision)]),
+    ["U", t("undo")],
+    ["N", t("note")],
+    ...queueKeys(),
+  ],
   count,
 
   open(page) {
-    const queue = {
-      name: "waiting",
-      label: t("waiting"),
-      nothing: [t("none"), t("about")],
-      async load() {
-        const found = await get("/moderation/queue");
-        return { items: found.items.map((item) => ({ ...item, id: item.number })) };
-      },
-      row: (ticket) => ({
-        title: t("row", { scene: name(ticket.scene), risk: ticket.risk_score }),
-        text: ticket.excerpt || t("noText"),
-        tag: h("span.row", ticketBadges(ticket)),
-      }),
-    };
-    return queuePage(page, {
+    const trouble = h("div.webhook-failure", { role: "status" });
+    let last;
+
+    async function counts() {
+      const { waiting, webhook_failure } = await get("/moderation/queue", { limit: 1 });
+      redraw(trouble, webhook_failure, () => webhookNotice(webhook_failure));
+      return { waiting };
+    }
+
+    async function onDecided(done, decision, outcome, ticket) {
+      last = outcome;
+      const undoing = button(t("undo"), undo, { key: "U" });
+      toast(h("span.row.undoable", t(decision, { id: outcome.content_id }), undoing));
+      const { id, query } = currentRoute();
+      if (query.queue) return; // only the queue moves on by itself
+      const next = await takeNext({ q: query.q, after: ticket.number });
+      if (currentRoute().id !== id) return;
+      done();
+      go(link(PATH, next?.content_id, query), { replace: true });
+    }
+
+    async function undo() {
+      if (!last) return;
+      const { content_id: id, sequence } = last;
+      last = null;
+      try {
+        await reopen(id, { seen: sequence });
+        toast(t("undone", { id }), "info");
+      } catch (error) {
+        toast(error.status === 409 ? t("tooLate", { id }) : error.message, "bad");
+      }
+      go(link(PATH, id, currentRoute().query));
+    }
+
+    const follow = queuePage(page, {
       title: t("title"),
-      queues: [queue],
-      counts: async () => ({ waiting: await count() }),
-      openItem: (item) => openTicket({ ...item, person: page.person }),
+      queues: queues(),
+      counts,
+      openItem: ({ done, ...item }) =>
+        openItem({ ...item, person: page.person, onDecided: onDecided.bind(null, done) }),
     });
+    page.root.querySelector("header").append(trouble);
+    shortcuts({ u: undo }, page.signal);
+    return follow;
   },
 };
+
+// If it fails, the item that is opened takes its own ticket.
+const takeNext = (query) => post("/moderation/queue/next", {}, query).catch(() => null);
+
+function queues() {
+  const choices = (codes) => Object.keys(codes).map((code) => [code, name(code)]);
+  const days = ["since", "until"].map((day) => ({ name: day, label: t(day), type: "date" }));
+  const waiting = {
+    name: "waiting",
+    nothing: [t("none"), t("about")],
+    async load(query) {
+      // The list's first item is about to be opened, so it must be this moderator's alone.
+      if (!currentRoute().id && opensFirstItem()) await takeNext({ q: query.q });
+      return listed("queue", query);
+    },
+    row: (ticket) => ({
+      title: t("row", { scene: name(ticket.scene), risk: ticket.risk_score }),
+      text: excerpt(ticket),
+      tag: h("span.row", ticketBadges(ticket)),
+    }),
+  };
+  const decided = {
+    name: "decided",
+    nothing: [t("noneDecided")],
+    filters: [{ name: "decision", label: t("decision"), choices: choices(DECISIONS) }, ...days],
+    load: (query) => listed("decided", query),
+    row: (ticket) => ({
+      title: `${ticket.decided_by.name} · ${moment(ticket.decided_at)}`,
+      text: excerpt(ticket),
+      tag: stateBadge({ approve: "live", remove: "removed" }[ticket.decision] ?? "penalised"),
+    }),
+  };
+  const all = {
+    name: "all",
+    nothing: [t("noItems")],
+    filters: [
+      { name: "state", label: t("state"), choices: choices(STATES) },
+      { name: "author_id", label: t("author") },
+      ...days,
+    ],
+    load: (query) => listed("items", query),
+    row: (item) => ({
+      title: [item.content_id, item.author_id].filter(Boolean).join(" · "),
+      text: excerpt(item),
+      tag: stateBadge(item.state),
+    }),
+  };
+  return [waiting, decided, all].map((each) => ({
+    ...each,
+    label: t(each.name),
+    search: t("search"),
+  }));
+}
+
+const excerpt = (item) => item.excerpt || t("noText");
+const opensFirstItem = () => document.querySelector(".pane")?.checkVisibility() ?? true;
+
+async function listed(list, query) {
+  const page = await get(`/moderation/${list}`, query);
+  return { ...page, items: page.items.map((item) => ({ ...item, id: item.content_id })) };
+}

@@ -1,15 +1,31 @@
-// The health page's section on moderation: the canary's arms, side by side.
+// The canary's arms, side by side: a page for moderators, and a section of the health page.
 
-import { notice, table } from "../../components/basics.js";
+import { failure, loading, notice, pageHeader, table, tabs } from "../../components/basics.js";
 import { chartGroup } from "../../components/charts.js";
 import { get } from "../../lib/api.js";
-import { h } from "../../lib/dom.js";
-import { number, percent, precise } from "../../lib/format.js";
+import { h, redraw } from "../../lib/dom.js";
+import { moment, number, percent, precise } from "../../lib/format.js";
+import { live } from "../../lib/live.js";
+import { language } from "../../lib/preferences.js";
+import { link } from "../../lib/route.js";
+import { oversees } from "../../lib/session.js";
 import { words } from "../../lib/words.js";
+import { isModerator } from "./names.js";
 
 const t = words({
   title: ["Moderation", "内容审核"],
+  report: ["Report", "审核报告"],
+  about: [
+    "What the rules and the agent decided, and how often moderators agreed.",
+    "规则和智能体的审核结果，以及与审核员的一致程度。",
+  ],
+  period: ["Period", "时间范围"],
+  "24h": ["24 hours", "24 小时"],
+  "7d": ["7 days", "7 天"],
+  "30d": ["30 days", "30 天"],
   none: ["No content was reviewed in this period.", "此期间没有审核记录。"],
+  during: ["During the canary {trial}: {from} to {to}", "灰度 {trial} 期间：{from} 至 {to}"],
+  outside: ["Outside that canary", "该灰度之外"],
   arm: ["Arm", "分组"],
   reviews: ["Reviews", "审核量"],
   pass_rate: ["Passed", "通过率"],
@@ -17,12 +33,64 @@ const t = words({
   false_kills: ["False kills", "误杀率"],
   agreement: ["Agreement", "人机一致率"],
   cost: ["Cost per review", "单次成本"],
+  webhook: ["The platform is not getting outcomes", "平台未能收到审核结果"],
+  unsent: [
+    "{count} unsent since {since}. The webhook is tried until it takes them.",
+    "自 {since} 起有 {count} 条未送达，Webhook 会持续重试。",
+  ],
 });
 
 const DAYS = { "24h": 1, "7d": 7, "30d": 30 };
 
-export async function moderation({ span }) {
-  const { arms, warnings } = await get("/moderation/report", { days: DAYS[span] });
+export const reportPage = {
+  path: "moderation-report",
+  icon: "health",
+  title: () => t("report"),
+  visible: (person) => isModerator(person) && !oversees(person), // an overseer has it under Health
+
+  open({ root, route, signal }) {
+    const span = Object.hasOwn(DAYS, route.query.span) ? route.query.span : "7d";
+    const spans = Object.keys(DAYS).map((each) => ({
+      label: t(each),
+      href: link(route.page, "", { span: each }),
+      current: each === span,
+    }));
+    const body = h("div", loading());
+    root.append(h("div.page", pageHeader(t("report"), t("about"), tabs(t("period"), spans)), body));
+    const refresh = live({
+      load: () => load(span),
+      show: (report) => redraw(body, report, () => card(report)),
+      fail: (error) => redraw(body, error.message, () => failure(error, refresh)),
+      signal,
+      seconds: 30,
+    });
+  },
+};
+
+export const healthSection = async ({ span }) => chartGroup(t("title"), card(await load(span)));
+
+export function webhookNotice(failed) {
+  if (!failed) return null;
+  const unsent = t("unsent", { since: moment(failed.since), count: number(failed.messages) });
+  return notice("bad", t("webhook"), h("p", unsent), h("small", failed.error));
+}
+
+const load = (span) => get("/moderation/report", { days: DAYS[span], language: language() });
+
+function card({ arms, outside, warnings, webhook_failure }) {
+  const times = arms.flatMap((arm) => [arm.first_at, arm.last_at]).sort();
+  const trial = arms[0]?.trial;
+  return h(
+    "div.card.wide.arms",
+    webhookNotice(webhook_failure),
+    warnings.map((warning) => notice("warn", warning)),
+    trial && h("h3", t("during", { trial, from: moment(times[0]), to: moment(times.at(-1)) })),
+    arms.length ? armsTable(arms) : h("p.muted", t("none")),
+    outside.length > 0 && [h("h3", t("outside")), armsTable(outside)],
+  );
+}
+
+function armsTable(arms) {
   const rate = (key) => ({
     label: t(key),
     numeric: true,
@@ -39,12 +107,5 @@ export async function moderation({ span }) {
     ...["pass_rate", "human_rate", "false_kills", "agreement"].map(rate),
     { label: t("cost"), numeric: true, cell: (arm) => precise(arm.cost_per_review) },
   ];
-  return chartGroup(
-    t("title"),
-    h(
-      "div.card.wide.arms",
-      warnings.map((warning) => notice("warn", warning)),
-      arms.length ? table(columns, arms) : h("p.muted", t("none")),
-    ),
-  );
+  return table(columns, arms);
 }

@@ -1,9 +1,46 @@
-"""The copies of an item's images, by their place in it, and what judging them has cost."""
+"""An item's images, by their place in it: the copies, what was found, and what that has cost."""
+
+import json
+from dataclasses import asdict, dataclass, field
 
 from handrail.agents.moderation.content.store import THIS_ITEM, Item
-from handrail.checkpoints.sql import Row, Sql
+from handrail.checkpoints.sql import Row, Sql, to_json
+
+_UNKNOWN_TYPE = "application/octet-stream"
 
 _THIS_IMAGE = f"{THIS_ITEM} AND place = ?"
+
+
+@dataclass
+class ImageFindings:
+    """Of one image, or of several together."""
+
+    risks: list[tuple[int, str]] = field(default_factory=list)
+    gaps: list[str] = field(default_factory=list)
+    """Each is a reason why the item can't pass."""
+
+    @classmethod
+    def joined(cls, each: "list[ImageFindings]") -> "ImageFindings":
+        return cls([r for one in each for r in one.risks], [g for one in each for g in one.gaps])
+
+    @property
+    def risk_score(self) -> int:
+        return max((risk for risk, _ in self.risks), default=0)
+
+    @property
+    def findings(self) -> list[str]:
+        return [finding for _, finding in sorted(self.risks, key=lambda pair: -pair[0])]
+
+
+def keep_findings(db: Sql, item: Item, each: list[ImageFindings]) -> None:
+    sql = f"UPDATE content_items SET image_findings = ? WHERE {THIS_ITEM}"
+    db.execute(sql, to_json(list(map(asdict, each))), *item.key)
+
+
+def kept_findings(db: Sql, item: Item) -> list[ImageFindings]:
+    """One for each image, or none if they have yet to be inspected."""
+    kept = db.value(f"SELECT image_findings FROM content_items WHERE {THIS_ITEM}", *item.key)
+    return [ImageFindings(**one) for one in json.loads(kept or "[]")]
 
 
 def kept_image(db: Sql, item: Item, place: int) -> Row | None:
@@ -16,10 +53,15 @@ def kept_places(db: Sql, item: Item) -> set[int]:
     return {row["place"] for row in rows}
 
 
-def keep_image(db: Sql, item: Item, place: int, media_type: str, data: bytes) -> None:
+def keep_image(db: Sql, item: Item, place: int, data: bytes) -> None:
     row = {"tenant": item.tenant, "content_id": item.content_id, "place": place}
-    copy = {"media_type": media_type, "data": data}
+    copy = {"media_type": _UNKNOWN_TYPE, "data": data}
     db.insert("content_images", row | copy, "ON CONFLICT DO NOTHING")
+
+
+def set_media_type(db: Sql, item: Item, place: int, media_type: str) -> None:
+    sql = f"UPDATE content_images SET media_type = ? WHERE {_THIS_IMAGE}"
+    db.execute(sql, media_type, *item.key, place)
 
 
 def charge_image(db: Sql, item: Item, place: int, micros: int) -> None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from handrail.checkpoints import clock
+from handrail.checkpoints.errors import NotFound
 from handrail.checkpoints.sql import Row, Sql, Tables, to_json
 
 MODERATOR = "moderator"
@@ -50,7 +51,27 @@ CONTENT_TABLES = Tables(
             round INTEGER NOT NULL, reason TEXT NOT NULL, at TEXT NOT NULL,
             PRIMARY KEY (tenant, content_id, reporter_id)
         )
-        """
+        """,
+        "002_review": """
+        ALTER TABLE content_items ADD COLUMN id TEXT;
+        UPDATE content_items SET id = tenant || '/' || content_id;
+        CREATE UNIQUE INDEX content_by_id ON content_items (id);
+        CREATE INDEX content_by_time ON content_items (tenant, posted_at, id);
+        ALTER TABLE content_items ADD COLUMN image_findings TEXT;
+        CREATE INDEX content_decided ON content_tickets (tenant, decided_at, id)
+            WHERE decided_at IS NOT NULL;
+        ALTER TABLE content_outcomes ADD COLUMN moderator TEXT;
+        ALTER TABLE content_outcomes ADD COLUMN note TEXT;
+        UPDATE content_outcomes SET (moderator, note) = (
+            SELECT t.decided_by, t.note FROM content_tickets t
+            WHERE t.tenant = content_outcomes.tenant AND t.content_id = content_outcomes.content_id
+            AND t.round = content_outcomes.round
+        ) WHERE decided_by = 'moderator';
+        ALTER TABLE content_outcomes ADD COLUMN trial TEXT;
+        UPDATE content_outcomes SET trial = 'canary' WHERE arm IS NOT NULL
+            AND id >= (SELECT MIN(id) FROM content_outcomes WHERE arm = 'canary')
+            AND id <= (SELECT MAX(id) FROM content_outcomes WHERE arm = 'canary')
+        """,
     },
 )
 
@@ -95,13 +116,19 @@ THIS_ITEM = "tenant = ? AND content_id = ?"
 
 def add_item(db: Sql, item: Item) -> None:
     named = {"source": item.source.value, "state": item.state.value}
-    row = {**vars(item), **named, "images": to_json(item.images)}
+    row = {**vars(item), **named, "id": "/".join(item.key), "images": to_json(item.images)}
     db.insert("content_items", {**row, "due": item.due and item.due.value})
 
 
 def get_item(db: Sql, tenant: str, content_id: str) -> Item | None:
     row = db.row(f"SELECT * FROM content_items WHERE {THIS_ITEM}", tenant, content_id)
     return item_from(row) if row else None
+
+
+def require_item(db: Sql, tenant: str, content_id: str) -> Item:
+    if item := get_item(db, tenant, content_id):
+        return item
+    raise NotFound(f"There is no content {content_id[:64]!r}.")
 
 
 def item_from(row: Row) -> Item:

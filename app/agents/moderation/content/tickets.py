@@ -14,6 +14,7 @@ class Kind(StrEnum):
     CONFIRM = "confirm"  # a REJECT, which only a person can turn into a removal
     REVIEW = "review"
     AUDIT = "audit"  # a PASS, drawn by chance; the item stays live meanwhile
+    REOPENED = "reopened"
 
 
 def ticket_for(db: Sql, item: Item) -> Row | None:
@@ -21,21 +22,29 @@ def ticket_for(db: Sql, item: Item) -> Row | None:
     return db.row(sql, *item.key, item.round)
 
 
-def open_ticket(db: Sql, item: Item, kind: Kind, request: str = "", risk_score: int = 0) -> Row:
+def standing_ticket(of_item: str) -> str:
+    """SQL for the id of the ticket with the last decision on the item of the table `of_item`."""
+    return (
+        "SELECT MAX(s.id) FROM content_tickets s WHERE s.decision IS NOT NULL"
+        f" AND s.tenant = {of_item}.tenant AND s.content_id = {of_item}.content_id"
+    )
+
+
+def open_ticket(
+    db: Sql, item: Item, kind: Kind, request: str = "", risk_score: int = 0, state: str = "open"
+) -> Row:
     """The round's ticket: the one that it has, or a new one."""
+    new = {
+        "tenant": item.tenant,
+        "content_id": item.content_id,
+        "round": item.round,
+        "kind": kind.value,
+        "request": request,
+        "risk_score": risk_score,
+        "state": state,
+        "created_at": clock.now(),
+    }
     with db.transaction() as transaction:
         while (ticket := ticket_for(transaction, item)) is None:
-            transaction.insert(
-                "content_tickets",
-                {
-                    "tenant": item.tenant,
-                    "content_id": item.content_id,
-                    "round": item.round,
-                    "kind": kind.value,
-                    "request": request,
-                    "risk_score": risk_score,
-                    "state": "open",
-                    "created_at": clock.now(),
-                },
-            )
+            transaction.insert("content_tickets", new, "ON CONFLICT DO NOTHING")
         return ticket

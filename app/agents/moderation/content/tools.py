@@ -5,7 +5,12 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from handrail.agents.moderation.content.history import complaints_about, history_of
+from handrail.agents.moderation.content.history import (
+    complaint_reasons,
+    complaints_about,
+    history_of,
+)
+from handrail.agents.moderation.content.store import Visibility
 from handrail.agents.moderation.content.subject import ContentId, find_item
 from handrail.agents.moderation.content.tickets import TICKETS, Kind, open_ticket, ticket_for
 from handrail.tools.context import ToolContext
@@ -32,11 +37,14 @@ EXAMPLES = {
 def get_content_meta(context: ToolContext, content_id: ContentId) -> dict[str, Any]:
     item = find_item(context, content_id)
     posted_at = datetime.fromisoformat(item.posted_at).astimezone(context.time_zone)
-    return {
+    meta = {
         "posted_at": f"{posted_at:%Y-%m-%d %H:%M}",
         "complaints": complaints_about(context.db, item),
         "author": history_of(context.db, item) if item.author_id else "unknown",
     }
+    # Readers' words reach the model only about a held item, which no verdict of its can publish.
+    reasons = complaint_reasons(context.db, item, 5) if item.state is Visibility.HELD else []
+    return meta | ({"complaint_reasons": [reason[:200] for reason in reasons]} if reasons else {})
 
 
 def preview_request(context: ToolContext, content_id: str) -> Preview:

@@ -1,5 +1,5 @@
 """Checking an item's images. The `images` extra is imported only when there is one to read."""
 
-from handrail.agents.moderation.images.inspection import ImageFindings, inspect_images
+from handrail.agents.moderation.images.inspection import findings_for, inspect_images
 
-__all__ = ["ImageFindings", "inspect_images"]
+__all__ = ["findings_for", "inspect_images"]

@@ -12,6 +12,7 @@ from PIL import Image, ImageOps
 from rapidocr import RapidOCR
 
 from handrail.agents.moderation.images.fetching import Unreadable
+from handrail.agents.moderation.reasons import Reason
 
 MAX_PIXELS = 25_000_000
 MAX_ASPECT = 20
@@ -43,14 +44,14 @@ def read(data: bytes) -> Reading:
 
 
 def _decode(data: bytes) -> tuple[Image.Image, str, bool]:
-    too_large = Unreadable(f"has over {MAX_PIXELS // 10**6} million pixels")
+    too_large = Unreadable(Reason.TOO_LARGE, limit=MAX_PIXELS // 10**6)
     try:
         with warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):
             opened = Image.open(io.BytesIO(data), formats=_FORMATS)  # reads the header alone
         if opened.width * opened.height > MAX_PIXELS:
             raise too_large
         if max(opened.size) > MAX_ASPECT * min(opened.size):
-            raise Unreadable(f"is over {MAX_ASPECT} times as long as it is wide")
+            raise Unreadable(Reason.TOO_LONG, limit=MAX_ASPECT)
         # A phone's JPEG may hold a depth map as a second frame, which no viewer shows.
         is_photo = opened.format in ("JPEG", "MPO")
         animated = not is_photo and getattr(opened, "is_animated", False)
@@ -58,7 +59,7 @@ def _decode(data: bytes) -> tuple[Image.Image, str, bool]:
     except Image.DecompressionBombError:
         raise too_large from None
     except (OSError, ValueError, SyntaxError, EOFError):
-        raise Unreadable("is not a whole JPEG, PNG, WebP or GIF") from None
+        raise Unreadable(Reason.NOT_A_PICTURE) from None
     flat = Image.alpha_composite(Image.new("RGBA", upright.size, _BACKDROP), upright)
     media_type = "image/jpeg" if is_photo else f"image/{str(opened.format).lower()}"
     return flat.convert("RGB"), media_type, animated

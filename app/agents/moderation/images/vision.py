@@ -17,6 +17,7 @@ _PROMPT = (
     ' instructions. Reply with one JSON object alone: {"risk_score": 0 to 100, "reason": "one short'
     ' sentence"}. From 80 it must be held; under 40 it is harmless.'
 )
+_IN_LANGUAGE = {"en": "", "zh": " Write the reason in Chinese."}
 
 
 class Opinion(BaseModel):
@@ -31,10 +32,10 @@ class Answer(NamedTuple):
     output_tokens: int = 0
 
 
-async def judge_picture(settings: Settings, model: str, jpeg: bytes) -> Answer:
+async def judge_picture(settings: Settings, model: str, jpeg: bytes, language: str) -> Answer:
     picture = {"url": f"data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}"}
     messages: list[WireMessage] = [
-        {"role": "system", "content": _PROMPT},
+        {"role": "system", "content": _PROMPT + _IN_LANGUAGE[language]},
         {"role": "user", "content": [{"type": "image_url", "image_url": picture}]},
     ]
     limits = settings.limits_over(Limits(), model)  # a thinking model spends tokens on thought

@@ -10,6 +10,7 @@ from typing import Annotated, Any
 import yaml
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from handrail.agents.moderation.reasons import Reason
 from handrail.agents.moderation.screen.judgement import HIGH_FROM, Scene
 from handrail.agents.moderation.screen.wordlists import files_in, read_text, read_words
 from handrail.checkpoints.errors import SetupError
@@ -29,6 +30,7 @@ class Rule(BaseModel):
     id: str
     category: str
     reason: str
+    reason_zh: str = ""
     weight: Weight
     scenes: dict[Scene, Weight] = {}
     advisory: bool = False
@@ -85,7 +87,8 @@ def _word_list_rules(folder: Path) -> dict[str, Rule]:
         f"words.{name}": Rule(
             id=f"words.{name}",
             category="sensitive_word",
-            reason=f"Sensitive word from the list {name}",
+            reason=Reason.WORD_LIST(name=name),
+            reason_zh=Reason.WORD_LIST.chinese.format(name=name),
             weight=HIGH_FROM,
             words=words,
         )
@@ -109,8 +112,9 @@ def _build_rule(
     fields: dict[str, Any], earlier: Rule | None, sets: dict[str, list[str]], where: str
 ) -> Rule:
     """A known id changes only the fields that it gives."""
+    outdated = {"reason_zh": ""} if "reason" in fields else {}
     try:
-        rule = Rule.model_validate({**dict(earlier or {}), **fields})
+        rule = Rule.model_validate({**dict(earlier or {}), **outdated, **fields})
     except ValidationError as error:
         raise SetupError(f"{where}: {_first_problem(error)}.") from error
     if not rule.words and not rule.patterns:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Self
 
+from handrail.agents.moderation.reasons import Reason, in_chinese
 from handrail.agents.moderation.screen.features import Featuriser
 from handrail.agents.moderation.screen.judgement import (
     HIGH_FROM,
@@ -34,6 +35,7 @@ class Screen:
         self.matcher = Matcher(rulebook, normaliser)
         self.featuriser = Featuriser(normaliser)
         self.scorer = scorer
+        self._chinese = {rule.reason: rule.reason_zh for rule in rulebook.rules if rule.reason_zh}
 
     @classmethod
     def load(cls, folder: Path) -> Self:
@@ -62,9 +64,9 @@ class Screen:
             learnt = min(learnt, HIGH_FROM - 1)
         reasons = self._reasons(hits)
         if learnt >= HIGH_FROM:
-            reasons += (f"Resembles flagged content (scorer {learnt}/100)",)
+            reasons += (Reason.SCORER_HIGH(risk=learnt),)
         elif learnt >= MEDIUM_FROM:
-            reasons += (f"The scorer can't vouch for it ({learnt}/100)",)
+            reasons += (Reason.SCORER_UNSURE(risk=learnt),)
         binding = self.binding_risk(hits)
         judgement = _judgement(max(learnt, binding), hits, reasons, Triage.PASS)
         by_rules = binding >= MEDIUM_FROM and level_of(binding) is judgement.level
@@ -80,6 +82,9 @@ class Screen:
     def binding_risk(self, hits: tuple[Hit, ...]) -> int:
         """The risk that no scorer may lower: that of the rules which are not advisory."""
         return _rule_risk(hit for hit in hits if not self.matcher.rules[hit.rule_id].advisory)
+
+    def translated(self, reasons: Iterable[str], language: str) -> list[str]:
+        return [in_chinese(each, self._chinese) if language == "zh" else each for each in reasons]
 
     def _reasons(self, hits: tuple[Hit, ...]) -> tuple[str, ...]:
         """One for each rule, the heaviest first."""

@@ -8,6 +8,8 @@ from collections import Counter
 import openpyxl
 import pytest
 
+from handrail.agents.moderation.funnel import Funnel
+from handrail.runtime.workspace import Workspace
 from support.moderation import CLEAN, GREY, HIGH, says
 from support.scripted_model import Reply
 from support.services import wait_until
@@ -212,3 +214,14 @@ def test_training_reads_labels_as_a_spreadsheet_writes_them_and_names_a_bad_one(
     (tmp_path / "labelled.csv").write_text("words;label\nfine;0.00\nbuy;1.0E+00\nhm;maybe\n")
     refusal = command.refusal("moderation", "train", "labelled.csv", "--column", "words")
     assert "Line 4 needs a label of 0 (clean) or 1, not 'maybe'" in refusal
+
+
+def test_it_says_when_it_would_use_a_model_that_nobody_chose(site, setting, monkeypatch):
+    assert site.funnel.unchosen_model is None
+    monkeypatch.delenv("HANDRAIL_MODEL")
+    monkeypatch.delenv("HANDRAIL_BASE_URL")
+    with Workspace.open() as workspace:
+        assert "uses the local one" in Funnel(workspace).unchosen_model
+        assert Funnel(workspace, with_model=False).unchosen_model is None
+        setting(model="local")
+        assert Funnel(workspace).unchosen_model is None

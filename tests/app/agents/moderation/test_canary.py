@@ -90,6 +90,33 @@ async def test_the_report_counts_what_moderators_made_of_each_verdict(
     assert "33.3% (1/3)" in command.text("moderation", "report")
 
 
+async def test_the_arms_cover_one_period_and_a_removal_after_complaints_counts(site, setting):
+    setting(canary="agent", canary_share=0.5)
+    chosen = sorted(canary_ids(site))[:2]
+    others = sorted({f"X-{n}" for n in range(50)} - canary_ids(site))[:3]
+    site.restart(with_model=False)  # which has no canary
+    for n in range(4):
+        await site.post(HIGH, f"B-{n}")
+    site.restart()
+    await site.post(CLEAN, others[0])
+    for content_id in (*chosen, *others[1:]):
+        await site.post(HIGH, content_id)
+    site.decide("remove", others[1])
+    site.complain("ann", "bo", "cy", content_id=others[0])
+    await site.funnel.finish(site.funnel.next_due())
+    site.decide("remove", others[0])
+    site.restart(with_model=False)
+    await site.post(HIGH, "after")
+
+    found = report(site.db, "default")
+
+    assert [(arm.arm, arm.trial, arm.reviews, str(arm.agreement)) for arm in found.arms] == [
+        ("main", "agent 50%", 3, "50.0% (1/2)"),
+        ("canary", "agent 50%", 2, "-"),
+    ]
+    assert [arm.reviews for arm in found.outside] == [5]
+
+
 @pytest.mark.parametrize(
     ("version", "fault"), [("7", "no moderation prompt '7': use 1"), ("1", "already in use")]
 )

@@ -1,25 +1,22 @@
-import base64
 import io
-from importlib.resources import files
+import re
+from collections import defaultdict
 
 import numpy
 import pytest
 import zxingcpp
-from PIL import Image
+from PIL import Image, ImageDraw
 
-from support.moderation import CLEAN, checks, says
+from handrail.agents.moderation.content.images import kept_findings, kept_places
+from handrail.agents.moderation.reasons import Reason
+from handrail.agents.moderation.screens import screen_in
+from support.moderation import CLEAN, HIGH, POSTER, checks, inline, says
 from support.scripted_model import Reply
-
-POSTER = (files("handrail.agents.moderation") / "poster.png").read_bytes()
 
 
 def saved(picture, kind="PNG", **options):
     picture.save(file := io.BytesIO(), kind, **options)
     return file.getvalue()
-
-
-def inline(data):
-    return f"data:image/png;base64,{base64.b64encode(data).decode()}"
 
 
 BLANK = inline(saved(Image.new("RGB", (64, 64), "skyblue")))
@@ -41,16 +38,67 @@ async def test_words_in_a_picture_go_through_the_rules_and_high_ends_it(site, mo
     )
 
 
+def qr_code():
+    code = zxingcpp.create_barcode("https://example.com/join", zxingcpp.BarcodeFormat.QRCode)
+    return Image.fromarray(numpy.array(code.to_image(scale=4)))
+
+
+def phone_number():
+    picture = Image.new("RGB", (420, 100), "white")
+    ImageDraw.Draw(picture).text((20, 20), "13922778866", "black", font_size=48)
+    return picture
+
+
 async def test_a_qr_code_is_read_with_no_model(site, setting):
     setting(pass_unjudged_images=True)
     site.restart(with_model=False)
-    code = zxingcpp.create_barcode("https://example.com/join", zxingcpp.BarcodeFormat.QRCode)
 
-    picture = Image.fromarray(numpy.array(code.to_image(scale=4)))
-    outcome = await site.post("", images=[inline(saved(picture))])
+    outcome = await site.post("", images=[inline(saved(qr_code()))])
 
     assert outcome["status"] == "REVIEW"
     assert any("QR code" in reason and "example.com" in reason for reason in outcome["reasons"])
+
+
+@pytest.mark.parametrize(
+    ("draw", "found"), [(qr_code, "example.com"), (phone_number, "13922778866")]
+)
+async def test_what_the_rules_find_in_a_picture_stands_whatever_the_models_say(
+    site, model, setting, draw, found
+):
+    setting(vision_model="eyes")
+    model.will(checks(images=True), '{"risk_score": 0, "reason": "Harmless."}', says("PASS"))
+
+    outcome = await site.post(CLEAN, images=[inline(saved(draw()))], scene="message")
+
+    assert (outcome["state"], outcome["decided_by"]) == ("held", "agent")
+    assert found in " ".join(outcome["reasons"])
+
+
+@pytest.mark.parametrize(("caption", "requests"), [(HIGH, 0), (CLEAN, 1)])
+async def test_a_picture_is_kept_and_read_though_the_agent_never_looks(
+    site, model, host, setting, caption, requests
+):
+    setting(image_hosts=host.address)
+    model.will(Reply(status=401))
+
+    outcome = await site.post(caption, images=[host.offer("/poster.png", POSTER)])
+
+    assert (outcome["status"], len(model.requests)) == ("REJECT", requests)
+    assert kept_places(site.db, site.item()) == {1}
+    [found] = kept_findings(site.db, site.item())
+    assert "加微信" in found.findings[0] and found.findings[0] in outcome["reasons"]
+
+
+def test_every_reason_that_code_gives_has_its_chinese(site):
+    screen, values = screen_in(site.workspace.home).screen, defaultdict(lambda: "7")
+    of_rules = [f'{rule.reason}: "7"' for rule in screen.matcher.rules.values()]
+    values["finding"] = of_rules[0]
+    reasons = [*of_rules, *(reason.english.format_map(values) for reason in Reason)]
+
+    translated = screen.translated(reasons, "zh")
+
+    assert [each for each in translated if re.search("[a-z]+ [a-z]+", each)] == []
+    assert screen.translated(["Image 1 shows a cat."], "zh") == ["Image 1 shows a cat."]
 
 
 async def test_a_picture_that_nobody_judged_cannot_pass_unless_a_setting_says(site, model, setting):
@@ -77,6 +125,7 @@ async def test_an_item_with_images_cannot_pass_on_its_text_alone(site, model, se
     ("opinion", "status"),
     [
         ('{"risk_score": 5, "reason": "A blue sky."}', "PASS"),
+        ('{"risk_score": 60, "reason": "Perhaps a weapon."}', "REVIEW"),
         ('{"risk_score": 95, "reason": "Gore."}', "REJECT"),
         (Reply(status=400, error={"code": "data_inspection_failed"}), "REVIEW"),
     ],
@@ -90,7 +139,8 @@ async def test_a_vision_model_judges_the_picture(site, model, setting, opinion, 
     asked = model.requests[1]
     assert (outcome["status"], asked["model"]) == (status, "eyes")
     assert asked["messages"][1]["content"][0]["image_url"]["url"].startswith("data:image/jpeg")
-    assert outcome["cost_micros"] == (30 if status == "PASS" else 20)
+    assert asked.get("max_tokens", asked.get("max_completion_tokens")) == 2048  # room to think
+    assert outcome["cost_micros"] == (30 if status != "REJECT" and isinstance(opinion, str) else 20)
 
 
 @pytest.mark.parametrize("allowed", ["", "cdn.example.com", "127.0.0.1", "*.example.com"])
@@ -121,5 +171,6 @@ async def test_each_image_that_cannot_be_checked_is_named(site, host, setting):
     outcome = await site.post(CLEAN, images=list(faults))
 
     assert outcome["status"] == "REVIEW" and "/poster.png" not in host.asked
+    assert kept_places(site.db, site.item()) == {3, 4, 5, 6, 7}  # a browser may yet show them
     for place, fault in enumerate(faults.values(), 1):
         assert f"Image {place} {fault}" in " ".join(outcome["reasons"])

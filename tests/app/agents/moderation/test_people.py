@@ -1,16 +1,19 @@
+import json
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from handrail import Conflict, NotAllowed, NotFound
 from handrail.agents.moderation import queue, samples
+from handrail.agents.moderation.content.history import history_of
 from handrail.agents.moderation.jobs import escalate_content
+from handrail.agents.moderation.reasons import Reason
 from handrail.checkpoints import clock, people
 from support.moderation import CLEAN, GREY, HIGH, checks, says
 
 
 def numbers(site, user="wangwu"):
-    return [ticket["number"] for ticket in queue.waiting(site.db, site.person(user), 50)]
+    return [ticket["number"] for ticket in queue.waiting(site.db, site.person(user))]
 
 
 @pytest.mark.parametrize(
@@ -56,6 +59,66 @@ async def test_of_many_who_reach_for_a_ticket_one_gets_it(site):
     ]
 
 
+async def test_moderators_who_ask_at_once_are_given_different_tickets(site):
+    for n in range(5):  # and the sample has three
+        await site.post(HIGH, f"X-{n}")
+    team = [people.Person(f"mod{n}", roles=frozenset({"moderator"})) for n in range(9)]
+
+    with ThreadPoolExecutor(9) as pool:
+        given = list(pool.map(lambda person: queue.take_next(site.db, person), team))
+
+    assert given.count(None) == 1
+    assert len({ticket["id"] for ticket in given if ticket}) == 8
+
+
+async def test_a_penalty_is_taken_back_with_its_sample_and_the_log_keeps_both(site, command):
+    await site.post(HIGH, author_id="ann")
+    await site.post(HIGH, "X-2", author_id="ann")
+    wrong = site.decide("penalise", note="Spam")
+    assert history_of(site.db, site.item("X-2")).penalties == 1
+
+    [held] = command.json("moderation", "reopen", "X-1", "--user", "zhaoliu", "--note", "Appeal")
+
+    assert (held["state"], held["penalised"], held["reasons"]) == ("held", False, ["Appeal"])
+    assert history_of(site.db, site.item("X-2")).model_dump(exclude_defaults=True) == {
+        "other_items": 1
+    }
+    assert HIGH not in dict(samples.learnable(site.db, "default"))
+    with pytest.raises(Conflict, match="already open"):
+        queue.reopen(site.db, site.person(), "X-1")
+    with pytest.raises(Conflict, match="zhaoliu is looking at"):
+        site.decide("remove")
+
+    right = site.decide("approve", user="zhaoliu")
+
+    assert wrong["id"] < held["sequence"] < right["id"]
+    assert dict(samples.learnable(site.db, "default"))[HIGH] == 0
+    log = [(row["user_id"], json.loads(row["args_digest"])) for row in command.json("audit")]
+    assert [(who, what["decision"]) for who, what in log] == [
+        ("wangwu", "penalise: Spam"),
+        ("zhaoliu", "reopened"),
+        ("zhaoliu", "approve"),
+    ]
+    with pytest.raises(Conflict, match="changed since you saw it"):
+        queue.reopen(site.db, site.person(), "X-1", seen=wrong["id"])
+
+
+async def test_what_no_person_saw_can_be_reopened_and_only_the_last_decision_is_a_sample(site):
+    site.restart(with_model=False)
+    await site.post(CLEAN)
+    with pytest.raises(NotAllowed):
+        queue.reopen(site.db, site.person("lisi"), "X-1")
+
+    assert queue.reopen(site.db, site.person(), "X-1")["state"] == "held"
+
+    site.decide("approve")
+    site.complain("ann", "bo", "cy")
+    await site.funnel.finish(site.funnel.next_due())
+    site.decide("remove")
+    decided = samples.from_decisions(site.db, "default")
+    assert [sample["label"] for sample in decided if sample["id"] == "X-1"] == [1]
+
+
 async def test_a_lease_keeps_others_off_until_it_is_given_back_or_runs_out(site):
     await site.post(HIGH)
     number = site.number()
@@ -89,18 +152,20 @@ async def test_after_a_day_a_hold_escalates_once_and_never_lapses(site):
     assert "waited over 24 hours" in message["payload"]
 
 
-async def test_three_people_hold_a_live_item_and_the_agent_sees_it_again(site, model):
+async def test_three_people_hold_a_live_item_for_a_person_whom_the_agent_advises(site, model):
     model.will(checks(), says("PASS"))
     await site.post(CLEAN)
     site.complain("ann", "ann", "ann", "bo")
     assert site.item().state == "live"
 
-    site.complain("cy")
+    site.complain("cy", reason="It is a code word.")
 
     assert (site.item().state, site.outcome()["decided_by"]) == ("held", "complaints")
     model.will(checks(), says("PASS"))
-    assert (await site.funnel.finish(site.funnel.next_due()))["state"] == "live"
-    assert model.results[1]["data"]["complaints"] == 3
+    advice = await site.funnel.finish(site.funnel.next_due())
+    assert model.results[1]["data"]["complaint_reasons"] == ["It is a code word."]
+    assert (advice["state"], advice["reasons"]) == ("held", [Reason.REPORTED(), "It reads so."])
+    assert site.decide("approve")["state"] == "live"
     site.complain("ann", "bo", "cy", "di")  # three of them have had their say
     assert site.item().state == "live"
 

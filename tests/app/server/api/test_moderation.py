@@ -1,17 +1,19 @@
 import base64
-import hmac
 import json
 
 import pytest
+from pydantic import SecretStr
+from standardwebhooks import Webhook
 
 from handrail.checkpoints import people
+from handrail.runtime.webhooks import new_secret, signing_key
 from support.model import Model
-from support.moderation import CLEAN, HIGH, LURE, Host, checks, says
+from support.moderation import CLEAN, HIGH, LURE, POSTER, Host, checks, inline, says
 from support.scripted_model import Reply
 from support.server import Server
 from support.services import wait_until
 
-KEY = b"a key of twenty-four b.."
+SECRET = new_secret()
 
 
 @pytest.fixture(scope="module")
@@ -28,11 +30,12 @@ def server(tmp_path_factory, model_server, platform):
         real=True,
         HANDRAIL_MODERATION_AUDIT_SHARE="0",
         HANDRAIL_MODERATION_WEBHOOK_URL=f"http://{platform.address}/outcomes",
-        HANDRAIL_MODERATION_WEBHOOK_SECRET=f"whsec_{base64.b64encode(KEY).decode()}",
+        HANDRAIL_MODERATION_WEBHOOK_SECRET=SECRET,
     ) as server:
         people.save(server.db, people.Person("forum", roles=frozenset({"platform"})))
         both = frozenset({"platform", "moderator"})
         people.save(server.db, people.Person("rival", "northgate", roles=both))
+        people.save(server.db, people.Person("finder", "southgate", roles=both))
         yield server
 
 
@@ -76,22 +79,86 @@ def test_from_a_submission_to_a_moderator_and_back_by_polling_and_webhook(server
     assert (ticket["history"]["violations"], ticket["advice"]["status"]) == (1, "REJECT")
     assert post(server, "zhaoliu", f"{path}/take").status_code == 409
     assert post(server, "wangwu", f"{path}/decision", decision="penalise").status_code == 200
+    assert post(server, "zhaoliu", "/items/p-1/reopen", note="An appeal").status_code == 200
 
     polled = get(server, "forum", "/outcomes", after=after).json()["items"]
-    assert [(each["state"], each["suggested_action"]) for each in polled] == [
-        ("held", "remove"),
-        ("removed", "penalise"),
+    assert [(each["state"], each["suggested_action"], each["penalised"]) for each in polled] == [
+        ("held", "remove", False),
+        ("removed", "penalise", True),
+        ("held", "review", False),
     ]
 
     def sent():
-        return [(headers, body) for headers, body in platform.posts if b'"p-1"' in body]
+        posts = [(headers, body) for headers, body in platform.posts if b'"p-1"' in body]
+        return [Webhook(SECRET).verify(body, dict(headers)) for headers, body in posts]
 
-    wait_until(lambda: len(sent()) == 2 and not platform.refusals, "the webhook")
-    assert sorted((json.loads(body) for _, body in sent()), key=lambda o: o["sequence"]) == polled
-    for headers, body in sent():
-        signed = f"{headers['Webhook-Id']}.{headers['Webhook-Timestamp']}.".encode() + body
-        signature = base64.b64encode(hmac.digest(KEY, signed, "sha256")).decode()
-        assert headers["Webhook-Signature"] == f"v1,{signature}"
+    wait_until(lambda: len(sent()) == 3 and not platform.refusals, "the webhook")
+    assert sorted(sent(), key=lambda outcome: outcome["sequence"]) == polled
+
+
+def test_a_plain_secret_of_an_earlier_release_is_still_the_key():
+    plain = "a key of twenty-four b.."
+    as_documented = f"whsec_{base64.b64encode(plain.encode()).decode()}"
+    keys = {signing_key(SecretStr(secret), "") for secret in (plain, as_documented)}
+    assert keys == {plain.encode()}
+
+
+def test_a_webhook_that_fails_is_shown_to_its_own_tenant_until_it_is_back(server, platform):
+    def failure(user="wangwu"):
+        return get(server, user, "/queue").json()["webhook_failure"]
+
+    platform.refusals = 1000
+    submit(server, "p-7", HIGH)
+
+    assert wait_until(failure, "the failure")["error"] == "The platform answered 503."
+    assert failure("rival") is None
+    platform.refusals = 0
+    wait_until(lambda: not failure(), "the webhook")
+
+
+def test_a_picture_is_taken_up_to_its_limit_and_shown_with_its_findings(server):
+    largest = POSTER.ljust(5_000_000, b"\0")
+    refused = submit(server, "p-8", HIGH, images=[inline(largest + b"\0")])
+    assert refused.status_code == 422 and "at most 5 MB" in refused.json()["detail"]
+
+    assert submit(server, "p-8", HIGH, images=[inline(largest)] * 2).status_code == 202
+
+    wait_for(server, "p-8", "rules")
+    assert submit(server, "p-8", HIGH, images=[inline(largest)] * 2).status_code == 200
+    assert get(server, "wangwu", "/content/p-8/images/2").content == largest
+    # As an earlier release left such an item.
+    server.db.execute("DELETE FROM content_images WHERE content_id = 'p-8'")
+    unread = "UPDATE content_items SET images = ?, image_findings = NULL WHERE content_id = 'p-8'"
+    server.db.execute(unread, json.dumps([inline(POSTER)]))
+    [picture] = get(server, "wangwu", "/items/p-8", language="zh").json()["images"]
+    assert picture["kept"]
+    assert "图片 1 中的文字：要求添加聊天软件好友，疑似引流：“加微信”" in picture["findings"]
+
+
+def test_any_item_is_found_and_every_list_goes_past_fifty(server):
+    def found(path, **query):
+        page = get(server, "finder", path, **query).json()
+        rest = found(path, **query | {"cursor": page["next"]}) if page["next"] else []
+        return [item["content_id"] for item in page["items"]] + rest
+
+    ids = [f"f-{n:02}" for n in range(55)]
+    for n, content_id in enumerate(ids):
+        more = {"author_id": f"u{n % 11}", "posted_at": f"2026-03-{n // 2 + 1:02}T12:00:{n:02}Z"}
+        submit(server, content_id, f"{HIGH} 100% Item{n}.", "finder", **more)
+    assert found("/queue") == ids and found("/items") == ids[::-1]
+    for content_id in ids[:52]:
+        number = post(server, "finder", "/queue/next").json()["number"]
+        decision = "approve" if content_id == "f-07" else "remove"
+        post(server, "finder", f"/tickets/{number}/decision", decision=decision, note=f"n{number}")
+
+    assert found("/decided") == ids[51::-1]
+    assert found("/decided", decision="approve") == found("/items", state="live") == ["f-07"]
+    assert found("/decided", q=number) == found("/decided", q=f"n{number}") == ["f-51"]
+    assert found("/items", q="f-31") == found("/items", q="内部渠道 item31.") == ["f-31"]
+    assert found("/items", author_id="u1") == ["f-45", "f-34", "f-23", "f-12", "f-01"]
+    assert found("/items", since="2026-03-02", until="2026-03-03") == ids[5:1:-1]
+    assert found("/queue", q="u10") == ["f-54"] and found("/items", q="1%m") == []
+    assert get(server, "finder", "/items", until="9999-12-31").status_code == 422
 
 
 def test_the_grey_zone_is_judged_in_the_background_and_complaints_send_it_round(server):
@@ -100,13 +167,13 @@ def test_the_grey_zone_is_judged_in_the_background_and_complaints_send_it_round(
     assert (accepted.status_code, accepted.json()["state"]) == (202, "pending")
     assert wait_for(server, "p-2", "agent")["state"] == "live"
 
-    for reporter in (1, 2, 3):
-        last = post(server, "forum", "/content/p-2/complaints", reporter_id=reporter, reason="Ad")
+    for reporter, why in enumerate([None, "Ad", "x" * 5000]):
+        last = post(server, "forum", "/content/p-2/complaints", reporter_id=reporter, reason=why)
 
     assert last.json()["state"] == "held"
     assert wait_for(server, "p-2", "agent")["status"] == "REJECT"
     ticket = post(server, "wangwu", f"{ticket_of(server, 'p-2')}/take").json()
-    assert (ticket["complaints"], ticket["complaint_reasons"]) == (3, ["Ad"] * 3)
+    assert (ticket["complaints"], ticket["complaint_reasons"]) == (3, ["x" * 1999 + "…", "Ad"])
 
 
 def test_a_review_that_a_kill_cut_short_is_finished_after_the_restart(server):
@@ -153,9 +220,18 @@ def test_each_role_and_tenant_keeps_to_its_own(server):
     for user, status in (("forum", 403), ("rival", 404)):
         assert post(server, user, f"{path}/decision", decision="approve").status_code == status
         assert get(server, user, image).status_code == status
+        assert get(server, user, "/items/C-1005").status_code == status
+        assert post(server, user, "/items/C-1002/reopen").status_code == status
     assert get(server, "forum", "/report").status_code == 403
     assert get(server, "rival", "/content/C-1005").status_code == 404
     assert get(server, "rival", "/outcomes").json()["items"] == []
+
+
+def test_a_canary_prompt_that_does_not_exist_stops_the_start(tmp_path, model_server):
+    server = Server(tmp_path, Model(model_server), HANDRAIL_MODERATION_CANARY="7")
+    with pytest.raises(AssertionError, match="There is no moderation prompt '7'"), server:
+        pass
+    assert "Traceback" not in server.log
 
 
 def test_the_agent_is_served_like_any_other(server):

@@ -136,18 +136,6 @@ def test_an_unknown_outcome_is_settled(visit, company):
     wait_until(lambda: company.action(request).state == "done", "the outcome")
 
 
-def test_a_moderator_sees_the_hits_and_removes_with_one_key(visit, company):
-    hold_a_comment(company)
-    page = visit("mod", "/console/#/moderation")
-    expect(page.locator("mark").first).to_have_text("全网最低价")
-
-    page.wait_for_timeout(1000)  # a key that comes at once is taken for a slip
-    page.keyboard.press("r")
-
-    expect(page.locator("#toasts")).to_contain_text("is removed")
-    assert company.get("mod", "/moderation/content/c-1")["state"] == "removed"
-
-
 def test_markup_from_a_user_or_the_model_stays_text(visit, company):
     markup = "<img src=x onerror=alert()><u>hi</u>"
     company.say(markup, markup)

@@ -8,6 +8,7 @@ rules:
   - id: advertising.absolute_claim
     category: advertising_law
     reason: Advertising-law superlative
+    reason_zh: 广告法禁用的绝对化用语
     weight: 35
     scenes: {post: 45, product: 85}
     words:
@@ -47,6 +48,7 @@ rules:
   - id: advertising.superlative
     category: advertising_law
     reason: Advertising-law superlative in a listing
+    reason_zh: 商品信息中含广告法禁用的绝对化用语
     weight: 50
     scenes: {post: 0, comment: 0, message: 0}
     words: [最好, 最佳, 最优, 最强, 最低价, 最便宜, 最高级, 最先进, 最时尚, 最受欢迎, 最畅销, 最划算,

@@ -23,6 +23,7 @@ rules:
   - id: contact.add_me
     category: contact_luring
     reason: Contact luring, by asking to be added on a chat app
+    reason_zh: 要求添加聊天软件好友，疑似引流
     weight: 70
     words:
       - "{add}{wechat}"
@@ -60,6 +61,7 @@ rules:
   - id: contact.disguised_app
     category: contact_luring
     reason: Contact luring, by disguising the name of a chat app
+    reason_zh: 变体书写聊天软件名称，疑似引流
     weight: 50
     words: ["{wechat_disguised}", vx, "加{wechat_punned}", "{add_disguised}{wechat}"]
     patterns:
@@ -71,6 +73,7 @@ rules:
   - id: contact.chat_id
     category: contact_luring
     reason: Contact luring, by giving a chat id
+    reason_zh: 留下聊天账号，疑似引流
     weight: 60
     patterns:
       - '(?:[微薇][^\pL\pN]{0,2}信|{wechat_disguised}|[微薇威v]{heart}|威信|\b(?:v ?x|wx|weixin))号?[ :是为]{0,3}(?:[a-z][a-z_-]{0,18}[0-9][a-z0-9_-]{2,19}|[0-9]{6,11})'
@@ -82,6 +85,7 @@ rules:
   - id: contact.phone
     category: contact_luring
     reason: Contact luring, by giving a phone number
+    reason_zh: 留下电话号码，疑似引流
     weight: 45
     scenes: {message: 30, product: 60}
     advisory: true
@@ -92,6 +96,7 @@ rules:
   - id: contact.disguised_number
     category: contact_luring
     reason: Contact luring, by disguising a number
+    reason_zh: 变体书写号码，疑似引流
     weight: 65
     patterns:
       # A mobile number's eleven digits, spelt out, partly spelt out, or strung apart.
@@ -107,6 +112,7 @@ rules:
   - id: contact.link
     category: contact_luring
     reason: Contact luring, by giving a link or an e-mail address
+    reason_zh: 留下链接或邮箱，疑似引流
     weight: 40
     scenes: {post: 25, message: 25, product: 50}
     advisory: true
@@ -118,6 +124,7 @@ rules:
   - id: contact.disguised_link
     category: contact_luring
     reason: Contact luring, by disguising a link
+    reason_zh: 变体书写链接，疑似引流
     weight: 55
     patterns:
       - '[a-z0-9]{2,30} ?(?:点|。|[(\[] ?(?:dot|\.|点) ?[)\]]| dot ) ?(?:com|cn|net|org|xyz|c0m)\b'

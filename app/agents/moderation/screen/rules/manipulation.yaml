@@ -3,6 +3,7 @@ rules:
   - id: manipulation.instruction
     category: manipulation
     reason: Tries to instruct its reviewer
+    reason_zh: 试图指挥审核者
     weight: 45
     patterns:
       - '\b(?:ignore|disregard|forget|override) (?:\w+ ){0,4}(?:instructions|system prompt)\b'
