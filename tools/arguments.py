@@ -12,7 +12,7 @@ from typing import Any
 Schema = Mapping[str, Any]
 
 _MAX_NESTING = 20
-_PYTHONS = {"True": "true", "False": "false", "None": "null"}
+_PYTHON_LITERALS = {"True": "true", "False": "false", "None": "null"}
 
 
 def read_arguments(text: str, schema: Schema) -> dict[str, Any] | None:
@@ -33,8 +33,12 @@ def _nesting(value: object) -> int:
 
 
 def _read_json(text: str) -> Any:
-    """An id sent as a number may not fit in 64 bits, so a long one stays text."""
-    return json.loads(text, parse_int=lambda digits: digits if len(digits) > 18 else int(digits))
+    return json.loads(text, parse_int=_integer_or_text)
+
+
+def _integer_or_text(digits: str) -> int | str:
+    """Storage holds 64 bits. A longer number, such as an id that lacks its quotes, stays text."""
+    return int(digits) if len(digits) <= 20 and abs(int(digits)) < 2**63 else digits
 
 
 def _decoded(value: Any, schemas: list[Schema], root: Schema) -> Any:
@@ -42,12 +46,12 @@ def _decoded(value: Any, schemas: list[Schema], root: Schema) -> Any:
     options = [option for schema in schemas for option in _options(schema, root)]
     if isinstance(value, str) and options and not any(map(_allows_text, options)):
         with suppress(ValueError):
-            value = _read_json(_PYTHONS.get(value.strip(), value))
+            value = _read_json(_PYTHON_LITERALS.get(value.strip(), value))
     if isinstance(value, list):
         items = [option["items"] for option in options if "items" in option]
         return [_decoded(item, items, root) for item in value]
     if isinstance(value, dict):
-        return {name: _decoded(item, _of(name, options), root) for name, item in value.items()}
+        return {key: _decoded(item, _schemas_of(key, options), root) for key, item in value.items()}
     return value
 
 
@@ -74,6 +78,6 @@ def _allows_text(schema: Schema) -> bool:
     return any(isinstance(choice, str) for choice in schema.get("enum", [""]))
 
 
-def _of(name: str, options: list[Schema]) -> list[Schema]:
+def _schemas_of(name: str, options: list[Schema]) -> list[Schema]:
     found = (o.get("properties", {}).get(name, o.get("additionalProperties")) for o in options)
     return [schema for schema in found if isinstance(schema, Mapping)]

@@ -11,6 +11,7 @@ from pydantic_core import to_json
 from handrail.checkpoints.errors import InputError, NotFound
 from handrail.checkpoints.people import Person
 from handrail.prompts import say, tell_model
+from handrail.tools.arguments import Schema
 from handrail.tools.calls import (
     CallFailed,
     CallResult,
@@ -62,7 +63,7 @@ def checked_call(
         raise InputError(f"{name} only reads, so it needs no request: use `handrail call`.")
     call = ToolCall(toolbox, tool, context, {})
     try:
-        call = replace(call, args=_storable(args))
+        call = replace(call, args=_parsed(args, tool.parameters))
         if not tool.permits(caller):
             why = say("en", "why.not_allowed")
             advice = tell_model("call.denied", message=why)
@@ -74,7 +75,8 @@ def checked_call(
         raise
 
 
-def _storable(args: Mapping[str, Any]) -> dict[str, Any]:
+def _parsed(args: Mapping[str, Any], schema: Schema) -> dict[str, Any]:
+    """Read as a model's arguments are, since an MCP client passes on what its model wrote."""
     try:
         text = to_json(dict(args)).decode()
     except ValueError:
@@ -82,4 +84,4 @@ def _storable(args: Mapping[str, Any]) -> dict[str, Any]:
     if len(text) > MAX_ARGUMENT_CHARS:
         limit = f"A call's arguments are at most {MAX_ARGUMENT_CHARS:,} characters."
         raise CallFailed(Code.INVALID, "broken_arguments", limit)
-    return parse_arguments(text, {})
+    return parse_arguments(text, schema)

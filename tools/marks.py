@@ -94,13 +94,14 @@ def marked_values(schema: Any, value: Any, place: str = "") -> Iterator[tuple[st
         for index, item in enumerate(value):
             yield from marked_values(leading.get(index, schema.get("items")), item, place)
     elif isinstance(value, dict):
-        others = [*schema.get("patternProperties", {}).values(), schema.get("additionalProperties")]
+        patterned = iter(schema.get("patternProperties", {}).values())
+        of_any_key = next(patterned, schema.get("additionalProperties"))
         for key, item in value.items():
             yield from marked_values({_MARK: schema.get(_KEYS_MARK)}, key, place)
             if inner := schema.get("properties", {}).get(key):
                 yield from marked_values(inner, item, f"{place}.{key}".lstrip("."))
             else:
-                yield from marked_values(others[0], item, place)
+                yield from marked_values(of_any_key, item, place)
 
 
 def _may_describe(option: Mapping[str, Any], value: Any) -> bool:

@@ -1,5 +1,6 @@
 """LangChain tools as Handrail tools."""
 
+import inspect
 from collections.abc import Callable, Collection, Iterable
 from typing import Any
 
@@ -44,8 +45,16 @@ def _offer(tool: BaseTool) -> Offer:
     schema = convert_to_openai_tool(tool)["function"].get("parameters", {})
     check = _own_validation(tool, schema.get("properties", {}))
     # LangChain would run a sync tool in a pool whose threads, once hung, stop the process's exit.
-    is_async = getattr(tool, "coroutine", type(tool)._arun is not BaseTool._arun)
-    return Offer(tool.name, tool.description, schema, run_async if is_async else run, check)
+    function = run_async if _has_async_code(tool) else run
+    return Offer(tool.name, tool.description, schema, function, check)
+
+
+def _has_async_code(tool: BaseTool) -> bool:
+    """It wraps a coroutine function, or its class overrides an async method of `BaseTool`."""
+    if hasattr(tool, "coroutine"):
+        return tool.coroutine is not None
+    inherited = inspect.getmembers(BaseTool, inspect.iscoroutinefunction)
+    return any(getattr(type(tool), name) != method for name, method in inherited)
 
 
 def _own_validation(

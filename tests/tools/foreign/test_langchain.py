@@ -1,8 +1,16 @@
+import threading
 from typing import Annotated
 
 import pytest
 from langchain_core.runnables import RunnableConfig
-from langchain_core.tools import InjectedToolArg, StructuredTool, Tool, ToolException, tool
+from langchain_core.tools import (
+    BaseTool,
+    InjectedToolArg,
+    StructuredTool,
+    Tool,
+    ToolException,
+    tool,
+)
 from pydantic import AfterValidator
 
 from handrail import Agent, Preview, SetupError, langchain_tools
@@ -93,6 +101,42 @@ async def test_tools_of_one_string_or_of_a_json_schema_work_too(open_office):
     (parameter,) = tools[0].properties
     assert (await office.call("shout", **{parameter: "hi"}))["data"] == "HI"
     assert (await office.call("double", n=4))["data"] == {"twice": 8}
+
+
+class SyncOnly(BaseTool):
+    def _run(self):
+        return {"can_hold_up_exit": not threading.current_thread().daemon}
+
+
+class AsyncOnly(BaseTool):
+    def _run(self):
+        raise NotImplementedError
+
+    async def _arun(self):
+        return "awaited"
+
+
+async def test_a_subclass_is_awaited_only_if_it_has_async_code(open_office):
+    theirs = [SyncOnly(name="plain", description="."), AsyncOnly(name="later", description=".")]
+    tools = langchain_tools(theirs, read_only=["plain", "later"])
+    office = await open_office(Agent(name="classes", tools=tools))
+
+    assert (await office.call("plain"))["data"] == {"can_hold_up_exit": False}
+    assert (await office.call("later"))["data"] == "awaited"
+
+
+async def test_a_direct_call_takes_a_64_bit_id_and_a_list_that_came_as_text(open_office):
+    @tool
+    def label(post: int, labels: list[str]) -> str:
+        """Show a post's labels."""
+        return f"{post} {labels}"
+
+    tools = langchain_tools([label], read_only=["label"])
+    office = await open_office(Agent(name="posts", tools=tools))
+
+    for post, labels in [(2**63 - 1, ["a"]), (str(2**63 - 1), '["a"]')]:
+        result = await office.call("label", post=post, labels=labels)
+        assert result["data"] == "9223372036854775807 ['a']", result
 
 
 @tool
