@@ -1,5 +1,7 @@
-"""Forgetting conversations, by age or by person, while the servers run."""
+"""Forgetting conversations, by age, by person or singly, while the servers run."""
 
+import asyncio
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -15,6 +17,7 @@ from handrail.data.conversations import open_conversations
 from handrail.runtime.workspace import Workspace
 
 LEASE_SECONDS = 300
+_WAIT_FOR_RUN_SECONDS = 10  # a run that was just cancelled still has to save its end
 
 
 @dataclass
@@ -74,6 +77,21 @@ async def erase(workspace: Workspace, person: Person) -> int:
     if isinstance(db, SqliteDatabase):
         db.scrub()
     return len(theirs)
+
+
+async def forget_thread(workspace: Workspace, thread_id: str) -> None:
+    """One conversation, at its owner's wish. Its open requests and hand-overs go on without it."""
+    db = workspace.db
+    async with open_conversations(workspace) as conversations:
+        give_up_at = time.monotonic() + _WAIT_FOR_RUN_SECONDS
+        while time.monotonic() < give_up_at:
+            with _lease(db, thread_id) as is_ours:
+                if is_ours or threads.get(db, thread_id) is None:
+                    health.catch_up(db, workspace.settings.time_zone)
+                    await conversations.delete(thread_id)
+                    return retention.drop_thread(db, thread_id)
+            await asyncio.sleep(0.1)
+    raise Conflict("This conversation has a turn running. Delete it again after that.")
 
 
 def _refuse_if_open(db: Sql, person: Person) -> None:

@@ -22,6 +22,7 @@ from handrail.server.access.refusals import refusal_for
 from handrail.server.api import routes
 from handrail.server.hosting import is_dev_server, server_workspace
 from handrail.server.runs import ServerWaker, relist_paused_threads, unlist_dropped_threads
+from handrail.server.thread_deletion import ThreadDeletion
 from handrail.tools.executor import off_loop
 
 
@@ -50,6 +51,7 @@ app = FastAPI(
     docs_url=None,  # these pages load scripts from the web
     redoc_url=None,
 )
+app.add_middleware(ThreadDeletion)  # added first, so it runs after the access checks
 app.add_middleware(AccessMiddleware)
 app.include_router(routes.router)
 app.include_router(probes.router)

@@ -1,29 +1,34 @@
 """The caller's own conversations, in the form that a chat window needs."""
 
+import uuid
 from collections.abc import AsyncIterator
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, Path, Request
+from fastapi import APIRouter, Path, Query, Request
 from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, Field
 
 from handrail.agents import SHIPPED, part_of
 from handrail.checkpoints import threads
-from handrail.checkpoints.errors import HandrailError, InputError
+from handrail.checkpoints.errors import Conflict, HandrailError, InputError
 from handrail.checkpoints.people import Person
-from handrail.checkpoints.sql import Sql, to_json
+from handrail.checkpoints.sql import Row, Sql, marks, to_json
+from handrail.checkpoints.threads import Thread
+from handrail.checkpoints.worklists import Worklist
 from handrail.graph.agent import Agent
-from handrail.server.api.common import Body, Language, Limit
+from handrail.server.api.common import Body, Listing, Paging
 from handrail.server.api.transcript import Transcript, transcript
 from handrail.server.dependencies import CurrentWorkspace, SignedIn
 from handrail.server.hosting import served_agents
-from handrail.server.runs import is_server_thread, read_thread, stream_turn
+from handrail.server.runs import delete_thread, own_thread, read_thread, stop_turns, stream_turn
 from handrail.tools.executor import off_loop
 
 router = APIRouter(tags=["chat"])
 
 _LINES = "application/x-ndjson"
 _TITLE_CHARS = 120
+_TURNS = "FROM turns WHERE thread_id = threads.id"
+_IS_UUID = "id LIKE '________-____-____-____-____________' AND id = LOWER(id)"
 
 ChatId = Annotated[str, Path(max_length=36, description="A UUID in lower case: the thread's id.")]
 
@@ -43,14 +48,14 @@ class Chat(BaseModel):
     updated_at: str
 
 
-class ChatList(BaseModel):
-    items: list[Chat]
-
-
 class Message(Body):
     text: str
     agent: str = Field(max_length=64, description="A chat stays with the agent of its first turn.")
     stream: bool = Field(False, description="Also send the answer, in checked pieces.")
+    id: uuid.UUID = Field(
+        default_factory=uuid.uuid4,
+        description="The id of its entry. Sent again with the same id, it starts no second turn.",
+    )
 
 
 @router.get("/agents")
@@ -62,20 +67,17 @@ def list_agents(workspace: CurrentWorkspace, person: SignedIn) -> AgentList:
 
 
 @router.get("/chats")
-def list_chats(workspace: CurrentWorkspace, person: SignedIn, limit: Limit = 50) -> ChatList:
-    """The most recently used first."""
-    rows = workspace.db.rows(
-        "SELECT id, agent, updated_at, (SELECT SUBSTR(question, 1, ?) FROM turns"
-        " WHERE thread_id = threads.id ORDER BY started_at LIMIT 1) AS title"
-        " FROM threads WHERE tenant = ? AND owner = ? ORDER BY updated_at DESC LIMIT ?",
-        _TITLE_CHARS,
-        person.tenant,
-        person.user_id,
-        limit,
+def list_chats(workspace: CurrentWorkspace, person: SignedIn, paging: Paging) -> Listing[Chat]:
+    """The most recently used first. `q` searches all that the caller asked in each."""
+    db, served = workspace.db, served_agents()
+    theirs = ("tenant = ? AND owner = ?", [person.tenant, person.user_id])
+    found = (
+        Worklist("threads", [theirs], ("updated_at", "id"), newest_first=True)
+        .where(f"agent IN ({marks(served)})", *served)
+        .where(f"{_IS_UUID} AND EXISTS (SELECT 1 {_TURNS})")  # the CLI's threads have any name
+        .search(paging.q, f"EXISTS (SELECT 1 {_TURNS} AND question {{like}})")
     )
-    served = served_agents()
-    chats = [Chat(**row) for row in rows if row["title"] and row["agent"] in served]
-    return ChatList(items=[chat for chat in chats if is_server_thread(chat.id)])
+    return paging.of(db, found, lambda thread: _chat(db, thread))
 
 
 @router.get("/chats/{id}")
@@ -84,10 +86,26 @@ async def get_chat(
     http: Request,
     workspace: CurrentWorkspace,
     person: SignedIn,
-    language: Language = "en",
+    language: Annotated[
+        Literal["en", "zh"] | None,
+        Query(description="Words receipts and notices anew, with people's names."),
+    ] = None,
 ) -> Transcript:
-    state = await read_thread(http, id)
-    return await off_loop(transcript, workspace, person, id, state["messages"], language)
+    thread = await own_thread(http, id)
+    seen = await read_thread(http, thread)
+    return await off_loop(transcript, workspace, person, thread, seen, language)
+
+
+@router.delete("/chats/{id}", status_code=204)
+async def delete_chat(id: ChatId, http: Request) -> None:
+    """For good. Its requests and hand-overs stay, and so does the audit log."""
+    await delete_thread(http, await own_thread(http, id))
+
+
+@router.post("/chats/{id}/stop", status_code=204)
+async def stop_chat(id: ChatId, http: Request) -> None:
+    """Cancel the turn under way. A question that was still queued is dropped."""
+    await stop_turns(http, await own_thread(http, id))
 
 
 @router.post(
@@ -104,19 +122,39 @@ async def send_message(
     last is `{type: "done"}`, after which the chat holds the answer or the request, or
     `{type: "error", text}`.
     """
-    await off_loop(_check_agent, workspace.db, person, id, body.agent)
-    events = stream_turn(http, body.agent, id, body.text, body.stream)
-    first = await anext(events, None)  # until then, a refusal can still be the response's status
+    message = {"type": "human", "id": str(body.id), "content": body.text}
+    thread = await off_loop(_thread_for, workspace.db, person, id, body.agent)
+    events = stream_turn(http, body.agent, id, message, body.stream)
+    is_repeat = thread and "id" in body.model_fields_set and await _has(http, thread, message)
+    # Until the first line, a refusal can still be the response's status.
+    first = None if is_repeat else await anext(events, None)
     headers = {"X-Accel-Buffering": "no"}  # or nginx holds the progress back until the end
     return StreamingResponse(_lines(first, events), media_type=_LINES, headers=headers)
 
 
-def _check_agent(db: Sql, person: Person, chat_id: str, agent: str) -> None:
+def _chat(db: Sql, thread: Row) -> Chat:
+    first = "SELECT SUBSTR(question, 1, ?) FROM turns WHERE thread_id = ? ORDER BY started_at"
+    return Chat(**thread, title=db.value(f"{first} LIMIT 1", _TITLE_CHARS, thread["id"]) or "")
+
+
+def _thread_for(db: Sql, person: Person, chat_id: str, agent: str) -> Thread | None:
+    """The person's thread, unless it is new. Raises if the agent can't take a turn in it."""
     if agent not in (served := served_agents()):
         raise InputError(f"There is no agent {agent!r} here: use {', '.join(served)}.")
     thread = threads.get(db, chat_id)
-    if thread and person.is_(thread.tenant, thread.owner) and thread.agent != agent:
+    if not (thread and person.is_(thread.tenant, thread.owner)):
+        return None
+    if thread.agent != agent:
         raise InputError(f"This chat is with the agent {thread.agent}. Start a new one.")
+    return thread
+
+
+async def _has(http: Request, thread: Thread, message: Row) -> bool:
+    seen = await read_thread(http, thread)
+    texts = [m["content"] for m in (*seen.messages, *seen.under_way) if m["id"] == message["id"]]
+    if texts and texts != [message["content"]]:
+        raise Conflict("Another message in this chat has that id.")
+    return bool(texts)
 
 
 def _serves(agent: Agent, person: Person) -> bool:

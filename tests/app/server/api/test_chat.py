@@ -1,7 +1,7 @@
 import json
 import uuid
 
-from support.model import ORDER, call, cancel
+from support.model import ORDER, SECOND, call, cancel
 from support.scripted_model import Reply
 
 
@@ -80,3 +80,62 @@ def test_an_answer_is_sent_in_pieces_to_a_client_that_asks_for_them(company):
 
     assert pieces(stream=True) == ["First this.", " Then that."]
     assert pieces() == []
+
+
+def test_chats_are_searched_by_any_question_and_paged(company):
+    ids = [company.say(text, "Hello.")["id"] for text in ("Tea, 100%", "报销额度", "Coffee")]
+    company.say("And green TEA?", "Hello.", chat=ids[1])
+
+    def found(**query):
+        return [chat["id"] for chat in company.get("zhangsan", "/chats", **query)["items"]]
+
+    first = company.get("zhangsan", "/chats", limit=2, counted=True)
+    assert ([chat["title"] for chat in first["items"]], first["total"]) == (
+        ["报销额度", "Coffee"],
+        3,
+    )
+    assert found(cursor=first["next"]) == [ids[0]]
+    assert found(q="tea") == [ids[1], ids[0]]
+    assert (found(q="额度 green"), found(q="%"), found(q="milk")) == ([ids[1]], [ids[0]], [])
+
+
+def test_a_deleted_chat_is_gone_by_either_route_and_its_request_goes_on(company):
+    paused, plain = company.say(f"Cancel {ORDER}", cancel()), company.say("A secret", "Hello.")
+    own, other = company.http("zhangsan"), company.http("lisi")
+    unused = own.post("/threads", json={}).json()["thread_id"]
+
+    for path in (f"/api/chats/{paused['id']}", f"/threads/{plain['id']}", f"/threads/{unused}"):
+        assert [client.delete(path).status_code for client in (other, own, own)] == [404, 204, 404]
+
+    assert company.get("zhangsan", "/chats")["items"] == []
+    for chat in (paused, plain):
+        for path in ("/api/chats", "/threads"):
+            assert own.get(f"{path}/{chat['id']}").status_code == 404
+    reused = company.say("Mine now", "Hello.", user="lisi", chat=plain["id"])
+    assert (kinds(reused), "secret" in company.model.heard) == (["question", "answer"], False)
+    approved = company.post("wangwu", f"/approvals/{paused['requests'][0]['id']}/approve")
+    assert (approved.json()["state"], company.refunds()) == ("done", [(ORDER, "")])
+
+
+def test_each_turn_has_the_end_of_its_own_request(company):
+    chat = company.say(f"Cancel {ORDER} and {SECOND}", "Are you sure?")["id"]
+    company.say("Yes", cancel(), chat=chat)
+    first, second = company.say("Yes", cancel(SECOND), chat=chat)["requests"]
+    company.say("Hello there", "Hello.", chat=chat)
+
+    company.post("wangwu", f"/approvals/{first['id']}/approve")
+    company.rest()
+
+    entries = company.get("zhangsan", f"/chats/{chat}")["entries"]
+    asked = [entry["requests"] for entry in entries if entry["kind"] == "question"]
+    assert [[(each["id"], each["state"]) for each in turn] for turn in asked] == [
+        [],
+        [(first["id"], "done")],
+        [(second["id"], "pending")],
+        [],
+    ]
+    timeline = company.get("zhangsan", f"/turns/{first['trace_id']}")
+    receipts = [
+        event["about"]["request"] for event in timeline["events"] if event["event"] == "receipt"
+    ]
+    assert (timeline["status"], receipts) == ("answered", [first["id"]])

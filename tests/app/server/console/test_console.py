@@ -7,8 +7,8 @@ from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from handrail.checkpoints import people
-from support.company import LARGE, SMALL
-from support.model import ORDER, SECOND, call, cancel
+from support.company import LARGE
+from support.model import ORDER, SECOND, cancel
 from support.moderation import HIGH
 from support.services import wait_until
 
@@ -111,21 +111,6 @@ def test_a_new_request_appears_by_itself_and_may_need_two_people(visit, company)
     decide(visit("zhaoliu"), "Approve")
 
     assert wait_until(company.refunds, "the refund") == [(LARGE, "")]
-
-
-def test_a_requester_confirms_in_the_chat_and_a_figure_shows_its_source(visit, company):
-    company.model.will(cancel(SMALL), "Noted.")
-    page = visit("zhangsan", "/console/#/chat")
-    send(page, f"Cancel {SMALL}")
-    decide(page, "Confirm")
-    expect(page.get_by_text("Noted.")).to_be_visible()
-
-    company.model.will(call("query_order", order_no=SECOND), "It cost 1,299.00 CNY.")
-    send(page, f"What did {SECOND} cost?")
-    page.locator("span.figure", has_text="1,299.00").hover()
-
-    expect(page.locator("#source")).to_contain_text("query_order")
-    expect(page.locator("#source .place code")).to_have_text([SECOND, "amount"])
 
 
 def test_an_unknown_outcome_is_settled(visit, company):

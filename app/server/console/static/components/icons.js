@@ -20,6 +20,8 @@ const PATHS = {
   arrow: "M5 12h14M13 6l6 6l-6 6",
   send: "M12 19V5M6 11l6-6l6 6",
   filter: "M4 7h16M7 12h10M10 17h4",
+  stop: "M7 7h10v10H7z",
+  trash: "M4 7h16M9 7V4h6v3M6 7l1 13h10l1-13M10 11v5M14 11v5",
   plus: "M12 5v14M5 12h14",
   download: "M12 4v11M7 10l5 5l5-5M5 20h14",
   theme: "M20 14.5A8.5 8.5 0 1 1 9.5 4a7 7 0 0 0 10.5 10.5z",

@@ -1,35 +1,41 @@
 // The box to write in, with the choice of agent.
 
-import { toast } from "../../components/basics.js";
+import { button, toast } from "../../components/basics.js";
 import { icon } from "../../components/icons.js";
 import { get } from "../../lib/api.js";
 import { fill, h } from "../../lib/dom.js";
 import { words } from "../../lib/words.js";
+import { agentName } from "./opening.js";
 
 const t = words({
   message: ["Message", "消息"],
   hint: ["Ask a question, or ask for a change", "提问，或申请一项变更"],
   agent: ["Agent", "智能体"],
   send: ["Send", "发送"],
+  stop: ["Stop", "停止"],
 });
 
-export function composer({ send, onAgent }) {
+export function composer({ text: draft = "", send, stop, onInput, onAgent }) {
   const text = h("textarea", {
     rows: 1,
     placeholder: t("hint"),
     "aria-label": t("message"),
     onkeydown,
+    oninput: () => onInput(text.value),
   });
+  text.value = draft;
   const agent = h("select", { onchange: () => onAgent(agent.value) });
   const submit = h(
     "button.button.primary.square",
     { "aria-label": t("send"), disabled: true },
     icon("send"),
   );
+  const halt = button(t("stop"), () => (stop(), text.focus()), { glyph: "stop" });
+  halt.hidden = true;
   const element = h(
     "form.composer",
     { onsubmit },
-    h("div.box", text, h("label", t("agent"), agent), submit),
+    h("div.box", text, h("label", t("agent"), agent), submit, halt),
   );
 
   get("/agents").then(
@@ -37,7 +43,7 @@ export function composer({ send, onAgent }) {
       if (agent.disabled) return;
       fill(
         agent,
-        items.map(({ name }) => h("option", name)),
+        items.map(({ name }) => option(name)),
       );
       submit.disabled = false;
       onAgent(agent.value);
@@ -55,9 +61,14 @@ export function composer({ send, onAgent }) {
   function onsubmit(event) {
     event.preventDefault();
     const written = text.value.trim();
-    if (submit.disabled || !written) return;
-    text.value = "";
+    if (submit.disabled || submit.hidden || !written) return;
+    write("");
     send(written);
+  }
+
+  function write(value) {
+    text.value = value;
+    onInput(value);
   }
 
   return {
@@ -66,16 +77,18 @@ export function composer({ send, onAgent }) {
     /** A conversation stays with the agent that it began with. */
     keepAgent(name) {
       if (agent.disabled) return;
-      fill(agent, h("option", name)).disabled = true;
-      submit.disabled = element.ariaBusy === "true";
+      fill(agent, option(name)).disabled = true;
+      submit.disabled = false;
     },
-    hold() {
-      element.ariaBusy = submit.disabled = true;
+    /** Stop takes the place of Send while an answer is on its way. */
+    offerStop(isOffered) {
+      [submit.hidden, halt.hidden] = [isOffered, !isOffered];
     },
     /** Words that didn't go through are put back, so that nobody types them twice. */
-    release(unsent) {
-      element.ariaBusy = submit.disabled = false;
-      text.value ||= unsent ?? "";
-    },
+    putBack: (unsent) => write([unsent, text.value].filter(Boolean).join("\n")),
+    /** They did go through after all. */
+    takeBack: (sent) => text.value === sent && write(""),
   };
 }
+
+const option = (name) => h("option", { value: name }, agentName(name));

@@ -16,6 +16,11 @@ const t = words({
   cancel: ["Cancel order SO20260927001", "取消订单 SO20260927001"],
 });
 
+export const agentName = words({
+  desk: ["Desk", "服务台"],
+  dispatch: ["Dispatch", "派单"],
+});
+
 export function opening(person, agent, send) {
   const suggestion = (name) =>
     h("button.button", { type: "button", onclick: () => send(t(name)) }, t(name), icon("arrow"));
