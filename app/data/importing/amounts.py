@@ -58,6 +58,14 @@ def without_refund(cell: Cell) -> Cell:
 
 def scale_of(sheet: Sheet, name: str) -> Decimal:
     """A column's own unit is applied. One said elsewhere may be about other figures, so it asks."""
+    for title, units in _unit_columns(sheet).items():
+        scales = {unit_in_remark(unit).scale or 1: unit for unit in units}
+        if len(scales) > 1 and sheet.request.scale != 1:
+            raise InputError(
+                f"Column {quoted(title)} has several units. Import the rows of each apart, as in "
+                f"--only {title}={scales[max(scales)]} --scale {max(scales)}. If they are not "
+                "the amounts' units, use --scale 1."
+            )
     if sheet.request.scale is not None:
         return sheet.request.scale
     if name not in sheet.places:
@@ -92,10 +100,18 @@ def _own_unit(sheet: Sheet, name: str) -> Unit:
 
 def _remarks(sheet: Sheet, name: str) -> list[str]:
     """Whatever may state a unit: lines around the table, a title, or a column of units."""
-    remarks = [*sheet.data.remarks, sheet.header[sheet.places[name]]]
-    for place, title in enumerate(sheet.header):
-        if _UNIT_TITLE.fullmatch(title):
-            remarks += dict.fromkeys(as_text(row.cells[place]) for row in sheet.data.rows)
-        elif as_unit(title):
-            remarks.append(title)
-    return remarks
+    return [
+        *sheet.data.remarks,
+        sheet.header[sheet.places[name]],
+        *filter(as_unit, sheet.header),
+        *(unit for units in _unit_columns(sheet).values() for unit in units),
+    ]
+
+
+def _unit_columns(sheet: Sheet) -> dict[str, list[str]]:
+    """The different values of each column that has a title such as `单位`."""
+    return {
+        title: sorted({as_text(row.cells[place]) for row in sheet.data.rows})
+        for place, title in enumerate(sheet.header)
+        if _UNIT_TITLE.fullmatch(title)
+    }

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from handrail.data.importing.fields import named_column
 from handrail.data.importing.request import ImportReport, ImportRequest
 from handrail.data.tabular.cells import Row, as_text, folded, quoted
+from handrail.data.tabular.currencies import currencies_of
 from handrail.data.tabular.dates import DATES
 from handrail.data.tabular.numbers import NUMBERS
 from handrail.data.tabular.table import Table, too_many_rows
@@ -80,6 +81,8 @@ def _is_remark(row: Row, texts: list[str], places: Mapping[str, int]) -> bool:
 
 
 def _is_unit(text: str) -> bool:
+    if re.fullmatch(r"\w{1,3}", text, re.ASCII):  # a bare `k` or `000` may be somebody's id
+        return bool(currencies_of(text))
     return not folded(text) or bool(as_unit(text))
 
 

@@ -28,11 +28,13 @@ _FILLER = re.compile(
     r"^(?:(?:金额|货币)?单位|units?|amounts?):?|\b(?:in|of)\b|人民币(?=.*元)|[\s,.'’()\[\]]"
 )
 _BEFORE_UNIT = re.compile(r"[(\[/,_ ]")
+# 万元, 单位：万, in thousands, £000s, in k€. Only the word for the scale is a group.
 _SCALE_IN_REMARK = re.compile(
     r"(?<![\d一二两三四五六七八九十百千万数几壹贰叁肆伍陆柒捌玖拾佰仟])(?<!\d )"  # not 50万元
     r"(?P<chinese>[十百千]?[万萬]|[千亿億])(?:[美欧港日]?元|人民币|港币|英镑)"
     r"|(?:单位[:为 ]*|\()(?P<bare>[十百千]?万|[千亿分])(?:\W|$)"
-    r"|(?:\bin |\(|unit: ?)(?:[a-z]{3} |[$€£¥] ?)?(?P<english>thousand|million|billion|lakh|crore)"
+    r"|(?:\bin |\(|unit: ?|\b(?:usd|eur|gbp|cny|rmb) |[$€£¥] ?)(?:[a-z]{3} )?"
+    r"(?P<english>thousand|million|billion|lakh|crore)"
     r"|(?<!\d)(?:['’$€£¥(]|in )(?P<zeros>000)s?\b"
     r"|(?:\bin |\(|unit: ?)(?P<letter>[ktm])(?:eur|usd|gbp|cny|rmb|chf|[$€£])"
 )

@@ -154,6 +154,7 @@ def test_a_columns_own_unit_is_applied(load, header, total):
         ("date,金额,单位\n{},万元\n", 10_000, "CNY"),
         ("date,金额\n{}\n注：金额单位为千元\n", 1_000, "CNY"),
         ("(All amounts in thousands of EUR)\ndate,amount\n{}\n", 1_000, "EUR"),
+        ("Travel in 2024 - USD thousands\ndate,amount\n{}\n", 1_000, "USD"),
         ("Spending £000s\ndate,amount\n{}\n", 1_000, "GBP"),
     ],
 )
@@ -163,6 +164,14 @@ def test_a_unit_stated_beside_the_table_is_asked_about(load, text, scale, curren
         load("expenses", text, constants=MINE)
     report = load("expenses", text, constants=MINE, scale=Decimal(scale))
     assert report.totals == {currency: (1, 1.5 * scale)}
+
+
+def test_one_scale_is_never_applied_to_rows_in_several_units(load):
+    text, flags = f"date,金额,单位\n{DAY},1.5,万元\n{DAY},80,元\n", {"scale": Decimal(10_000)}
+    with pytest.raises(InputError, match="--only 单位=万元 --scale 10000"):
+        load("expenses", text, constants=MINE, **flags)
+    report = load("expenses", text, constants=MINE, only={"单位": "万元"}, **flags)
+    assert report.totals == {"CNY": (1, 15_000)}
 
 
 def test_a_workbooks_unit_is_seen_to_the_right_of_its_table(db, tmp_path):
