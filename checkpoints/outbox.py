@@ -66,7 +66,7 @@ class Rate:
     def spend(self, db: Sql, endpoint: str) -> None:
         """Count one message. It sleeps through a short wait; a long one raises `TooSoon`."""
         subject = f"sent to {endpoint}"
-        with db.transaction() as transaction:
+        with db.locking(subject) as transaction:
             sent_at = json.loads(announced_up_to(transaction, ALL_TENANTS, subject) or "[]")
             sent_at, now = sent_at[-self.messages :], time.time()
             wait = max(sent_at[0] + self.seconds - now, 0) if len(sent_at) == self.messages else 0
@@ -128,16 +128,17 @@ def mark_announced(db: Sql, tenant: str, subject: str, up_to: str) -> None:
 
 
 def _drain(db: Sql, kind: str, destination: str, send: Send) -> int:
-    sent, sender = 0, new_holder()
+    sent, sender, key = 0, new_holder(), (kind, destination)
     while message := _claim(db, kind, destination, sender):
         try:
             send(message)
         except Exception as error:
             _put_off(db, kind, message, sender, error)
             break
-        db.execute("DELETE FROM outbox WHERE id = ?", message.id)
-        if not sent:  # it may be back after an outage, and then the rest need not wait
-            db.execute(f"{_MAKE_DUE} AND kind = ? AND destination = ?", kind, destination)
+        with db.locking(f"outbox {key}") as transaction:
+            transaction.execute("DELETE FROM outbox WHERE id = ?", message.id)
+            if not sent:  # it may be back after an outage, and then the rest need not wait
+                transaction.execute(f"{_MAKE_DUE} AND kind = ? AND destination = ?", *key)
         sent += 1
     return sent
 
@@ -145,7 +146,7 @@ def _drain(db: Sql, kind: str, destination: str, send: Send) -> int:
 def _claim(db: Sql, kind: str, destination: str, sender: str) -> Message | None:
     """A destination has one sender at a time. While a row has one, `due_at` ends its claim."""
     theirs, key, now = "kind = ? AND destination = ?", (kind, destination), clock.now()
-    with db.transaction() as transaction:
+    with db.locking(f"outbox {key}") as transaction:
         row = transaction.row(f"SELECT * FROM outbox WHERE {theirs} AND sender IS NOT NULL", *key)
         # The least tried goes first, so a message that is always refused holds up no other.
         row = row or transaction.row(
@@ -164,14 +165,14 @@ def _put_off(db: Sql, kind: str, message: Message, sender: str, error: Exception
     is_failure = not isinstance(error, TooSoon) or error.was_tried
     attempts = message.attempts + is_failure
     due_at = clock.now(min(2 ** min(attempts, 20), _LONGEST_WAIT_SECONDS))
-    with db.transaction() as transaction:
+    with db.locking(f"outbox {key}") as transaction:
         _SENDING.release(transaction, {"id": message.id}, sender, attempts=attempts, due_at=due_at)
         if is_failure:
             cause = str(error) if isinstance(error, HandrailError) else type(error).__name__
             logger.warning("message_failed", extra={"to": " ".join(key), "detail": cause})
             # All that have failed get this error, so that the one reported is the newest.
-            sql = f"UPDATE outbox SET error = ? WHERE {theirs} AND attempts > 0 AND"
-            transaction.execute(f"{sql} COALESCE(error, '') <> ?", cause, *key, cause)
+            outdated = f"{theirs} AND attempts > 0 AND COALESCE(error, '') <> ?"
+            transaction.execute(f"UPDATE outbox SET error = ? WHERE {outdated}", cause, *key, cause)
         if isinstance(error, TooSoon):
             sql = f"UPDATE outbox SET due_at = ? WHERE {theirs} AND sender IS NULL"
             transaction.execute(sql, clock.now(error.seconds), *key)

@@ -27,11 +27,11 @@ def notify(workspace: Workspace) -> int:
         news.forget_old(db)
         return 0
     for steps in news.tasks_to_announce(db):
-        with db.transaction() as transaction:
+        with db.locking(KIND) as transaction:
             of_task = news.take_steps(transaction, steps, workspace.settings.time_zone)
             _queue(transaction, filter(None, of_task), channels)
     while news.has_other_news(db):
-        with db.transaction() as transaction:
+        with db.locking(KIND) as transaction:
             for notice in filter(None, news.take_other_news(transaction)):
                 queue_notice(transaction, notice, channels)
     return outbox.deliver(db, KIND, lambda message: _send(db, message, channels))

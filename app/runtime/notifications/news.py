@@ -42,7 +42,7 @@ def take_steps(db: Sql, steps: list[Row], zone: tzinfo) -> Iterator[Notice | Non
 
 
 def has_other_news(db: Sql) -> bool:
-    return any(_last_id(db, table) > _last_announced(db, table) for table in ("handovers", "audit"))
+    return any(db.last_id(table) > _last_announced(db, table) for table in ("handovers", "audit"))
 
 
 def take_other_news(db: Sql) -> Iterator[Notice | None]:
@@ -74,15 +74,12 @@ def _is_under_way(db: Sql, steps: list[Row]) -> bool:
 
 
 def _take_rows(db: Sql, table: str, condition: str, *values: str) -> list[Row]:
-    sql = f"SELECT * FROM {table} WHERE id > ? AND {condition} ORDER BY id LIMIT ?"
-    rows = db.rows(sql, _last_announced(db, table), *values, _BATCH)
-    up_to = rows[-1]["id"] if len(rows) == _BATCH else _last_id(db, table)
+    first, last = _last_announced(db, table) + 1, db.last_id(table)
+    sql = f"SELECT * FROM {table} WHERE id BETWEEN ? AND ? AND {condition} ORDER BY id LIMIT ?"
+    rows = db.rows(sql, first, last, *values, _BATCH)
+    up_to = rows[-1]["id"] if len(rows) == _BATCH else last
     outbox.mark_announced(db, outbox.ALL_TENANTS, table, str(up_to))
     return rows
-
-
-def _last_id(db: Sql, table: str) -> int:
-    return db.value(f"SELECT MAX(id) FROM {table}") or 0
 
 
 def _last_announced(db: Sql, table: str) -> int:
