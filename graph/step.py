@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 from typing import Any, Protocol, cast
 
-from langchain_core.messages import AIMessage
+from langchain_core.messages import AIMessage, AnyMessage
 from langgraph.errors import GraphBubbleUp
 from langgraph.runtime import Runtime
 from langgraph.types import Command
@@ -17,7 +17,7 @@ from handrail.checkpoints.errors import HandrailError
 from handrail.checkpoints.log import log_error
 from handrail.graph.journal import Journal
 from handrail.graph.limits import Stop
-from handrail.graph.messages import with_notes
+from handrail.graph.messages import notes_on, with_notes
 from handrail.graph.run import Run
 from handrail.graph.state import State, Step, Turn, event
 from handrail.tools.executor import off_loop
@@ -70,13 +70,19 @@ def turn_in(state: State) -> Turn:
         return Turn()
 
 
+def _kept_for_requester(message: AnyMessage, turn: Turn) -> AnyMessage:
+    """Marked to be read with their next answer, unless it only puts a receipt in other words."""
+    only_rewords = notes_on(message).get("kind") == "answer" and not turn.called
+    if isinstance(message, AIMessage) and message.text and not only_rewords:
+        return with_notes(message, unattended=True)
+    return message
+
+
 def _update(step: Step, run: Run) -> dict[str, Any]:
     update: dict[str, Any] = {"turn": step.turn.model_dump(mode="json")}
     if step.messages:
         update["messages"] = [
-            with_notes(message, unattended=True)
-            if run.is_unattended and isinstance(message, AIMessage) and message.text
-            else message
+            _kept_for_requester(message, step.turn) if run.is_unattended else message
             for message in step.messages
         ]
     if step.draft is not None:

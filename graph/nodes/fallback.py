@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
+from langchain_core.messages import AnyMessage
+
 from handrail.approvals import ledger
 from handrail.approvals.receipts import receipt_for
 from handrail.checkpoints import handovers
@@ -35,7 +37,7 @@ def fallback(state: State, turn: Turn, run: Run) -> Step:
         and turn.rounds == 1
         and not run.services.agent.output
     ):
-        return _end_with_receipts(turn, run)
+        return _end_with_receipts(state["messages"][-1], turn, run)
     [present] = recent_turns(state["messages"], max_turns=1, max_chars=0)
     why = say(language, f"stop.{stop}", message_chars=limits.message_chars, writes=limits.writes)
     parts = [why, _findings(present, run, language)]
@@ -60,11 +62,12 @@ def fallback(state: State, turn: Turn, run: Run) -> Step:
     return Step(ended, [*closed, *run.answer.break_off(), said], draft={}, events=[stopped])
 
 
-def _end_with_receipts(turn: Turn, run: Run) -> Step:
+def _end_with_receipts(receipt: AnyMessage, turn: Turn, run: Run) -> Step:
     """The writes have ended and their receipts are in the thread. Only the model's words lack."""
-    said = messages.said("summary", say(turn.language, "task.no_model"))
+    text = f"{receipt.text}\n\n{say(turn.language, 'task.no_model')}"
+    amended = receipt.model_copy(update={"content": text})
     ended = turn.but(stop_reason=Stop.ANSWERED, ended=True, set_aside=[])
-    return Step(ended, [*run.answer.break_off(), said], draft={})
+    return Step(ended, [amended, *run.answer.break_off()], draft={})
 
 
 def _findings(present: PastTurn, run: Run, language: str) -> str:

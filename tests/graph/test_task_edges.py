@@ -91,7 +91,9 @@ async def test_an_approver_who_hangs_up_cancels_no_task(office, bank):
     office.model.will(mail(), "Told.")
     await office.sweep()
 
-    assert (len(bank.mails), (await office.said())[-1]) == (1, "Told.")
+    assert len(bank.mails) == 1
+    office.model.will("Hi.")
+    assert (await office.ask("Any news?")).answer.endswith("Told.\n\nHi.")
 
 
 async def test_a_write_approved_while_the_model_is_down_is_a_success_that_the_user_reads(
