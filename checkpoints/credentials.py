@@ -80,7 +80,10 @@ def check_token(db: Sql, secret: str) -> Grant | None:
     if row is None or (grant := _grant(db, row, row["id"])) is None:
         return None
     if (row["used_at"] or "") < clock.now(-_NOTE_USE_EVERY_SECONDS):
-        db.execute("UPDATE tokens SET used_at = ? WHERE id = ?", clock.now(), row["id"])
+        with db.locking() as transaction:
+            transaction.execute(
+                "UPDATE tokens SET used_at = ? WHERE id = ?", clock.now(), row["id"]
+            )
     return grant
 
 
@@ -94,7 +97,7 @@ def open_session(db: Sql, grant: Grant) -> str:
         "token_id": grant.token_id,
         "expires_at": min(latest, grant.expires_at or latest),
     }
-    with db.transaction() as transaction:
+    with db.locking("sessions") as transaction:
         transaction.execute("DELETE FROM sessions WHERE expires_at <= ?", clock.now())
         transaction.insert("sessions", row)
     return secret
@@ -110,7 +113,8 @@ def check_session(db: Sql, secret: str) -> Grant | None:
 
 
 def close_session(db: Sql, secret: str) -> None:
-    db.execute("DELETE FROM sessions WHERE digest = ?", _digest(secret))
+    with db.locking("sessions") as transaction:
+        transaction.execute("DELETE FROM sessions WHERE digest = ?", _digest(secret))
 
 
 def _revoke(db: Sql, condition: str, *values: str) -> None:

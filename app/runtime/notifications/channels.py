@@ -44,6 +44,8 @@ class Channel(BaseModel):
     def _is_usable(self) -> Self:
         if self.role and self.user:
             raise ValueError("a channel is for a role or for a user, not both")
+        if self.model_fields_set & {"role", "user"} and not (self.role or self.user):
+            raise ValueError("its role or user is empty. To get everything, leave that line out")
         robot = self.robot()
         if not (robot or self._service()):
             raise ValueError("its url is neither a chat robot's nor one that Apprise knows")

@@ -19,7 +19,8 @@ _LONGEST_HOLD_SECONDS = 60
 def forget_old(db: Sql) -> None:
     old, cutoff = "announced = 0 AND at < ?", clock.now(-OLD_NEWS_SECONDS)
     if db.row(f"SELECT id FROM action_steps WHERE {old} LIMIT 1", cutoff):
-        db.execute(f"UPDATE action_steps SET announced = 1 WHERE {old}", cutoff)
+        with db.locking("old news") as transaction:
+            transaction.execute(f"UPDATE action_steps SET announced = 1 WHERE {old}", cutoff)
 
 
 def tasks_to_announce(db: Sql) -> list[list[Row]]:

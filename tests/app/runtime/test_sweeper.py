@@ -124,8 +124,13 @@ async def test_peoples_words_are_no_mention_link_or_line_in_a_notification(offic
     assert not any(live in said for live in ("<", "@", "://"))
 
 
-async def test_a_faulty_channel_is_named_without_its_secret_and_stops_no_other_job(office, caplog):
-    write(office, "notify.yaml", "team: {url: 'nosuch://s3cret'}")
+@pytest.mark.parametrize(
+    "fields", ["url: 'nosuch://s3cret'", "url: 'json://127.0.0.1/s3cret', role: "]
+)
+async def test_a_faulty_channel_is_named_without_its_secret_and_stops_no_other_job(
+    office, caplog, fields
+):
+    write(office, "notify.yaml", f"team: {{{fields}}}")
     await office.request_cancel()
     office.pass_deadlines()
 
