@@ -134,9 +134,11 @@ def _load_aegra(settings: ClusterSettings, config: dict[str, Any], file: Path) -
 
 def _list_moved_threads() -> None:
     """Once after a move, so that API clients find their threads and can resume the paused ones."""
-    with server_workspace().db.transaction() as transaction:
-        if transaction.execute("DELETE FROM folder WHERE name = ?", folder.THREADS_TO_LIST):
+    db = server_workspace().db
+    if folder.noted(db, folder.THREADS_TO_LIST) is not None:
+        with db.transaction() as transaction:
             transaction.execute(_LIST_THREADS)
+            transaction.execute("DELETE FROM folder WHERE name = ?", folder.THREADS_TO_LIST)
 
 
 def _check_is_not_newer(connection: Connection[Any]) -> None:
