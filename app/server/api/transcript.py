@@ -187,9 +187,11 @@ def _reword(
     for entry in entries:
         if action := by_receipt.get(entry.id):
             deciders = [names[user].name for user in (action.decided_by or "").split(", ") if user]
-            entry.text = receipt_for(replace(action, decided_by=", ".join(deciders)), language)
+            named = receipt_for(replace(action, decided_by=", ".join(deciders)), language)
+            added = sentences.get(entry.text.rpartition("\n\n")[2])  # that the model was down
+            entry.text = f"{named}\n\n{added}" if added else named
         elif entry.kind in ("summary", "notice"):
-            entry.text = sentences.get(entry.text, entry.text)
+            entry.text = "\n\n".join(sentences.get(part, part) for part in entry.text.split("\n\n"))
         elif entry.kind == "fallback":
             with suppress(KeyError):  # a reason that this release no longer has
                 entry.why = say(language, f"stop.{entry.stop_reason}", **vars(limits))

@@ -30,7 +30,7 @@ export function composer({ text: draft = "", send, stop, onInput, onAgent }) {
     { "aria-label": t("send"), disabled: true },
     icon("send"),
   );
-  const halt = button(t("stop"), () => (stop(), text.focus()), { glyph: "stop" });
+  const halt = button(t("stop"), onStop, { glyph: "stop" });
   halt.hidden = true;
   const element = h(
     "form.composer",
@@ -64,6 +64,12 @@ export function composer({ text: draft = "", send, stop, onInput, onAgent }) {
     if (submit.disabled || submit.hidden || !written) return;
     write("");
     send(written);
+  }
+
+  function onStop(event) {
+    if (event.detail > 1) return; // a double click on Send, whose place it has just taken
+    stop();
+    text.focus();
   }
 
   function write(value) {

@@ -30,8 +30,8 @@ function tables(data) {
 
 function listTable(records, caption) {
   const names = [...new Set(records.flatMap(Object.keys))];
-  const numeric = new Set(names.filter((name) => records.every((each) => isNumber(each[name] ?? 0))));
-  const cell = (tag, name, content) => h(tag, { class: numeric.has(name) && "right" }, content);
+  const numeric = names.filter((name) => records.every((each) => isNumber(each[name] ?? 0)));
+  const cell = (tag, name, body) => h(tag, { class: numeric.includes(name) && "right" }, body);
   const row = (record) => names.map((name) => cell("td", name, dataView(record[name])));
   const head = names.map((name) => cell("th", name, fieldName(name)));
   const body = records.map((record) => h("tr", row(record)));
