@@ -25,6 +25,7 @@ from handrail.graph.auth import authorize
 from handrail.graph.journal import Journal
 from handrail.graph.lease import Lease, LeasedSaver
 from handrail.graph.limits import Stop
+from handrail.graph.messages import new_id
 from handrail.graph.run import Run, Unfinished
 from handrail.graph.services import Services
 from handrail.graph.state import Input, Options, Output, State, Turn
@@ -137,9 +138,13 @@ class _LeasedGraph:
         if self._saves:
             # One checkpoint a run is enough, as the ledger holds what a crash must not lose.
             options["durability"] = options.get("durability") or "exit"
+        config = self._config
+        if run.ends:
+            # LangGraph ignores the input, and resumes, if the checkpoint has this run's id.
+            config = {**config, "metadata": {**config.get("metadata", {}), "run_id": new_id("end")}}
         is_saved = False
         try:
-            stream = CompiledStateGraph.astream(self._graph, input, self._config, **options)
+            stream = CompiledStateGraph.astream(self._graph, input, config, **options)
             async with aclosing(cast(AsyncGenerator[Any], stream)) as events:
                 async for event in events:
                     yield event

@@ -1,8 +1,11 @@
 import json
+import threading
 import uuid
+from concurrent.futures import ThreadPoolExecutor
 
 from support.model import ORDER, SECOND, call, cancel
 from support.scripted_model import Reply
+from support.services import wait_until
 
 
 def kinds(chat):
@@ -97,6 +100,40 @@ def test_chats_are_searched_by_any_question_and_paged(company):
     assert found(cursor=first["next"]) == [ids[0]]
     assert found(q="tea") == [ids[1], ids[0]]
     assert (found(q="额度 green"), found(q="%"), found(q="milk")) == ([ids[1]], [ids[0]], [])
+
+
+def test_a_question_is_there_at_once_is_taken_once_and_can_be_stopped(company):
+    never, path = threading.Event(), f"/chats/{uuid.uuid4()}"
+    company.model.will(Reply(content="First this. Then that.", ends_after=never))
+    message = {"text": "Tell me all", "agent": "desk", "id": str(uuid.uuid4()), "stream": True}
+    asked_before = len(company.model.requests)
+
+    def send(**changes):
+        return company.post("zhangsan", f"{path}/messages", **message | changes)
+
+    with ThreadPoolExecutor() as pool:
+        try:
+            sending = pool.submit(send)
+            wait_until(lambda: len(company.model.requests) > asked_before, "the model's call")
+            during = company.get("zhangsan", path)
+            assert send().json() == {"type": "done"}
+            assert company.post("lisi", f"{path}/stop").status_code == 404
+            assert company.post("zhangsan", f"{path}/stop").status_code == 204
+            sending.result(timeout=60)
+            company.rest()
+        finally:
+            never.set()
+
+    assert [(entry["id"], entry["text"]) for entry in during["entries"]] == [
+        (message["id"], "Tell me all")
+    ]
+    assert during["busy"] and during["can_stop"]
+    assert (send().json(), send(text="Other words").status_code) == ({"type": "done"}, 409)
+    after = company.get("zhangsan", path)
+    assert (kinds(after).count("question"), after["busy"]) == (1, False)
+    assert after["entries"][-1]["stop_reason"] == "cancelled"
+    assert len(company.model.requests) == asked_before + 1
+    assert kinds(company.say("Go on", "Hello.", chat=after["id"]))[-1] == "answer"
 
 
 def test_a_deleted_chat_is_gone_by_either_route_and_its_request_goes_on(company):

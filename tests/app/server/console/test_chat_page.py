@@ -95,6 +95,20 @@ def test_a_reload_keeps_the_question_and_the_answer_arrives(visit, company, fini
     expect(box(page)).to_be_empty()
 
 
+def test_stop_ends_the_turn_and_keeps_what_was_shown(visit, company, finish):
+    company.model.will(Reply(content="First this. Then that", ends_after=finish))
+    page = visit("zhangsan", CHAT)
+    send(page, "Tell me all")
+    expect(page.get_by_text("First this.")).to_be_visible()
+
+    press(page, "Stop")
+
+    expect(page.get_by_role("log")).to_contain_text("I stopped, as this question was cancelled.")
+    company.model.will("Hello.")
+    send(page, "Again")
+    expect(page.get_by_role("log").locator(".markdown")).to_have_text(["First this.", "Hello."])
+
+
 def test_after_a_dropped_connection_the_page_says_what_happened(visit, company):
     company.model.will("Hello.")
     page = visit("zhangsan", CHAT)
