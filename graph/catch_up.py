@@ -14,7 +14,7 @@ from handrail.approvals.receipts import MANY, result_for_model, tally_of
 from handrail.graph import messages, tasks
 from handrail.graph.limits import Stop
 from handrail.graph.run import Run
-from handrail.graph.state import OpenCall, Step, Turn, event
+from handrail.graph.state import Event, OpenCall, Step, Turn, event
 from handrail.prompts import say, tell_model
 from handrail.tools.calls import CallResult
 from handrail.tools.results import Code, Envelope
@@ -57,7 +57,7 @@ def catch_up(thread: Sequence[AnyMessage], turn: Turn, run: Run) -> Step:
     later = due if thread and not task else None
     after = after.but(behind_ledger=False, suspended=False, due=later.trace_ids if later else [])
     told = [action for action in actions.values() if not (later and action in later.actions)]
-    events = [event("receipt", request=a.ref, state=a.state.value, by=a.decided_by) for a in news]
+    events = [_receipt_event(action, run) for action in news]
     return Step(after, [*results, *receipts], events=events, told=told)
 
 
@@ -116,6 +116,13 @@ def _receipt(
     envelope = result_for_model(action, action.args).envelope
     result = envelope.text(_result_chars(action, actions, run))
     return messages.receipt(action, tool=action.tool, args=action.args, result=result)
+
+
+def _receipt_event(action: Action, run: Run) -> Event:
+    """It belongs to the turn that asked, unless that was in another thread."""
+    asked_by = {"trace_id": action.trace_id} if action.thread_id == run.thread.id else {}
+    ended = {"request": action.ref, "state": action.state.value, "by": action.decided_by}
+    return event("receipt", **ended, **asked_by)
 
 
 def _leading_into(

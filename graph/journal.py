@@ -1,6 +1,6 @@
 """Collects what a run's steps did, and writes it to the turns' records when the run ends."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
 from handrail.approvals import ledger
@@ -14,22 +14,25 @@ from handrail.graph.state import Event, Step, Turn
 
 @dataclass
 class _Entry:
-    turn: Turn
+    turn: Turn | None = None
+    """None if the run only added to its timeline."""
     spent: Counter[str] = field(default_factory=Counter)
     events: list[Event] = field(default_factory=list)
 
 
 class Journal:
     def __init__(self) -> None:
-        self._entries: dict[str, _Entry] = {}  # by trace id: a run may go on with an older task
+        # By trace id, as a run may go on with an older task.
+        self._entries: dict[str, _Entry] = defaultdict(_Entry)
         self._told: list[Action] = []
         self.last: Turn | None = None
 
     def add(self, before: Turn, step: Step) -> None:
         self.last = turn = step.turn
-        entry = self._entries.setdefault(turn.trace_id, _Entry(turn))
+        entry = self._entries[turn.trace_id]
         entry.turn = turn
-        entry.events += step.events
+        for event in map(dict, step.events):
+            self._entries[event.pop("trace_id", turn.trace_id)].events.append(event)
         if turn.trace_id == before.trace_id:
             entry.spent += _totals(turn) - _totals(before)  # a fresh budget takes nothing back
         self._told += step.told
@@ -37,7 +40,7 @@ class Journal:
     def write(self, db: Sql, thread_id: str, *, is_saved: bool) -> None:
         """If the checkpoint was not saved, the turn stays unfinished and its receipts stay owed."""
         for trace_id, entry in self._entries.items():
-            ending = _ending(entry.turn) if is_saved else {}
+            ending = _ending(entry.turn) if is_saved and entry.turn else {}
             turns.record(db, thread_id, trace_id, ending, entry.spent, entry.events)
             ids = {"trace_id": trace_id, "thread_id": thread_id}
             logger.info(

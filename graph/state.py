@@ -138,7 +138,7 @@ class Step:
     """None leaves it as it is."""
     attached: dict[str, Any] | None = None
     events: Sequence[Event] = ()
-    """For the turn's timeline."""
+    """For the turn's timeline. One with a `trace_id` is for that earlier turn's."""
     told: Sequence[Action] = ()
     """The actions on which the thread is now up to date."""
 

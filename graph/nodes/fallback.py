@@ -1,6 +1,6 @@
 """End the turn honestly, without the model: why it stopped, what is known and what was done."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from langchain_core.messages import AnyMessage
@@ -11,8 +11,9 @@ from handrail.checkpoints import handovers
 from handrail.checkpoints.errors import StorageError
 from handrail.checkpoints.log import log_error
 from handrail.graph import messages
+from handrail.graph.agent import Agent
 from handrail.graph.catch_up import close_open_calls
-from handrail.graph.history import PastTurn, recent_turns
+from handrail.graph.history import PastTurn, Result, recent_turns
 from handrail.graph.limits import Stop
 from handrail.graph.run import Run
 from handrail.graph.state import State, Step, Turn, event
@@ -70,18 +71,22 @@ def _end_with_receipts(receipt: AnyMessage, turn: Turn, run: Run) -> Step:
     return Step(ended, [amended, *run.answer.break_off()], draft={})
 
 
+def worth_showing(results: Sequence[Result], agent: Agent) -> list[Result]:
+    """What was read, and what failed. A write that was done has its receipt instead."""
+    unshown = {hand_over.name, more_tools.name}
+    unshown |= {tool.name for tool in agent.registry.values() if tool.is_write}
+    distinct = {(result.tool, result.text): result for result in results}.values()
+    return [each for each in distinct if each.for_person or (each.ok and each.tool not in unshown)]
+
+
 def _findings(present: PastTurn, run: Run, language: str) -> str:
-    registry = run.services.agent.registry
-    blocks = []
-    for result in present.results:
-        tool = registry.get(result.tool)
-        if tool and tool.is_write and result.ok:
-            continue  # its receipt says it
-        if result.ok and result.tool not in (hand_over.name, more_tools.name):
-            blocks.append("\n".join([f"- {result.tool}", *_lines(result.data, "  ", language)]))
-        elif result.for_person:
-            blocks.append(f"- {result.tool}: {result.for_person}")
-    return "\n".join([say(language, "fallback.found"), *dict.fromkeys(blocks)]) if blocks else ""
+    blocks = [
+        "\n".join([f"- {result.tool}", *_lines(result.data, "  ", language)])
+        if result.ok
+        else f"- {result.tool}: {result.for_person}"
+        for result in worth_showing(present.results, run.services.agent)
+    ]
+    return "\n".join([say(language, "fallback.found"), *blocks]) if blocks else ""
 
 
 def _lines(data: Any, indent: str, language: str) -> Iterator[str]:

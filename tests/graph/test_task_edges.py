@@ -8,7 +8,7 @@ import pytest
 
 from handrail.approvals.batch import decide_and_run
 from handrail.approvals.decide import Approve
-from handrail.checkpoints import people
+from handrail.checkpoints import people, turns
 from handrail.runtime.workspace import Workspace
 from handrail.tools.executor import off_loop
 from support import shop
@@ -127,3 +127,13 @@ def test_a_task_goes_on_in_its_own_code_and_not_in_a_copy(tmp_path, command, mod
     with Workspace.open() as workspace:
         rows = workspace.db.rows("SELECT agent_spec FROM actions")
     assert [Path(row["agent_spec"]).name for row in rows] == ["mine.py:shop"] * 2
+
+
+async def test_a_receipt_is_on_the_timeline_of_the_turn_that_asked(office):
+    ref, _ = await start(office, [credit(5), credit(5, "bo")])
+    await start(office, "Welcome.", text="thanks")
+
+    await office.approve(ref)
+
+    events = [[each["event"] for each in turn["events"]] for turn in turns.timeline(office.db, "t")]
+    assert ["receipt" in of_turn for of_turn in events] == [True, False]

@@ -22,13 +22,12 @@ from handrail.graph.agent import Agent
 from handrail.graph.history import Result, recent_turns
 from handrail.graph.limits import Limits
 from handrail.graph.messages import notes_on, receipt, receipt_id
+from handrail.graph.nodes.fallback import worth_showing
 from handrail.prompts import LANGUAGES, say
 from handrail.runtime.workspace import Workspace
 from handrail.server.api.common import Directory, Who
 from handrail.server.api.requests import Evidence, RequestView, view
 from handrail.server.runs import ThreadView
-from handrail.tools.general import hand_over
-from handrail.tools.routing import more_tools
 
 _FIXED_SENTENCES = ("notice.left_out", "task.goes_on", "task.no_model")
 
@@ -136,13 +135,9 @@ def _entry(message: BaseMessage, is_structured: bool) -> Entry | None:
 
 
 def _findings(results: Sequence[Result], agent: Agent) -> Iterator[Finding]:
-    """What was read, and what failed. A write that was done has its receipt instead."""
-    unshown = {hand_over.name, more_tools.name}
-    unshown |= {tool.name for tool in agent.registry.values() if tool.is_write}
-    for result in {(result.tool, result.text): result for result in results}.values():
-        if result.for_person or (result.ok and result.tool not in unshown):
-            data = result.data if result.ok else None
-            yield Finding(tool=result.tool, args=result.args, data=data, failure=result.for_person)
+    for result in worth_showing(results, agent):
+        data = result.data if result.ok else None
+        yield Finding(tool=result.tool, args=result.args, data=data, failure=result.for_person)
 
 
 def _add_requests(
