@@ -10,6 +10,7 @@ Read it in this order:
     settle.py     an outcome that was unknown becomes known
     receipts.py   what code then says of it
 
-ledger.py stores each step, inbox.py lists requests for people, and deadlines.py does what falls
-due. The functions block. The graph, the CLI, the API and the sweeper all call the same ones.
+ledger.py stores each step, inbox.py lists requests for people, trail.py searches the audit log, and
+deadlines.py does what falls due. The functions block. The graph, the CLI, the API and the sweeper
+all call the same ones.
 """

@@ -1,12 +1,17 @@
 """Which requests a person sees."""
 
+import re
+
 from handrail.approvals import ledger
 from handrail.approvals.action import Action
 from handrail.approvals.policy import may_settle
 from handrail.checkpoints import clock
 from handrail.checkpoints.people import APPROVER, AUDITOR, Person
-from handrail.checkpoints.sql import Condition, Sql, marks
-from handrail.checkpoints.worklists import Worklist
+from handrail.checkpoints.sql import Condition, Sql, to_json
+from handrail.checkpoints.worklists import Worklist, name_of
+
+IS_DECISION = "step NOT IN ('requested', 'corrected', 'withdrawn') AND actor IS NOT NULL"
+"""Of a row in `action_steps`: a person voted, edited, rejected or settled."""
 
 _OLDEST_FIRST = ("created_at", "id")
 
@@ -17,6 +22,12 @@ def pending(person: Person) -> Worklist:
     values = [person.tenant, clock.now()]
     own = (f"{waiting} AND requester = ?", [*values, person.user_id])
     return Worklist("actions", [own, *_by_role(person, waiting, values)], _OLDEST_FIRST)
+
+
+def to_decide(person: Person) -> Worklist:
+    """The pending requests that wait for their vote."""
+    theirs = "(approval = 'requester') = (requester = ?) AND REPLACE(votes, ?, '') = votes"
+    return pending(person).where(theirs, person.user_id, to_json(person.user_id))
 
 
 def unknown(person: Person) -> Worklist:
@@ -30,11 +41,45 @@ def delayed(person: Person) -> Worklist:
 
 
 def decided(person: Person) -> Worklist:
-    """Their own, or the tenant's if they oversee it; newest first, by decision or else deadline."""
-    own = [] if oversees(person) else [person.user_id]
-    theirs = f"tenant = ? {'AND requester = ?' * len(own)} AND state <> 'pending'"
+    """The tenant's if they oversee it, or else their own and their roles'. Newest first."""
+    ended, tenant = "tenant = ? AND state <> 'pending'", [person.tenant]
+    own = (f"{ended} AND requester = ?", [*tenant, person.user_id])
+    theirs = [(ended, tenant)] if oversees(person) else [own, *_by_role(person, ended, tenant)]
     order = ("COALESCE(decided_at, expires_at)", "id")
-    return Worklist("actions", [(theirs, [person.tenant, *own])], order, newest_first=True)
+    return Worklist("actions", theirs, order, newest_first=True)
+
+
+def decisions(person: Person, among: Worklist | None = None) -> Worklist:
+    """Their last decision on each request, newest first. Its rows are those of `action_steps`."""
+    is_last = (
+        "NOT EXISTS (SELECT 1 FROM action_steps later WHERE later.action_id ="
+        " action_steps.action_id AND later.id > action_steps.id"
+        f" AND later.actor || '' = action_steps.actor AND {IS_DECISION})"
+    )
+    theirs = f"tenant = ? AND actor = ? AND {IS_DECISION} AND {is_last}"
+    steps = Worklist("action_steps", [(theirs, [person.tenant, person.user_id])], newest_first=True)
+    if among is None:
+        return steps
+    sql, values = among.condition
+    return steps.where(f"action_id || '' IN (SELECT id FROM actions WHERE {sql})", *values)
+
+
+def search(requests: Worklist, text: str) -> Worklist:
+    """By id, arguments, preview, the requester's words and the requester's name."""
+    places = ("id || ' ' || args || preview || question", name_of("requester"))
+    return requests.search(re.sub(r"(?i)\b(A-\w{10})\.\d+\b", r"\1", text), *places)
+
+
+def is_decider(db: Sql, person: Person) -> bool:
+    """Whether they are an approver, or a request has ever named a role of theirs."""
+    seeks = [
+        seek
+        for state in ("state = 'pending'", "state <> 'pending'")
+        for seek in _by_role(person, f"tenant = ? AND {state}", [person.tenant])
+    ]
+    return APPROVER in person.roles or any(
+        db.row(f"SELECT id FROM actions WHERE {sql} LIMIT 1", *values) for sql, values in seeks
+    )
 
 
 def all_in(db: Sql, requests: Worklist) -> list[Action]:
@@ -52,6 +97,11 @@ def may_see(person: Person, action: Action) -> bool:
     return is_requester or is_auditor or may_settle(person, action)
 
 
+def has_decided(db: Sql, person: Person, action: Action) -> bool:
+    """If so they can look at it again, though they may have lost the right to decide it."""
+    return decisions(person).having(action_id=action.id).count(db) > 0
+
+
 def _seen_by(person: Person, condition: str) -> Worklist:
     tenant = [person.tenant]
     own = (f"{condition} AND (requester = ? OR ?)", [*tenant, person.user_id, oversees(person)])
@@ -59,8 +109,9 @@ def _seen_by(person: Person, condition: str) -> Worklist:
 
 
 def _by_role(person: Person, condition: str, values: list[str]) -> list[Condition]:
-    roles, by_role = list(person.roles) or [""], f"{condition} AND approval = 'role'"
+    by_role = f"{condition} AND approval = 'role'"
     return [
-        (f"{by_role} AND role IN ({marks(roles)})", [*values, *roles]),
-        (f"{by_role} AND escalated = 1 AND escalate_to IN ({marks(roles)})", [*values, *roles]),
+        (f"{by_role} AND {column} = ?", [*values, role])
+        for role in sorted(person.roles)
+        for column in ("role", "escalated = 1 AND escalate_to")
     ]

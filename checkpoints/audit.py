@@ -5,7 +5,7 @@ from enum import StrEnum
 
 from handrail.checkpoints import clock
 from handrail.checkpoints.people import Person
-from handrail.checkpoints.sql import Row, Sql, first_of_any, to_json
+from handrail.checkpoints.sql import Row, Sql, to_json
 
 
 class Status(StrEnum):
@@ -53,34 +53,3 @@ def add_decision(db: Sql, person: Person, kind: str, ticket: Row, decision: str)
         reason="ticket_closed",
     )
     add(db, entry)
-
-
-def search(
-    db: Sql,
-    *,
-    tenant: str | None = None,
-    user_id: str | None = None,
-    tool: str | None = None,
-    status: str | None = None,
-    trace_id: str | None = None,
-    before: tuple[str, int] | None = None,
-    limit: int = 100,
-) -> list[Row]:
-    """Newest first. For the next page, pass the last row's `at` and `id` as `before`."""
-    wanted = {
-        "tenant": tenant,
-        "user_id": user_id,
-        "tool": tool,
-        "status": status,
-        "trace_id": trace_id,
-    }
-    filters = {column: value for column, value in wanted.items() if value is not None}
-    # The indexes by person and by tool are in time order within each status.
-    by_status = tenant and (user_id or tool) and status is None and trace_id is None
-    seeks = [{**filters, "status": each.value} for each in Status] if by_status else [filters]
-    terms = [f"{column} = ?" for column in seeks[0]] + ["(at, id) < (?, ?)"] * bool(before)
-    conditions = [
-        (" AND ".join(terms) or "TRUE", [*seek.values(), *(before or ())]) for seek in seeks
-    ]
-    newest, values = first_of_any("audit", conditions, "at DESC, id DESC", limit)
-    return db.rows(f"SELECT * FROM audit WHERE {newest}", *values)

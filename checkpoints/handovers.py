@@ -1,13 +1,16 @@
 """Tickets for turns that a person must take over."""
 
+import re
+
 from handrail.checkpoints import clock
 from handrail.checkpoints.errors import Conflict, NotAllowed
 from handrail.checkpoints.people import APPROVER, AUDITOR, Person
 from handrail.checkpoints.sql import Row, Sql
-from handrail.checkpoints.worklists import Tickets, Worklist
+from handrail.checkpoints.worklists import Tickets, Worklist, name_of
 
 HANDOVERS = Tickets("handovers", "H", "hand-over")
 ANY_APPROVER = f"role:{APPROVER}"
+TAKEN_FOR_SECONDS = 8 * 3600
 
 
 def file(
@@ -40,6 +43,21 @@ def worklist(person: Person, state: str = "open") -> Worklist:
     return Worklist(HANDOVERS.table, [(theirs, values)], newest_first=state != "open")
 
 
+def to_handle(person: Person) -> Worklist:
+    """The open ones that they may close, and that nobody else has taken."""
+    theirs = "(owner = ? OR ?) AND (COALESCE(lease_by, ?) = ? OR lease_until <= ?)"
+    me, is_approver = person.user_id, APPROVER in person.roles
+    return worklist(person).where(theirs, me, is_approver, me, me, clock.now())
+
+
+def search(tickets: Worklist, text: str) -> Worklist:
+    """By number; or by the question, the notes, and who asked or closed it."""
+    if re.fullmatch(r"(?i)h-?[0-9]{1,15}", text.strip()):
+        return tickets.having(id=HANDOVERS.id_of(text))
+    asked = "(SELECT question FROM turns WHERE trace_id = handovers.trace_id)"
+    return tickets.search(text, "summary", "note", asked, *map(name_of, ("requester", "closed_by")))
+
+
 def find(db: Sql, person: Person, number: str) -> Row:
     """A ticket that the person asked for, may close or audits."""
     ticket = HANDOVERS.find(db, person.tenant, number)
@@ -53,12 +71,19 @@ def may_close(person: Person, ticket: Row) -> bool:
     return person.user_id == ticket["owner"] or APPROVER in person.roles
 
 
-def close(db: Sql, person: Person, number: str, note: str) -> Row:
+def take(db: Sql, person: Person, number: str) -> Row:
+    """Make it theirs for a working day, so that nobody else answers too."""
     with db.transaction() as transaction:
         ticket = HANDOVERS.find(transaction, person.tenant, number)
         if not may_close(person, ticket):
-            raise NotAllowed("Only its owner or an approver closes a hand-over.")
+            raise NotAllowed("Only its owner or an approver takes or closes a hand-over.")
         if ticket["state"] != "open":
             raise Conflict(f"{ticket['closed_by']} has already closed {number}.")
+        return HANDOVERS.take(transaction, person, ticket, TAKEN_FOR_SECONDS)
+
+
+def close(db: Sql, person: Person, number: str, note: str) -> Row:
+    with db.transaction() as transaction:
+        ticket = take(transaction, person, number)
         closed = {"closed_at": clock.now(), "closed_by": person.user_id, "note": note}
         return HANDOVERS.close(transaction, person, ticket, "closed", closed)

@@ -132,10 +132,35 @@ UPDATE turns SET status = 'fallback', stop_reason = 'interrupted', uncounted = 1
 CREATE INDEX turns_unfinished ON turns (thread_id) WHERE status = 'running'
 """
 
-# A hand-over can be taken.
+# A hand-over can be taken. Requests are found by who decided them, and the log's rows by what they
+# are about. Requests that earlier releases ended without a row in the log get one.
 _SEARCH = """
 ALTER TABLE handovers ADD COLUMN lease_by TEXT;
-ALTER TABLE handovers ADD COLUMN lease_until TEXT
+ALTER TABLE handovers ADD COLUMN lease_until TEXT;
+
+CREATE INDEX action_steps_by_decider ON action_steps (tenant, actor, id, action_id, step)
+    WHERE step NOT IN ('requested', 'corrected', 'withdrawn') AND actor IS NOT NULL;
+CREATE INDEX actions_by_tool ON actions (tenant, tool);
+CREATE INDEX actions_by_agent ON actions (tenant, agent);
+CREATE INDEX decided_by_role ON actions (tenant, role, COALESCE(decided_at, expires_at), id)
+    WHERE state <> 'pending' AND approval = 'role';
+CREATE INDEX decided_by_escalation
+    ON actions (tenant, escalate_to, COALESCE(decided_at, expires_at), id)
+    WHERE state <> 'pending' AND approval = 'role' AND escalated = 1;
+
+CREATE TABLE audit_subjects (
+    subject TEXT NOT NULL, audit_id INTEGER NOT NULL, PRIMARY KEY (subject, audit_id)
+);
+CREATE INDEX audit_by_action ON audit (action_id, at) WHERE action_id IS NOT NULL;
+INSERT INTO audit (
+    tenant, at, trace_id, user_id, tool, args_digest, cost_ms, result_bytes, status, reason,
+    action_id
+) SELECT
+    tenant, COALESCE(decided_at, expires_at), trace_id, requester, tool, '{}', 0, 0, 'BIZ_FAIL',
+    state, id
+FROM actions WHERE state IN ('rejected', 'withdrawn', 'expired') AND NOT EXISTS (
+    SELECT 1 FROM audit WHERE audit.action_id = actions.id AND audit.reason = actions.state
+) ORDER BY created_at
 """
 
 CORE_TABLES = Tables(

@@ -93,9 +93,22 @@ class Worklist:
             yield from (page := self.page(db, _PAGE, page.next)).rows
 
     def count(self, db: Sql) -> int:
+        sql, values = self.condition
+        return int(db.value(f"SELECT COUNT(*) FROM {self.table} WHERE {sql}", *values))
+
+    @property
+    def condition(self) -> Condition:
+        """What a listed row meets, as one condition."""
         either = " OR ".join(f"({sql})" for sql, _ in self.any_of)
-        values = [value for _, values in self.any_of for value in values]
-        return int(db.value(f"SELECT COUNT(*) FROM {self.table} WHERE {either}", *values))
+        return f"({either})", [value for _, values in self.any_of for value in values]
+
+    def values_of(self, db: Sql, column: str) -> list[str]:
+        """A text column's distinct values. With an index, each is one seek."""
+        (sql, values), found = self.condition, [""]
+        following = f"SELECT MIN({column}) FROM {self.table} WHERE {sql} AND {column} > ?"
+        while len(found) <= _PAGE and (value := db.value(following, *values, found[-1])):
+            found.append(value)
+        return found[1:]
 
     def _check_key(self, db: Sql, key: Sequence[Any]) -> None:
         """The key comes from a client, and PostgreSQL can't compare a text with a number."""

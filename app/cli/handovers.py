@@ -14,6 +14,7 @@ commands = typer.Typer(help="Tickets for turns that need a person.", no_args_is_
 def list_tickets(
     user: User,
     closed: Annotated[bool, typer.Option("--closed", help="The closed ones instead.")] = False,
+    search: Annotated[str, typer.Option(help="A number, a name or words.")] = "",
     as_json: AsJson = False,
 ) -> None:
     """The open tickets that you own or raised; for an approver, all of them."""
@@ -21,9 +22,12 @@ def list_tickets(
 
     with open_workspace() as workspace:
         person = people.named(workspace.db, user)
-        theirs = handovers.worklist(person, "closed" if closed else "open")
+        theirs = handovers.search(
+            handovers.worklist(person, "closed" if closed else "open"), search
+        )
         tickets = list(map(handovers.HANDOVERS.numbered, theirs.every(workspace.db)))
-    columns = ("number", "state", "owner", "requester", "reason", "summary", "thread_id")
+    by_state = ("closed_by", "note") if closed else ("owner", "reason", "thread_id")
+    columns = ("number", "state", "requester", "summary", *by_state)
     print_rows(tickets, columns, as_json=as_json, empty="There are no such tickets.")
 
 

@@ -1,47 +1,68 @@
 """`audit` and `trace`."""
 
-import sys
-from datetime import datetime
-from typing import Annotated, Any
+import json
+from datetime import datetime, tzinfo
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
+from rich.padding import Padding
 
 from handrail.checkpoints.errors import InputError, NotFound
 from handrail.cli.common import open_workspace
-from handrail.cli.output import AsJson, out, plain, print_json, print_rows
+from handrail.cli.output import AsJson, out, plain, print_json
+
+if TYPE_CHECKING:
+    from handrail.approvals.action import Action
 
 _ON_A_SCREEN = 50
+_ALL = 2**62
 
 
 def audit(
     user: Annotated[str | None, typer.Option(help="Only this user's calls.")] = None,
+    person: Annotated[str | None, typer.Option(help="A name: who asked, or decided.")] = None,
+    subject: Annotated[str | None, typer.Option(help="Such as an order number, whole.")] = None,
     tool: Annotated[str | None, typer.Option(help="Only this tool.")] = None,
-    status: Annotated[str | None, typer.Option(help="OK, BIZ_FAIL, SYS_FAIL or DENIED.")] = None,
+    status: Annotated[
+        str | None,
+        typer.Option(help="OK, BIZ_FAIL, SYS_FAIL or DENIED; WAITING for open requests."),
+    ] = None,
+    since: Annotated[str | None, typer.Option(help="The first day, or a time.")] = None,
+    until: Annotated[str | None, typer.Option(help="The last day, or a time.")] = None,
     limit: Annotated[
         int | None, typer.Option(min=1, help=f"The newest N. [default: {_ON_A_SCREEN}; JSON: all]")
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Every tool call, denials included, oldest first."""
-    from handrail.checkpoints import audit as log
+    """Every tool call, denials included, and every end of a request; oldest first."""
+    from handrail.approvals import ledger, trail
+    from handrail.checkpoints.audit import COLUMNS, Status
 
-    status = status and status.upper()
-    if status and status not in log.Status.__members__:
-        raise InputError(f"--status is one of {', '.join(log.Status)}.")
-    limit = limit or (sys.maxsize if as_json else _ON_A_SCREEN)
+    status, statuses = status and status.upper(), [*Status, trail.WAITING]
+    if status and status not in statuses:
+        raise InputError(f"--status is one of {', '.join(statuses)}.")
+    limit = min(limit or (_ALL if as_json else _ON_A_SCREEN), _ALL)
     tenant, _, user_id = (user or "").rpartition("/")
     with open_workspace() as workspace:
-        rows = log.search(
-            workspace.db,
-            tenant=tenant or None,
-            user_id=user_id or None,
+        db, zone = workspace.db, workspace.settings.time_zone
+        wanted = trail.Filters(
+            tenant=tenant,
+            user_id=user_id,
+            person=person,
+            subject=subject,
             tool=tool,
             status=status,
-            limit=limit,
+            since=trail.bound(since, zone),
+            until=trail.bound(until, zone, is_end=True),
         )
-    entries = ({name: row[name] for name in log.COLUMNS} for row in reversed(rows))
-    columns = ("at", "user_id", "tool", "args_digest", "status", "reason", "approved_by")
-    print_rows(entries, columns, as_json=as_json, empty="No tool call matches.")
+        rows = trail.search(db, wanted, with_waiting=False).page(db, limit).rows
+        for row in reversed(rows):
+            if as_json:
+                print_json({name: row[name] for name in COLUMNS})
+            else:
+                _print_call(row, ledger.get(db, row["action_id"] or ""), zone)
+    if not (rows or as_json):
+        out.print("No tool call matches.")
 
 
 def trace(
@@ -60,6 +81,22 @@ def trace(
             print_json(turn)
         else:
             _print_timeline(turn)
+
+
+def _print_call(row: dict[str, Any], request: "Action | None", zone: tzinfo) -> None:
+    """A line for who did what, and the rest below it: as columns they don't fit a terminal."""
+    at = f"{datetime.fromisoformat(row['at']).astimezone(zone):%Y-%m-%d %H:%M:%S}"
+    call = plain(f" {row['status']:8}  {row['user_id']}  {row['tool']}")
+    out.print(plain(at, "dim"), call, soft_wrap=True)
+    outcome = [row["reason"], row["approved_by"] and f"approved by {row['approved_by']}"]
+    if request and row["reason"] in ("rejected", "withdrawn"):
+        outcome = [f"{row['reason']} by {request.decided_by}"]
+    arguments = [
+        f"{name}={value}" for name, value in json.loads(row["args_digest"]).items() if value != ""
+    ]
+    for line in ("  ".join(arguments), "  ".join(filter(None, [row["action_id"], *outcome]))):
+        if line:
+            out.print(Padding.indent(plain(line), 4))
 
 
 def _print_timeline(turn: dict[str, Any]) -> None:

@@ -8,7 +8,7 @@ import time
 from typing import TYPE_CHECKING, NoReturn
 
 from handrail import agents
-from handrail.approvals import deadlines, ledger
+from handrail.approvals import deadlines, ledger, trail
 from handrail.checkpoints import health, outbox, threads, turns
 from handrail.checkpoints.errors import HandrailError, SetupError
 from handrail.checkpoints.log import log_error
@@ -44,6 +44,7 @@ JOBS = (
     *REQUEST_JOBS,
     *(job for part in agents.parts("jobs") for job in part.JOBS),
     Job("health", count_health, every_seconds=30),
+    Job("subjects", lambda workspace: trail.index_subjects(workspace.db), every_seconds=30),
 )
 
 

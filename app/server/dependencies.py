@@ -1,14 +1,18 @@
 """What a route can ask for. The middleware has already refused whoever is not signed in."""
 
 from typing import Annotated
+from urllib.parse import quote, unquote
 
-from fastapi import Depends, Request
+from fastapi import Depends, HTTPException, Request
 
 from handrail.checkpoints.people import Person
 from handrail.runtime.workspace import Workspace
 from handrail.server.access.callers import Caller
 from handrail.server.access.middleware import Access
 from handrail.server.access.refusals import NotSignedIn
+
+_SHOWN_AS = "x-handrail-shown-as"
+"""Who the console's page thinks is signed in. Tabs share one cookie, so that can be out of date."""
 
 # These are async only so that FastAPI doesn't send each to a thread.
 
@@ -27,13 +31,19 @@ async def _signed_in(request: Request) -> Person:
 
 
 async def _decider(request: Request) -> Person:
-    return caller_of(request).decider
+    caller = caller_of(request)
+    return caller.person if _SHOWN_AS in request.headers else caller.decider
 
 
 def caller_of(request: Request) -> Caller:
     caller: Caller | None = getattr(request.state, "caller", None)
     if caller is None:
         raise NotSignedIn("Sign in first.")
+    person = caller.person
+    if unquote(request.headers.get(_SHOWN_AS, quote(person.identity))) != person.identity:
+        name = person.name or person.user_id
+        detail = f"This browser is now signed in as {name}, so nothing was done."
+        raise HTTPException(412, detail, {"X-Handrail-Signed-In": quote(name)})
     return caller
 
 

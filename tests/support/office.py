@@ -7,8 +7,8 @@ import sys
 
 from langgraph.types import Command
 
-from handrail.approvals import ledger
-from handrail.checkpoints import audit, credentials, people
+from handrail.approvals import ledger, trail
+from handrail.checkpoints import credentials, people
 from handrail.graph.auth import USER_KEY, TrustedUser
 from handrail.runtime.sweeper import sweep_once
 from handrail.runtime.waking import Waker
@@ -123,7 +123,11 @@ class Office:
         return [action.state for action in self.actions()]
 
     def audit(self, **filters):
-        return audit.search(self.db, **filters)[::-1]
+        return (
+            trail.search(self.db, trail.Filters(**filters), with_waiting=False)
+            .page(self.db, 100)
+            .rows[::-1]
+        )
 
     def pass_deadlines(self):
         self.db.execute("UPDATE actions SET expires_at = '2000', running_until = '2000'")

@@ -9,6 +9,7 @@ from fastapi import Depends, Query
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
 
 from handrail.approvals.inbox import oversees
+from handrail.approvals.trail import Trail
 from handrail.checkpoints.errors import InputError, NotAllowed
 from handrail.checkpoints.people import APPROVER, AUDITOR, Person
 from handrail.checkpoints.sql import Row, Sql, to_json
@@ -60,7 +61,7 @@ class _Paging:
     limit: Limit = 50
     counted: Annotated[bool, Query(description="Also count all that match.")] = False
 
-    def of(self, db: Sql, worklist: Worklist, view: Callable[[Row], Item]) -> Listing[Item]:
+    def of(self, db: Sql, worklist: Worklist | Trail, view: Callable[[Row], Item]) -> Listing[Item]:
         try:
             after = _KEY.validate_json(urlsafe_b64decode(self.cursor)) if self.cursor else None
         except ValueError:
@@ -101,6 +102,10 @@ class Directory:
             )
         return self._known[user_id]
 
+    def each(self, user_ids: str | None) -> list[Who]:
+        """The people in a column such as `decided_by`."""
+        return [self[user_id] for user_id in (user_ids or "").split(", ") if user_id]
+
 
 def _overseer(person: SignedIn) -> Person:
     if not oversees(person):
@@ -109,15 +114,3 @@ def _overseer(person: SignedIn) -> Person:
 
 
 Overseer = Annotated[Person, Depends(_overseer)]
-
-
-def cursor_at(time: str, row_id: object) -> str:
-    return f"{time}_{row_id}"
-
-
-def read_cursor(cursor: str, numbered: bool = False) -> tuple[str, Any]:
-    """The time and the id of the last row that the caller has."""
-    time, _, row_id = cursor.partition("_")
-    if not row_id or (numbered and not (row_id.isdecimal() and len(row_id) < 19)):
-        raise InputError("That cursor is not the `next` of an earlier page.")
-    return time, int(row_id) if numbered else row_id

@@ -1,17 +1,15 @@
-"""How much is waiting for the caller."""
+"""How much is waiting for the caller, and what their lists can be filtered by."""
 
 from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
-from handrail.approvals import inbox, ledger
-from handrail.approvals.policy import may_decide, may_settle
+from handrail.approvals import inbox
+from handrail.approvals.policy import may_settle
 from handrail.checkpoints import handovers
+from handrail.checkpoints.worklists import Worklist
 from handrail.server.dependencies import CurrentWorkspace, Decider
 
 router = APIRouter(tags=["approvals"])
-
-MOST = 100
-_LOOKED_AT = 2 * MOST  # the lists also hold what the caller asked for, or has approved already
 
 
 class Waiting(BaseModel):
@@ -21,22 +19,34 @@ class Waiting(BaseModel):
     handovers: int
 
 
+class Choices(BaseModel):
+    decides: bool = Field(description="Whether other people's requests come to the caller.")
+    agents: list[str]
+    tools: list[str] = Field(description="Those that requests name.")
+    audited_tools: list[str]
+
+
 @router.get("/inbox", response_model_exclude_defaults=True)
 def count_waiting(workspace: CurrentWorkspace, person: Decider) -> Waiting:
-    """What the caller can approve, settle and close, and what is delayed; up to 100 of each."""
+    """What the caller can approve, settle and close, and what is delayed."""
     db = workspace.db
-    pending = sum(
-        may_decide(person, action) and person.user_id not in action.votes
-        for action in map(ledger.from_row, inbox.pending(person).page(db, _LOOKED_AT).rows)
-    )
-    unknown = sum(may_settle(person, action) for action in inbox.all_in(db, inbox.unknown(person)))
-    tickets = sum(
-        handovers.may_close(person, ticket)
-        for ticket in handovers.worklist(person).page(db, _LOOKED_AT).rows
-    )
     return Waiting(
-        pending=min(pending, MOST),
-        delayed=min(inbox.delayed(person).count(db), MOST),
-        unknown=min(unknown, MOST),
-        handovers=min(tickets, MOST),
+        pending=inbox.to_decide(person).count(db),
+        delayed=inbox.delayed(person).count(db),
+        unknown=sum(may_settle(person, each) for each in inbox.all_in(db, inbox.unknown(person))),
+        handovers=handovers.to_handle(person).count(db),
+    )
+
+
+@router.get("/choices")
+def list_choices(workspace: CurrentWorkspace, person: Decider) -> Choices:
+    """The values for the filters of `/approvals` and `/audit`."""
+    db, ours = workspace.db, [("tenant = ?", [person.tenant])]
+    requests, log = Worklist("actions", ours), Worklist("audit", ours)
+    log = log if inbox.oversees(person) else log.having(user_id=person.user_id)
+    return Choices(
+        decides=inbox.is_decider(db, person),
+        agents=requests.values_of(db, "agent"),
+        tools=requests.values_of(db, "tool"),
+        audited_tools=log.values_of(db, "tool"),
     )

@@ -1,5 +1,6 @@
 """A ledger row as the API shows it to one person."""
 
+from dataclasses import replace
 from typing import Any, Self
 
 from pydantic import BaseModel, Field
@@ -12,6 +13,7 @@ from handrail.checkpoints.errors import SetupError
 from handrail.checkpoints.people import Person
 from handrail.runtime.workspace import Workspace
 from handrail.server.api.common import Directory, Who
+from handrail.tools.definition import Tool
 
 
 class Change(BaseModel):
@@ -66,6 +68,7 @@ class RequestView(Proposal):
     id: str = Field(description="It names the revision, so it can't approve a later edit.")
     revision: int
     state: State
+    agent: str
     tool: str
     requester: Who
     question: str = Field(description="The requester's own words.")
@@ -116,6 +119,7 @@ def view(action: Action, reader: Person, names: Directory, language: str) -> Req
         id=action.ref,
         revision=action.revision,
         state=State.EXPIRED if action.overdue else action.state,  # before the sweeper comes by
+        agent=action.agent,
         tool=action.tool,
         requester=names[action.requester],
         question=action.question,
@@ -124,9 +128,9 @@ def view(action: Action, reader: Person, names: Directory, language: str) -> Req
         created_at=action.created_at,
         expires_at=action.expires_at,
         decided_at=action.decided_at,
-        decided_by=[names[user] for user in (action.decided_by or "").split(", ") if user],
+        decided_by=names.each(action.decided_by),
         reason=action.reason,
-        receipt=receipt_for(action, language),
+        receipt=_receipt(action, names, language),
         trace_id=action.trace_id,
         can=Rights(
             decide=decides,
@@ -138,7 +142,7 @@ def view(action: Action, reader: Person, names: Directory, language: str) -> Req
 
 
 def detail(workspace: Workspace, action: Action, reader: Person, language: str) -> RequestDetail:
-    names = Directory(workspace.db, action.tenant)
+    names, tool = Directory(workspace.db, action.tenant), tool_of(workspace, action)
     return RequestDetail(
         **dict(view(action, reader, names, language)),
         evidence=[Evidence(**result) for result in action.evidence],
@@ -146,13 +150,21 @@ def detail(workspace: Workspace, action: Action, reader: Person, language: str) 
             Step(**{**step, "actor": step["actor"] and names[step["actor"]]})
             for step in ledger.steps(workspace.db, action)
         ],
-        args_schema=_args_schema(workspace, action),
+        args_schema=dict(tool.parameters) if tool else None,
     )
 
 
-def _args_schema(workspace: Workspace, action: Action) -> dict[str, Any] | None:
+def tool_of(workspace: Workspace, action: Action) -> Tool | None:
     try:
-        tool = workspace.agents.of_request(action).registry.get(action.tool)
+        return workspace.agents.of_request(action).registry.get(action.tool)
     except SetupError:  # its agent is gone, and the record must stay readable
         return None
-    return dict(tool.parameters) if tool else None
+
+
+def _receipt(action: Action, names: Directory, language: str) -> str:
+    """An id reads as a name in an English sentence, but not in a Chinese one."""
+    if language == "zh":
+        action = replace(
+            action, decided_by="、".join(p.name for p in names.each(action.decided_by))
+        )
+    return receipt_for(action, language)

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from fastapi import FastAPI, Response
+from fastapi.responses import RedirectResponse
 from fastapi.staticfiles import StaticFiles
 
 from handrail import agents
@@ -23,6 +24,11 @@ def mount(app: FastAPI) -> None:
         )
         script = f"{imports}export const AGENTS = [{', '.join(names)}];\n"
         return Response(script, media_type="text/javascript")
+
+    @app.get("/console", include_in_schema=False)
+    def add_slash() -> Response:
+        """Without it, the address would fall through to the LangGraph server's routes."""
+        return RedirectResponse("console/")
 
     for name in with_pages:
         app.mount(f"/console/agents/{name}", StaticFiles(directory=_FOLDERS[name]))

@@ -2,7 +2,7 @@
 
 import { failure } from "./components/basics.js";
 import { shell } from "./components/shell.js";
-import { server } from "./lib/api.js";
+import { get, server, showAs } from "./lib/api.js";
 import { fill, h } from "./lib/dom.js";
 import { successive } from "./lib/live.js";
 import { currentRoute, go, link } from "./lib/route.js";
@@ -16,6 +16,7 @@ const nextVisit = successive(new AbortController().signal);
 async function start() {
   const signal = nextVisit();
   closeDialogs();
+  showAs(null);
   try {
     const person = await loadSession();
     if (!signal.aborted) showConsole(person, signal);
@@ -25,6 +26,7 @@ async function start() {
 }
 
 function showConsole(person, signal) {
+  showAs(person);
   const pages = PAGES.filter((page) => page.visible?.(person) ?? true);
   const { element, main, mark, recount } = shell({ person, pages, restart: start, signal });
   const nextPage = successive(signal);
@@ -33,13 +35,19 @@ function showConsole(person, signal) {
   function show() {
     const route = currentRoute();
     const page = pages.find((each) => each.path === route.page);
-    if (!page)
-      return go(link(person.roles.includes("approver") ? "inbox" : "chat"), { replace: true });
+    if (!page) return goHome();
     closeDialogs();
     if (page === shown && follow) return follow(route);
     shown = page;
     mark(page);
     follow = page.open({ root: fill(main), route, person, recount, signal: nextPage() });
+  }
+
+  async function goHome() {
+    const address = location.hash;
+    const { decides } = await get("/choices").catch(() => ({}));
+    if (location.hash === address && !signal.aborted)
+      go(link(decides ? "inbox" : "chat"), { replace: true });
   }
 
   fill(app, element);

@@ -1,10 +1,12 @@
 import csv
 import io
 
-from handrail.checkpoints import audit
+import pyexcel
+
+from handrail.checkpoints import audit, people
 from handrail.checkpoints.audit import Entry, Status
-from support.company import Company
-from support.model import ORDER, call
+from support.company import LARGE, Company
+from support.model import ORDER, SECOND, call
 
 MOMENT = "2026-01-01T00:00:00.000Z"
 
@@ -67,3 +69,47 @@ def test_a_call_leads_to_the_timeline_of_its_turn(company):
     assert [e["event"] for e in turn["events"]] == ["offered", "model", "tool", "model", "guard"]
     assert company.http("lisi").get(f"/api{path}").status_code == 404
     assert Company(company.server).http("wangwu").get(f"/api{path}").status_code == 404
+
+
+def test_every_request_is_listed_and_exported_with_who_asked_and_who_decided(company):
+    people.save(
+        company.db, people.Person("zhaoliu", company.tenant, "=赵六", frozenset({"approver"}))
+    )
+
+    def ask(order):
+        company.rest()
+        return company.request_cancel(order)
+
+    company.post("wangwu", f"/approvals/{ask(ORDER)}/approve")
+    company.post("zhaoliu", f"/approvals/{ask(SECOND)}/reject", reason="No.")
+    company.post("zhangsan", f"/approvals/{ask(SECOND)}/withdraw")
+    company.db.execute("UPDATE actions SET expires_at = '2000' WHERE id = ?", late := ask(SECOND))
+    company.post("wangwu", f"/approvals/{late}/approve")
+    company.post("wangwu", f"/approvals/{ask(LARGE)}/approve")
+
+    def states(**query):
+        items = company.get("sunqi", "/audit", **query)["items"]
+        return [item["request"]["state"] for item in items]
+
+    assert states() == ["pending", "expired", "withdrawn", "rejected", "done"]
+    page = company.get("sunqi", "/audit", limit=1, counted=True)
+    assert (page["total"], states(cursor=page["next"])) == (5, states()[1:])
+    assert states(q=SECOND.lower()) == ["expired", "withdrawn", "rejected"]
+    assert states(q=LARGE) == states(status="WAITING") == ["pending"]
+    assert (states(q=late), states(q=LARGE[:-1])) == (["expired"], [])
+    assert (states(person="王五"), states(person="赵")) == (["pending", "done"], ["rejected"])
+    assert states(person="张三", since="2026-01-01") == states()
+    assert states(until="2026-01-01") == states(person="nobody") == []
+
+    export = company.http("sunqi").get("/api/audit.csv").content
+    header, *rows = pyexcel.get_array(file_type="csv", file_content=export, encoding="utf-8-sig")
+    sheet = [dict(zip(header, row, strict=True)) for row in rows]
+    assert [(row["request_state"], row["decided_by_name"]) for row in sheet] == [
+        ("pending", "王五"),
+        ("expired", ""),
+        ("withdrawn", "张三"),
+        ("rejected", "'=赵六"),
+        ("done", "王五"),
+    ]
+    assert {row["asked_by_name"] for row in sheet} == {"张三"}
+    assert SECOND in sheet[3]["args_digest"]

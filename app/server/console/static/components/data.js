@@ -84,6 +84,14 @@ export function changesView(changes) {
   return Object.keys(changes).length > 0 && h("dl.changes", Object.entries(changes).map(row));
 }
 
+/** The arguments that an edit changes, before and after. */
+export function editsView(before, after) {
+  const edits = Object.keys({ ...before, ...after })
+    .filter((name) => JSON.stringify(before[name]) !== JSON.stringify(after[name]))
+    .map((name) => [name, { before: before[name], after: after[name] }]);
+  return changesView(Object.fromEntries(edits));
+}
+
 export function callView(tool, args) {
   const written = Object.entries(args).map(([name, value]) => `${name}=${JSON.stringify(value)}`);
   return h("code.call", h("b", tool), `(${written.join(", ")})`);

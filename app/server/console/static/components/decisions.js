@@ -1,14 +1,14 @@
 // Deciding a request. Each asks first, so that a double click can't approve the next one.
 // Each resolves with the request as it is afterwards; or undefined, if nothing was recorded.
 
-import { get, post } from "../lib/api.js";
+import { get, post, shownPerson } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { language } from "../lib/preferences.js";
 import { words } from "../lib/words.js";
 import { field, toast } from "./basics.js";
-import { changesView } from "./data.js";
+import { changesView, editsView } from "./data.js";
 import { confirmWith } from "./dialog.js";
-import { needsText, previewView, toneOf } from "./requests.js";
+import { isAmong, namesOf, needsText, previewView, stateName, toneOf } from "./requests.js";
 import { schemaForm } from "./schema-form.js";
 
 export const decisionName = words({
@@ -36,10 +36,19 @@ const t = words({
   review: ["Review", "预览"],
   unchanged: ["Nothing has been changed.", "内容没有任何修改。"],
   lapse: ["Earlier approvals will lapse.", "此前的批准将失效。"],
+  recorded: ["Your decision was recorded.", "您的决定已记录。"],
   lost: [
     "This request changed before your decision arrived, so yours was not recorded.",
     "提交前此申请已发生变化，您的决定未被记录。",
   ],
+  revised: ["It has been edited.", "申请已被修改。"],
+  ended: ["It is now: {state}.", "当前状态：{state}。"],
+  endedBy: ["It is now: {state} ({names}).", "当前状态：{state}（{names}）。"],
+  unheard: [
+    "No answer came, so your decision may or may not have arrived. Press again: it can't count twice.",
+    "未收到服务器答复，您的决定可能已送达。请再试一次，不会重复执行。",
+  ],
+  canStillLand: ["{message}", "该操作仍可能生效，暂时不能记为未生效，请稍后再试。"],
 });
 
 const MAX_REASON = 2000;
@@ -57,9 +66,15 @@ export function approve(request) {
 }
 
 export function reject(request) {
+  return ask(request, "reject", { kind: "danger", ...reasonForm() });
+}
+
+export function reasonForm() {
   const reason = h("textarea", { rows: 3, required: true, maxlength: MAX_REASON });
-  const body = field(t("reason"), reason, t("reasonHint"));
-  return ask(request, "reject", { kind: "danger", body, read: () => ({ reason: reason.value }) });
+  return {
+    body: field(t("reason"), reason, t("reasonHint")),
+    read: () => ({ reason: reason.value }),
+  };
 }
 
 export function withdraw(request) {
@@ -90,16 +105,11 @@ export async function edit(request) {
   });
   if (!proposal) return;
 
-  const differs = (name) =>
-    JSON.stringify(request.args[name]) !== JSON.stringify(proposal.args[name]);
-  const edits = Object.keys(proposal.args)
-    .filter(differs)
-    .map((name) => [name, { before: request.args[name], after: proposal.args[name] }]);
   return confirmWith({
     title: t("edited"),
     body: [
       h("p", h("b", proposal.summary)),
-      changesView(Object.fromEntries(edits)),
+      editsView(request.args, proposal.args),
       previewView(proposal),
       h("small", needsText(proposal), request.votes.length > 0 && ` · ${t("lapse")}`),
     ],
@@ -120,16 +130,55 @@ function ask(request, name, { verb = name, kind, body, read }) {
 
 async function decide(request, verb, body) {
   const after = await send(request, verb, body);
-  if (after) toast(after.receipt, after.state === "rejected" ? "plain" : toneOf(after.state));
+  const tone = after?.state === "rejected" ? "plain" : toneOf(after?.state);
+  if (after) toast(`${t("recorded")} ${after.receipt}`, tone);
   return after;
 }
 
 async function send(request, verb, body) {
   try {
-    return await post(`${pathOf(request.id)}/${verb}`, body, { language: language() });
+    return await postDecision(`${pathOf(request.id)}/${verb}`, body);
   } catch (error) {
-    const now = error.status === 409 && (await loadRequest(request.id));
-    if (!now || (now.id === request.id && now.state === request.state)) throw error;
-    toast(t("lost"), "warn");
+    if (error.status !== 409) throw error;
+    const now = await loadRequest(request.id);
+    if (wasRecorded(request, now, verb, body)) return now;
+    if (now.id !== request.id || now.state !== request.state) return toast(lostRace(now), "warn");
+    throw verb === "settle" ? new Error(t("canStillLand", error)) : error;
   }
+}
+
+/** A lost answer, or a proxy's error in its place, doesn't mean that the decision was lost. */
+export function postDecision(path, body) {
+  return post(path, body, { language: language() }).catch((error) => {
+    throw [0, 502, 504].includes(error.status) ? new Error(t("unheard")) : error;
+  });
+}
+
+/** Whether a refused decision repeats one of their own, whose answer never reached the page. */
+export function wasRecorded(before, now, verb, body) {
+  const me = shownPerson();
+  const isMine = (name) =>
+    now.steps.some(({ step, actor }) => step === name && actor?.user_id === me.user_id);
+  switch (verb) {
+    case "approve":
+      return now.id === before.id && isAmong(now.votes, me);
+    case "reject":
+      return now.state === "rejected" && isAmong(now.decided_by, me);
+    case "withdraw":
+      return now.state === "withdrawn";
+    case "settle":
+      return isMine(body.happened ? "done" : "failed");
+    case "edit":
+      return now.steps.some(
+        ({ step, actor, revision }) =>
+          step === "edited" && revision === before.revision + 1 && actor.user_id === me.user_id,
+      );
+  }
+  return false;
+}
+
+export function lostRace({ state, decided_by: people }) {
+  const about = { state: stateName(state), names: namesOf(people) };
+  const key = state === "pending" ? "revised" : people.length ? "endedBy" : "ended";
+  return `${t("lost")} ${t(key, about)}`;
 }

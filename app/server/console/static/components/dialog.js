@@ -23,7 +23,8 @@ export function dialog(title, body, kind) {
 
 /**
  * Ask before doing something, and resolve with what `submit` returns; or undefined, if cancelled.
- * If `submit` throws, the dialog shows why and keeps what was typed.
+ * If `submit` throws, the dialog shows why and keeps what was typed. While `submit` is under way
+ * the dialog can't be closed, as that would take nothing back.
  */
 export function confirmWith({ title, body, label, kind = "primary", submit }) {
   return new Promise((resolve) => {
@@ -41,6 +42,7 @@ export function confirmWith({ title, body, label, kind = "primary", submit }) {
     );
     const element = dialog(title, form);
     element.addEventListener("close", () => confirm.disabled || resolve());
+    element.addEventListener("cancel", (event) => confirm.disabled && event.preventDefault());
     (form.querySelector("input, textarea, select") ?? confirm).focus();
 
     function onkeydown(event) {
@@ -50,17 +52,22 @@ export function confirmWith({ title, body, label, kind = "primary", submit }) {
       else if (event.ctrlKey || event.metaKey) form.requestSubmit();
     }
 
+    function setBusy(isBusy) {
+      for (const each of element.querySelectorAll("button")) each.disabled = isBusy;
+    }
+
     async function onsubmit(event) {
       event.preventDefault();
       if (confirm.disabled) return;
-      confirm.disabled = true;
+      setBusy(true);
       try {
         resolve(await submit());
         element.close();
       } catch (error) {
         fill(fault, notice("bad", error.message));
-        confirm.disabled = false;
-        if (!element.open) dialog(title, h("div.dialog-body", fault)); // closed while it waited
+        setBusy(false);
+        confirm.focus();
+        if (!element.open) dialog(title, h("div.dialog-body", fault)); // a second Escape closed it
       }
     }
   });

@@ -113,7 +113,11 @@ export function list(options) {
     if (some.length === 1) return line(some[0]);
     const title = group.title(some);
     const box = checkbox(some, t("select", { what: title }), `group ${some[0].id}`);
-    return h("li.group", h("div.row", box, h("b.clipped", { title }, title)), h("ul", some.map(line)));
+    return h(
+      "li.group",
+      h("div.row", box, h("b.clipped", { title }, title)),
+      h("ul", some.map(line)),
+    );
   }
 
   function found() {
@@ -137,7 +141,11 @@ export function list(options) {
       h("span", { role: "status" }, total > 0 && t(next ? "some" : "all", counts)),
       isSearch && button(t("clear"), () => onQuery({}), { kind: "quiet" }),
     ];
-    redraw(status, [items.map((item) => item.id), fill(h("div"), summary).innerHTML], () => summary);
+    redraw(
+      status,
+      [items.map((item) => item.id), fill(h("div"), summary).innerHTML],
+      () => summary,
+    );
 
     const chosen = items.filter(isSelected);
     redraw(bar, chosen, () => chosen.length > 0 && bulk.bar(chosen, done));

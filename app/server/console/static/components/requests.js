@@ -20,13 +20,24 @@ export const stateName = words({
   stale: ["Stale", "已失效"],
 });
 
+const ROLES = {
+  approver: ["approver", "审批人"],
+  auditor: ["auditor", "审计员"],
+  employee: ["employee", "员工"],
+  finance: ["finance", "财务"],
+  manager: ["manager", "经理"],
+  moderator: ["moderator", "审核员"],
+};
+/** A role of a team's own is shown as they spell it. */
+export const roleName = (role) => (Object.hasOwn(ROLES, role) ? words(ROLES)(role) : role);
+
 const t = words({
   left: ["{time} left", "剩余 {time}"],
   expires: ["Expires {time}", "{time} 过期"],
   requester: ["Needs the requester's confirmation", "需申请人本人确认"],
   none: ["Needs no approval", "无需审批"],
-  one: ["Needs one person with the role {role}", "需 1 位 {role} 批准"],
-  many: ["Needs {count} people with the role {role}", "需 {count} 位 {role} 批准"],
+  one: ["Needs one person with the role {role}", "需 1 位{role}批准"],
+  many: ["Needs {count} people with the role {role}", "需 {count} 位{role}批准"],
   voted: ["Approved so far by {names}", "{names} 已批准"],
 });
 
@@ -44,6 +55,7 @@ const HOUR = 3600;
 
 export const toneOf = (state) => TONES[state] ?? "plain";
 export const stateBadge = (state) => badge(stateName(state), toneOf(state));
+export const isAmong = (people, me) => people.some((who) => who.user_id === me.user_id);
 export const namesOf = (people) => list(people.map((who) => who.name));
 
 /** The time left while it waits, and after that its state. */
@@ -58,11 +70,15 @@ export function statusBadge({ state, expires_at }) {
 export function needsText({ needs: { approval, role, people }, votes = [] }) {
   const key = approval === "role" ? (people > 1 ? "many" : "one") : approval;
   const voted = votes.length > 0 && t("voted", { names: namesOf(votes) });
-  return [t(key, { role, count: people }), voted].filter(Boolean).join(" · ");
+  return [t(key, { role: roleName(role), count: people }), voted].filter(Boolean).join(" · ");
 }
 
 /** The preview: each change, before and after, and the facts that the decision rests on. */
-export function previewView({ changes, facts }) {
-  const shown = [changesView(changes), Object.keys(facts).length > 0 && dataView(facts)];
+export function previewView({ changes, facts, requester }) {
+  const named = Object.entries(facts).map(([name, value]) => [
+    name,
+    requester && value === requester.user_id ? requester.name : value,
+  ]);
+  const shown = [changesView(changes), named.length > 0 && dataView(Object.fromEntries(named))];
   return shown.some(Boolean) && h("div.card", shown);
 }

@@ -1,10 +1,24 @@
 // The JSON API. A refusal is thrown as an ApiError whose message can be shown as it is.
 
+import { language } from "./preferences.js";
 import { words } from "./words.js";
 
 const t = words({
   unreachable: ["Can't reach the server.", "无法连接服务器。"],
   failed: ["The server answered with error {status}.", "服务器返回错误 {status}。"],
+  otherPerson: [
+    "This browser is now signed in as {name}, so nothing was done.",
+    "此浏览器当前登录的是{name}，因此未执行任何操作。",
+  ],
+  // The server refuses in English. Where its sentence names a cause, Chinese quotes it.
+  401: ["{detail}", "未登录，或登录已失效。"],
+  403: ["{detail}", "您无权执行此操作。（{detail}）"],
+  404: ["{detail}", "请检查链接或编号是否正确。"],
+  409: ["{detail}", "情况已发生变化，操作未执行。（{detail}）"],
+  413: ["{detail}", "提交的内容过长。"],
+  422: ["{detail}", "提交的内容有误。（{detail}）"],
+  429: ["{detail}", "操作过于频繁，请稍后再试。"],
+  500: ["{detail}", "服务器暂时无法处理。（{detail}）"],
 });
 
 export class ApiError extends Error {
@@ -16,6 +30,12 @@ export class ApiError extends Error {
 
 /** It fires "signed-out" when the server no longer knows the caller. */
 export const server = new EventTarget();
+
+let shown = null;
+
+/** Say who the page shows as signed in. Once that is someone else, the server refuses each call. */
+export const showAs = (person) => (shown = person);
+export const shownPerson = () => shown;
 
 export function apiUrl(path, query = {}) {
   const url = new URL(`../api${path}`, location.href);
@@ -43,17 +63,27 @@ export async function* postForLines(path, body, query) {
 }
 
 export async function send(method, path, query, body) {
+  const who = shown && {
+    "X-Handrail-Shown-As": encodeURIComponent(`${shown.tenant}/${shown.user_id}`),
+  };
   const response = await fetch(apiUrl(path, query), {
     method,
     // Another site can't set a header of ours, so it marks a write as the console's own.
-    headers: { "Content-Type": "application/json", "X-Handrail-Console": "1" },
+    headers: { "Content-Type": "application/json", "X-Handrail-Console": "1", ...who },
     body: body && JSON.stringify(body),
   }).catch(unreachable);
   if (response.ok) return response;
   if (response.status === 401) server.dispatchEvent(new Event("signed-out"));
   const { detail } = await response.json().catch(() => ({}));
-  const message = Array.isArray(detail) ? detail.map((fault) => fault.msg).join("; ") : detail;
-  throw new ApiError(response.status, message || t("failed", { status: response.status }));
+  throw new ApiError(response.status, sentenceFor(response, detail));
+}
+
+function sentenceFor({ status, headers }, detail) {
+  const name = headers.get("X-Handrail-Signed-In");
+  if (name) return t("otherPerson", { name: decodeURIComponent(name) });
+  if (!detail) return t("failed", { status });
+  if (language() === "zh" && detail.endsWith("。")) return detail;
+  return t([401, 403, 404, 409, 413, 422, 429].includes(status) ? status : 500, { detail });
 }
 
 function unreachable() {

@@ -8,8 +8,15 @@ export const outcomeName = words({
   BIZ_FAIL: ["Business failure", "业务失败"],
   SYS_FAIL: ["System failure", "系统故障"],
   DENIED: ["Denied", "已拒绝"],
+  WAITING: ["Waiting", "等待中"],
 });
 
-export const OUTCOME_TONES = { OK: "good", BIZ_FAIL: "plain", SYS_FAIL: "bad", DENIED: "warn" };
+export const OUTCOME_TONES = {
+  OK: "good",
+  BIZ_FAIL: "plain",
+  SYS_FAIL: "bad",
+  DENIED: "warn",
+  WAITING: "info",
+};
 export const OUTCOMES = Object.keys(OUTCOME_TONES);
 export const outcomeBadge = (status) => badge(outcomeName(status), OUTCOME_TONES[status]);

@@ -1,18 +1,12 @@
-import {
-  button,
-  empty,
-  failure,
-  field,
-  loading,
-  pageHeader,
-  table,
-} from "../../components/basics.js";
+import { pageHeader } from "../../components/basics.js";
 import { icon } from "../../components/icons.js";
+import { list } from "../../components/list.js";
 import { reasonName } from "../../components/reasons.js";
+import { namesOf, stateBadge } from "../../components/requests.js";
 import { apiUrl, get } from "../../lib/api.js";
-import { fill, h } from "../../lib/dom.js";
+import { h } from "../../lib/dom.js";
 import * as format from "../../lib/format.js";
-import { successive } from "../../lib/live.js";
+import { language } from "../../lib/preferences.js";
 import { go, link } from "../../lib/route.js";
 import { oversees } from "../../lib/session.js";
 import { words } from "../../lib/words.js";
@@ -22,29 +16,29 @@ import { openTurn } from "./turn.js";
 const t = words({
   title: ["Audit", "审计"],
   about: [
-    "Every tool call, refused ones too, newest first.",
-    "每一次工具调用（含被拒绝的），最新的排在最前。",
+    "Every request and tool call, refused ones too, newest first.",
+    "每一项申请和工具调用（含被拒绝的），最新的排在最前。",
   ],
   aboutOwn: [
-    "Every tool call that was made for you, newest first.",
-    "为您执行的每一次工具调用，最新的排在最前。",
+    "Every request and tool call that was made for you, newest first.",
+    "为您提交的每一项申请和工具调用，最新的排在最前。",
   ],
   export: ["Export CSV", "导出 CSV"],
+  search: ["Whole order number, request id or other subject", "完整的订单号、申请编号或其他对象"],
+  person: ["Who asked or decided", "申请人或审批人"],
   user: ["Person", "用户"],
-  userHint: ["Any user id", "全部（输入用户 ID）"],
   tool: ["Tool", "工具"],
-  toolHint: ["Any tool", "全部"],
   status: ["Outcome", "结果"],
-  statusHint: ["Any outcome", "全部"],
-  clear: ["Clear", "清除"],
+  since: ["From", "开始日期"],
+  until: ["To", "结束日期"],
   at: ["Time", "时间"],
   took: ["Took", "耗时"],
-  approvedBy: ["Approved by {names}", "由 {names} 批准"],
-  more: ["Show older calls", "显示更早的调用"],
-  none: ["No calls to show", "没有调用记录"],
+  decidedBy: ["Decided by", "决定人"],
+  none: ["Nothing to show", "没有记录"],
   noneAbout: ["Calls appear here as agents make them.", "智能体调用工具后，记录会出现在这里。"],
-  noMatch: ["None match these filters.", "没有符合筛选条件的记录。"],
 });
+
+const UNRUN = ["rejected", "withdrawn", "expired"];
 
 export const auditPage = {
   path: "audit",
@@ -52,118 +46,95 @@ export const auditPage = {
   title: () => t("title"),
 
   open({ root, route, person, signal }) {
-    const filters = filterForm(person);
     const download = h("a.button", { download: true }, icon("download"), t("export"));
-    const results = h("div");
-    const nextSearch = successive(signal);
-    let shown;
+    let query;
+    const log = list({
+      load: (asked) => get("/audit", { ...forServer(asked), language: language() }),
+      columns: columns((traceId) => link("audit", traceId, query)),
+      nothing: [t("none"), t("noneAbout")],
+      search: t("search"),
+      filters: filters(),
+      unfolded: matchMedia("(width >= 900px)").matches,
+      onQuery: (asked) => go(link("audit", "", asked), { replace: true }),
+      seconds: 0,
+      signal,
+    });
 
-    function follow({ id, query: { user, tool, status } }) {
-      const query = { user, tool, status };
-      if (id) openTurn(id, link("audit", "", query));
-      if (shown === link("audit", "", query)) return;
-      shown = link("audit", "", query);
-      filters.show(query);
-      download.href = apiUrl("/audit.csv", query);
-      search(fill(results, loading()), query, filters.suggest, nextSearch());
+    function follow(now) {
+      const { user, ...asked } = now.query; // other pages link here with a user id
+      query = { person: user, ...asked };
+      if (now.id) openTurn(now.id, link("audit", "", query));
+      download.href = apiUrl("/audit.csv", forServer(query));
+      log.show(query);
     }
 
     const header = pageHeader(t("title"), t(oversees(person) ? "about" : "aboutOwn"), download);
-    root.append(h("div.page", header, filters.element, results));
+    root.append(h("div.page", header, log.element));
     follow(route);
     return follow;
   },
 };
 
-function filterForm(person) {
-  const [users, tools] = [h("datalist", { id: "users" }), h("datalist", { id: "tools" })];
-  const text = (name, list) =>
-    h("input", {
-      name,
-      list: list.id,
-      placeholder: t(`${name}Hint`),
-      maxlength: 200,
-      autocomplete: "off",
-    });
-  const choices = OUTCOMES.map((value) => h("option", { value }, outcomeName(value)));
-  const clear = h("a.button.quiet", { href: link("audit") }, t("clear"));
-  const apply = () => go(link("audit", "", Object.fromEntries(new FormData(element))));
-  const element = h(
-    "form.filters",
-    { onchange: apply, onsubmit: (event) => event.preventDefault() },
-    oversees(person) && field(t("user"), text("user", users)),
-    field(t("tool"), text("tool", tools)),
-    field(
-      t("status"),
-      h("select", { name: "status" }, h("option", { value: "" }, t("statusHint")), choices),
-    ),
-    [clear, users, tools],
-  );
-
-  function offer(list, value, label) {
-    if (![...list.options].some((option) => option.value === value))
-      list.append(h("option", { value }, label));
-  }
-  return {
-    element,
-    show(query) {
-      for (const control of element.elements) control.value = query[control.name] ?? "";
-      clear.hidden = !Object.values(query).some(Boolean);
-    },
-    suggest(call) {
-      offer(users, call.user_id, call.user_name);
-      offer(tools, call.tool);
-    },
-  };
-}
-
-async function search(root, query, suggest, signal, earlier = [], cursor = null) {
-  const again =
-    (...from) =>
-    () =>
-      search(root, query, suggest, signal, ...from);
-  const page = await get("/audit", { ...query, cursor }).catch((error) => ({ items: [], error }));
-  if (signal.aborted) return;
-  const calls = [...earlier, ...page.items];
-  const about = t(Object.values(query).some(Boolean) ? "noMatch" : "noneAbout");
-  page.items.forEach(suggest);
-  fill(
-    root,
-    calls.length > 0 && h("div.card", table(columns(query), calls)),
-    page.error
-      ? failure(page.error, again(earlier, cursor))
-      : !calls.length && h("div.card", empty("audit", t("none"), about)),
-    page.next && h("div.more", button(t("more"), again(calls, page.next))),
-  );
-}
-
-function columns(query) {
-  const time = ({ at }) => h("time", { datetime: at }, format.moment(at, { second: "2-digit" }));
-  const remark = ({ reason, approved_by: names }) =>
-    reason ? reasonName(reason) : names && t("approvedBy", { names });
+function filters() {
+  const tools = get("/choices").then((found) => found.audited_tools.map((tool) => [tool, tool]));
   return [
-    {
-      label: t("at"),
-      cell: (call) => h("a.covers", { href: link("audit", call.trace_id, query) }, time(call)),
-    },
+    { name: "person" },
+    { name: "tool", choices: tools },
+    { name: "status", choices: OUTCOMES.map((status) => [status, outcomeName(status)]) },
+    { name: "since", type: "date" },
+    { name: "until", type: "date" },
+  ].map((filter) => ({ ...filter, label: t(filter.name) }));
+}
+
+/** The days are the reader's own, as the times in the table are. */
+function forServer({ since, until, ...rest }) {
+  function midnight(day, daysOn) {
+    const moment = new Date(`${day}T00:00`);
+    moment.setDate(moment.getDate() + daysOn);
+    return moment.toJSON() ?? day;
+  }
+  return { ...rest, since: midnight(since, 0), until: midnight(until, 1) };
+}
+
+function columns(linkToTurn) {
+  const time = ({ at }) => h("time", { datetime: at }, format.moment(at, { second: "2-digit" }));
+  const address = (call) =>
+    call.request
+      ? link("inbox", call.action_id, { queue: queueOf(call) })
+      : linkToTurn(call.trace_id);
+  const queueOf = ({ request }) => request.state !== "pending" && "decided";
+  const subject = ({ request, args_digest: digest }) =>
+    request
+      ? h("small.digest", request.summary)
+      : digest !== "{}" && h("code.digest.clipped", digest);
+  const isUnrun = ({ status, reason }) => status === "WAITING" || UNRUN.includes(reason);
+  return [
+    { label: t("at"), cell: (call) => h("a.covers", { href: address(call) }, time(call)) },
     {
       label: t("user"),
       cell: (call) =>
         h("span", call.user_name, " ", call.user_name !== call.user_id && h("small", call.user_id)),
     },
-    {
-      label: t("tool"),
-      cell: (call) =>
-        h(
-          "div",
-          h("code", h("b", call.tool)),
-          call.args_digest !== "{}" && h("code.digest.clipped", call.args_digest),
-        ),
-    },
+    { label: t("tool"), cell: (call) => h("div", h("code", h("b", call.tool)), subject(call)) },
     {
       label: t("status"),
-      cell: (call) => h("div.row", outcomeBadge(call.status), h("small", remark(call))),
+      cell: (call) =>
+        call.request && isUnrun(call)
+          ? stateBadge(call.request.state)
+          : h(
+              "div.row",
+              outcomeBadge(call.status),
+              h("small", call.reason && reasonName(call.reason)),
+            ),
     },
-    { label: t("took"), numeric: true, cell: (call) => format.milliseconds(call.cost_ms) },
+    {
+      label: t("decidedBy"),
+      cell: ({ request, status }) => status !== "DENIED" && request && namesOf(request.decided_by),
+    },
+    {
+      label: t("took"),
+      numeric: true,
+      cell: (call) => !isUnrun(call) && format.milliseconds(call.cost_ms),
+    },
   ];
 }

@@ -4,7 +4,7 @@ import { failure, loading, quote, section, timeline } from "../../components/bas
 import { dataView } from "../../components/data.js";
 import { dialog } from "../../components/dialog.js";
 import { reasonName } from "../../components/reasons.js";
-import { stateName, toneOf } from "../../components/requests.js";
+import { namesOf, stateName, toneOf } from "../../components/requests.js";
 import { get } from "../../lib/api.js";
 import { fill, h } from "../../lib/dom.js";
 import * as format from "../../lib/format.js";
@@ -84,9 +84,9 @@ const EVENTS = {
     tone: "info",
     detail: parts(h("code", tool), inbox(request)),
   }),
-  receipt: ({ state, request, by }) => ({
+  receipt: ({ state, request, people }) => ({
     tone: toneOf(state),
-    detail: parts(stateName(state), by, inbox(request)),
+    detail: parts(stateName(state), people && namesOf(people), inbox(request)),
   }),
   guard: ({ verdict, figures, detail }) =>
     verdict === "passed"

@@ -14,7 +14,7 @@ import {
 import { confirmWith } from "../../components/dialog.js";
 import { itemView } from "../../components/queue.js";
 import { reasonName } from "../../components/reasons.js";
-import { get, post } from "../../lib/api.js";
+import { get, post, shownPerson } from "../../lib/api.js";
 import { fill, h, redraw } from "../../lib/dom.js";
 import { live } from "../../lib/live.js";
 import { link } from "../../lib/route.js";
@@ -33,12 +33,37 @@ const t = words({
   closing: ["Close this hand-over?", "确认已处理完毕？"],
   note: ["What was done (optional)", "处理说明（选填）"],
   noteHint: ["The requester will see it.", "提问人会看到此说明。"],
+  conversation: ["The conversation up to here", "转人工之前的对话"],
+  gone: ["The conversation has been deleted.", "对话已被删除。"],
+  agent: ["Agent", "智能体"],
+  take: ["Take it", "认领"],
+  release: ["Give it back", "取消认领"],
+  takenBy: ["Taken by {name}", "{name}处理中"],
   closedBy: ["Closed by {name}", "已由 {name} 处理完毕"],
 });
 
+export function handoverBadge({ state, taken_by: holder }) {
+  if (holder) return badge(t("takenBy", holder), "warn");
+  return badge(t(state), state === "open" ? "info" : "good");
+}
+
 export function openHandover({ root, id, signal, done }) {
   const path = `/handovers/${encodeURIComponent(id)}`;
+  const talk = h("div.card.handed-over", loading());
   let isShown = false;
+
+  /** The ticket afterwards. If someone else was first, it says who and gives nothing. */
+  async function send(verb, body) {
+    try {
+      return await post(`${path}/${verb}`, body);
+    } catch (error) {
+      const now = error.status === 409 && (await get(path));
+      if (!now.closed_by && !now.taken_by) throw error;
+      // Their own closing, whose answer never reached the page.
+      if (now.closed_by?.user_id === shownPerson().user_id) return now;
+      toast(now.closed_by ? t("closedBy", now.closed_by) : t("takenBy", now.taken_by), "warn");
+    }
+  }
 
   async function close() {
     const note = h("textarea", { rows: 3, maxlength: 2000 });
@@ -46,7 +71,7 @@ export function openHandover({ root, id, signal, done }) {
       title: t("closing"),
       body: field(t("note"), note, t("noteHint")),
       label: t("close"),
-      submit: () => post(`${path}/close`, { note: note.value }),
+      submit: () => send("close", { note: note.value }),
     });
     if (!closed) return refresh();
     toast(t("closedBy", closed.closed_by));
@@ -54,10 +79,29 @@ export function openHandover({ root, id, signal, done }) {
   }
 
   function show(ticket) {
-    const closing =
-      ticket.can_close && button(t("close"), close, { kind: "primary", glyph: "check" });
+    const verb = ticket.taken_by ? "release" : "take";
+    const hold = () => send(verb).then(refresh, (error) => toast(error.message, "bad"));
+    const actions = [
+      button(t("close"), close, { kind: "primary", glyph: "check" }),
+      button(t(verb), hold),
+    ];
+    if (!isShown) showConversation(ticket.requester);
     isShown = true;
-    redraw(root, ticket, () => itemView(body(ticket), [closing]));
+    redraw(root, ticket, () => itemView(body(ticket, talk), ticket.can_close ? actions : []));
+  }
+
+  async function showConversation(requester) {
+    const line = ({ kind, text }) =>
+      h("div", h("b", kind === "question" ? requester.name : t("agent")), h("p.verbatim", text));
+    try {
+      const said = await get(`${path}/conversation`);
+      fill(talk, said.length ? said.map(line) : h("p.muted", t("gone")));
+    } catch (error) {
+      fill(
+        talk,
+        failure(error, () => showConversation(requester)),
+      );
+    }
   }
 
   fill(root, loading());
@@ -69,28 +113,19 @@ export function openHandover({ root, id, signal, done }) {
   });
 }
 
-function body({
-  number,
-  state,
-  requester,
-  owner,
-  question,
-  summary,
-  reason,
-  closed_by,
-  note,
-  ...ticket
-}) {
+function body(ticket, talk) {
+  const { number, requester, owner, question, summary, reason, closed_by, note } = ticket;
   return [
     h(
       "header",
-      h("div.row", badge(t(state), state === "open" ? "info" : "good"), h("code.muted", number)),
+      h("div.row", handoverBadge(ticket), h("code.muted", number)),
       h("h2", t("title", requester)),
       h("p.muted", owner ? t("owner", owner) : t("anyone")),
     ),
     closed_by && notice("good", t("closedBy", closed_by), note && h("p.verbatim", note)),
     question && quote(requester, question, ticket.created_at),
     summary && summary !== question && section(t("summary"), h("p.card.verbatim", summary)),
+    section(t("conversation"), talk),
     section(
       t("why"),
       h("p", reasonName(reason)),

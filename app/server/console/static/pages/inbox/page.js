@@ -2,11 +2,13 @@ import { badge } from "../../components/basics.js";
 import { decisionName } from "../../components/decisions.js";
 import { queueKeys, queuePage } from "../../components/queue.js";
 import { reasonName } from "../../components/reasons.js";
-import { statusBadge } from "../../components/requests.js";
+import { isAmong, stateName, statusBadge } from "../../components/requests.js";
 import { get } from "../../lib/api.js";
+import { h } from "../../lib/dom.js";
 import { language } from "../../lib/preferences.js";
 import { words } from "../../lib/words.js";
-import { openHandover } from "./handover.js";
+import { bulkBar } from "./bulk.js";
+import { handoverBadge, openHandover } from "./handover.js";
 import { openRequest } from "./request.js";
 
 const t = words({
@@ -16,6 +18,23 @@ const t = words({
   unknown: ["Unknown", "待核实"],
   handovers: ["Hand-overs", "转人工"],
   decided: ["Decided", "已处理"],
+  mine: ["My decisions", "我的审批"],
+  search: ["Order, person or words", "订单号、姓名或关键词"],
+  searchTickets: ["Number, person, words", "工单号、姓名或关键词"],
+  tool: ["Tool", "工具"],
+  agent: ["Agent", "智能体"],
+  state: ["State", "状态"],
+  toDecide: ["Mine to decide", "待我审批"],
+  closed: ["Closed ones", "已关闭的"],
+  handledByMe: ["Taken by me", "由我处理的"],
+  voted: ["You approved", "您已批准"],
+  task: ["One task: {question}", "同一任务：{question}"],
+  select: ["Select the open request", "选择当前申请"],
+  mineNone: ["You have decided nothing yet", "您还没有审批过申请"],
+  mineAbout: [
+    "What you approve, edit, reject or settle stays here, newest first.",
+    "您批准、修改、驳回或核实过的申请会保留在这里，最新的排在最前。",
+  ],
   pendingNone: ["Nothing is waiting", "没有待审批的申请"],
   pendingAbout: [
     "New requests appear here as they are made, oldest first.",
@@ -43,6 +62,8 @@ const t = words({
   ],
 });
 
+const ENDS = ["done", "rejected", "withdrawn", "expired", "failed", "stale"];
+
 const counts = () => get("/inbox");
 
 export const inboxPage = {
@@ -54,6 +75,7 @@ export const inboxPage = {
     ["A", decisionName("approve")],
     ["E", decisionName("edit")],
     ["R", decisionName("reject")],
+    ["X", t("select")],
   ],
   async count() {
     const { pending, unknown, handovers } = await counts();
@@ -63,42 +85,97 @@ export const inboxPage = {
   open(page) {
     return queuePage(page, {
       title: t("title"),
-      queues: [...["pending", "delayed", "unknown"].map(requests), handovers(), requests("decided")],
+      queues: queuesOf(page),
       counts,
       openItem: (item) => (/^h/i.test(item.id) ? openHandover : openRequest)(item),
     });
   },
 };
 
-function queue(name, load, row) {
-  return { name, label: t(name), nothing: [t(`${name}None`), t(`${name}About`)], load, row };
+function queuesOf({ person, recount }) {
+  const choices = get("/choices").catch(() => ({ tools: [], agents: [] }));
+  const offer = (name) => ({
+    name,
+    label: t(name),
+    choices: choices.then((found) => found[`${name}s`].map((value) => [value, value])),
+  });
+  const by = [offer("tool"), offer("agent")];
+  const state = {
+    name: "state",
+    label: t("state"),
+    choices: ENDS.map((end) => [end, stateName(end)]),
+  };
+
+  const requests = (name, fixed, filters) => ({
+    ...queue(name),
+    search: t("search"),
+    filters,
+    async load(query) {
+      const page = await get("/approvals", { ...fixed, ...query, language: language() });
+      // An edit changes a request's id, but not its place in the list or its address.
+      const items = page.items.map((item) => ({
+        ...item,
+        ref: item.id,
+        id: item.id.split(".")[0],
+      }));
+      return { ...page, items };
+    },
+    row: (request) => requestRow(request, person),
+  });
+  const pending = {
+    ...requests("pending", {}, [...by, { name: "mine", label: t("toDecide"), type: "checkbox" }]),
+    group: {
+      key: (request) => request.trace_id || request.id,
+      title: ([{ question, requester }]) => t("task", { question: question || requester.name }),
+    },
+    bulk: {
+      can: (request) => request.can.approve,
+      bar: (chosen, done) => bulkBar(chosen, () => (done(), recount())),
+    },
+  };
+  return [
+    pending,
+    requests("delayed", { state: "delayed" }, by),
+    requests("unknown", { state: "unknown" }, by),
+    handovers(),
+    requests("decided", { state: "decided" }, [...by, state]),
+    requests("mine", { state: "decided", mine: true }, [...by, state]),
+  ];
 }
 
-function requests(state) {
-  async function load(query) {
-    const page = await get("/approvals", { state, ...query, language: language() });
-    // An edit changes a request's id, but not its place in the list or its address.
-    return { ...page, items: page.items.map((item) => ({ ...item, id: item.id.split(".")[0] })) };
-  }
-  const row = (request) => ({
+const queue = (name) => ({ name, label: t(name), nothing: [t(`${name}None`), t(`${name}About`)] });
+
+function requestRow(request, person) {
+  const hasVoted = request.state === "pending" && isAmong(request.votes, person);
+  return {
     who: request.requester,
     title: request.requester.name,
     text: request.summary,
-    tag: statusBadge(request),
-  });
-  return queue(state, load, row);
+    tag: h("span.row", hasVoted && badge(t("voted"), "good"), statusBadge(request)),
+  };
 }
 
 function handovers() {
-  async function load(query) {
-    const page = await get("/handovers", query);
-    return { ...page, items: page.items.map((item) => ({ ...item, id: item.number })) };
-  }
-  const row = ({ requester, question, summary, reason }) => ({
-    who: requester,
-    title: requester.name,
-    text: question || summary,
-    tag: badge(reasonName(reason)),
-  });
-  return queue("handovers", load, row);
+  return {
+    ...queue("handovers"),
+    search: t("searchTickets"),
+    filters: [
+      { name: "closed", label: t("closed"), type: "checkbox" },
+      { name: "mine", label: t("handledByMe"), type: "checkbox" },
+    ],
+    unfolded: true,
+    async load({ closed, ...query }) {
+      const page = await get("/handovers", { ...query, state: closed && "closed" });
+      return { ...page, items: page.items.map((item) => ({ ...item, id: item.number })) };
+    },
+    row: (ticket) => ({
+      who: ticket.requester,
+      title: ticket.requester.name,
+      text: ticket.question || ticket.summary,
+      tag:
+        ticket.taken_by || ticket.closed_by
+          ? handoverBadge(ticket)
+          : badge(reasonName(ticket.reason)),
+    }),
+  };
 }

@@ -9,13 +9,14 @@ import {
   section,
   timeline,
 } from "../../components/basics.js";
-import { callView, dataView } from "../../components/data.js";
+import { callView, dataView, editsView } from "../../components/data.js";
 import * as decisions from "../../components/decisions.js";
 import { itemView } from "../../components/queue.js";
 import {
   namesOf,
   needsText,
   previewView,
+  roleName,
   stateName,
   statusBadge,
   toneOf,
@@ -34,8 +35,9 @@ const t = words({
   noEvidence: ["It looked nothing up before it asked.", "申请前未查询任何数据。"],
   history: ["History", "处理记录"],
   turn: ["Open the turn's timeline", "查看本轮时间线"],
-  escalated: ["Escalated to {role}", "已升级至 {role}"],
-  escalates: ["Goes to {role} too at {time}", "将于 {time} 升级至 {role}"],
+  lapsed: ["Lapsed when the request was changed", "申请变更后已失效"],
+  escalated: ["Escalated to {role}", "已升级至{role}"],
+  escalates: ["Goes to {role} too at {time}", "将于 {time} 升级至{role}"],
   revision: ["Edited: revision {number}", "已修改：第 {number} 版"],
   approvedBy: ["{state}: approved by {names}", "{state}：由 {names} 批准"],
   rejectedBy: ["Rejected by {names}", "已被 {names} 驳回"],
@@ -146,7 +148,7 @@ function body(request, status) {
 function escalationText({ escalation }) {
   if (!escalation) return "";
   const { role, at, happened } = escalation;
-  return ` · ${t(happened ? "escalated" : "escalates", { role, time: moment(at) })}`;
+  return ` · ${t(happened ? "escalated" : "escalates", { role: roleName(role), time: moment(at) })}`;
 }
 
 function outcome({ state, decided_by: people, receipt, can }) {
@@ -171,13 +173,18 @@ function evidence({ tool, args, data }, place, all) {
   );
 }
 
-function step({ step, at, actor, detail }) {
+function step({ step, at, actor, revision, detail }, place, steps) {
   const isState = !(step in STEPS);
+  const earlier = steps.slice(0, place).findLast((each) => each.detail.args)?.detail.args;
+  const hasLapsed = step === "voted" && revision < steps.at(-1).revision;
   return {
     tone: isState ? toneOf(step) : "plain",
     title: [h("b", (isState ? stateName : stepName)(step)), actor && ` · ${actor.name}`],
     at: moment(at),
-    detail:
-      step === "edited" ? dataView(detail.args) : detail.reason && h("p.verbatim", detail.reason),
+    detail: detail.args
+      ? (earlier && editsView(earlier, detail.args)) || dataView(detail.args)
+      : hasLapsed
+        ? t("lapsed")
+        : detail.reason && h("p.verbatim", detail.reason),
   };
 }

@@ -1,0 +1,196 @@
+"""The audit log as people search it, with the requests that are still open merged in by time."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import date, datetime, timedelta, tzinfo
+from typing import Any
+
+from handrail.approvals.inbox import IS_DECISION
+from handrail.checkpoints import clock, folder
+from handrail.checkpoints.audit import Status
+from handrail.checkpoints.errors import InputError
+from handrail.checkpoints.sql import Condition, Row, Sql, marks, to_json
+from handrail.checkpoints.worklists import Page, Worklist
+
+WAITING = "WAITING"
+"""The status of a request that has not ended, and so has no row of its own in the log yet."""
+
+_NEWEST_FIRST = ("at", "id")
+_MAX_PEOPLE = 25
+_MAX_SUBJECT_CHARS = 64
+_INDEXED_UP_TO = "audit_subjects_up_to"
+_BATCH = 2000
+# Its id is that of the request's first step, negated so that no row of the log has it.
+_OPEN_REQUESTS = f"""(
+    SELECT -(SELECT MIN(id) FROM action_steps WHERE action_id = actions.id) AS id, tenant,
+        created_at AS at, trace_id, requester AS user_id, tool, '{{}}' AS args_digest, 0 AS cost_ms,
+        0 AS result_bytes, '{WAITING}' AS status, NULL AS reason, id AS action_id,
+        NULL AS approved_by, state, args
+    FROM actions WHERE state IN ('pending', 'approved', 'running')
+) AS waiting"""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Filters:
+    """What is None or empty is no filter."""
+
+    tenant: str | None = None
+    user_id: str | None = None
+    person: str | None = None
+    """An id, or a part of a name: of who asked, or of who decided."""
+    subject: str | None = None
+    """The whole of an argument, such as an order number, or a request's id. In any case."""
+    tool: str | None = None
+    status: str | None = None
+    since: str | None = None
+    until: str | None = None
+
+
+@dataclass(frozen=True)
+class Trail:
+    """Lists whose rows have the same columns, read as one."""
+
+    parts: Sequence[Worklist]
+
+    def page(self, db: Sql, limit: int, after: Sequence[Any] | None = None) -> Page:
+        pages = [part.page(db, limit, after) for part in self.parts]
+        rows = sorted((row for page in pages for row in page.rows), key=_key, reverse=True)
+        has_more = len(rows) > limit or any(page.next for page in pages)
+        return Page(rows[:limit], _key(rows[limit - 1]) if has_more else None)
+
+    def count(self, db: Sql) -> int:
+        return sum(part.count(db) for part in self.parts)
+
+
+def search(db: Sql, wanted: Filters, *, with_waiting: bool = True) -> Trail:
+    """Newest first."""
+    people = _people_named(db, wanted) if wanted.person else []
+    if wanted.person and not people:
+        return Trail([])
+    parts = [] if wanted.status == WAITING else [_logged(db, wanted, people)]
+    if wanted.status == WAITING or (with_waiting and not wanted.status):
+        parts.append(_waiting(wanted, people))
+    if wanted.since:
+        parts = [part.where("at >= ?", wanted.since) for part in parts]
+    if wanted.until:
+        parts = [part.where("at < ?", wanted.until) for part in parts]
+    return Trail(parts)
+
+
+def bound(text: str | None, zone: tzinfo, *, is_end: bool = False) -> str | None:
+    """A date or a time, as `since` or `until`. A date that ends a range is a part of it."""
+    if not text:
+        return None
+    try:
+        moment = datetime.fromisoformat(text)
+        if is_end and len(text) <= len(date.max.isoformat()):
+            moment += timedelta(days=1)
+        return clock.stamp(moment if moment.tzinfo else moment.replace(tzinfo=zone))
+    except (ValueError, OverflowError):
+        raise InputError(f"{text[:40]!r} is not a date such as 2026-01-31, or a time.") from None
+
+
+def index_subjects(db: Sql) -> None:
+    """Note what the log's new rows are about. The sweeper does, so that a search seldom has to."""
+    last = db.last_id("audit")
+    while last > _indexed_up_to(db):
+        with db.locking(_INDEXED_UP_TO) as transaction:
+            rows = transaction.rows(
+                "SELECT audit.id, args_digest, action_id, args FROM audit"
+                " LEFT JOIN actions ON actions.id = action_id"
+                " WHERE audit.id > ? AND audit.id <= ? ORDER BY audit.id LIMIT ?",
+                _indexed_up_to(transaction),
+                last,
+                _BATCH,
+            )
+            pairs = [(subject, row["id"]) for row in rows for subject in set(_subjects(row))]
+            for start in range(0, len(pairs), _BATCH):
+                some = pairs[start : start + _BATCH]
+                sql = f"INSERT INTO audit_subjects VALUES {', '.join(['(?, ?)'] * len(some))}"
+                transaction.execute(sql, *(value for pair in some for value in pair))
+            if rows:
+                folder.note(transaction, _INDEXED_UP_TO, str(rows[-1]["id"]))
+            else:  # another process was first
+                return
+
+
+def _logged(db: Sql, wanted: Filters, people: Sequence[str]) -> Worklist:
+    log = Worklist("audit", [("TRUE", [])], _NEWEST_FIRST, newest_first=True)
+    if wanted.subject:  # few rows have one subject, so the other filters only sift them
+        index_subjects(db)
+        about = "id IN (SELECT audit_id FROM audit_subjects WHERE subject = ?)"
+        found = _sifted(log.where(about, wanted.subject.lower()), wanted)
+        return _involving(found, wanted, people) if people else found
+
+    # The indexes by person and by tool are in time order within each status, so each is a seek.
+    by_status = wanted.tenant and (wanted.user_id or people or wanted.tool)
+    statuses = [each.value for each in Status] if by_status and not wanted.status else [""]
+    seeks = [
+        log.having(tenant=wanted.tenant, user_id=wanted.user_id, tool=wanted.tool)
+        .having(user_id=user_id)
+        .having(status=status or wanted.status)
+        for user_id in people or [""]
+        for status in statuses
+    ]
+    if people:
+        sql, values = _decided_by(wanted, people)
+        # Their decisions are the tenant's already, so the index alone can answer.
+        seeks.append(_sifted(log.where(sql, *values), replace(wanted, tenant=None)))
+    return replace(log, any_of=[condition for seek in seeks for condition in seek.any_of])
+
+
+def _waiting(wanted: Filters, people: Sequence[str]) -> Worklist:
+    found = Worklist(_OPEN_REQUESTS, [("TRUE", [])], _NEWEST_FIRST, newest_first=True)
+    found = found.having(tenant=wanted.tenant, user_id=wanted.user_id, tool=wanted.tool)
+    if subject := (wanted.subject or "").lower():
+        in_json = [to_json(subject), f":{subject},", f":{subject}}}"]
+        holds = " OR ".join(["REPLACE(LOWER(args), ?, '') <> LOWER(args)"] * len(in_json))
+        found = found.where(f"LOWER(action_id) = ? OR {holds}", subject, *in_json)
+    return _involving(found, wanted, people) if people else found
+
+
+def _sifted(rows: Worklist, wanted: Filters) -> Worklist:
+    """Narrowed by the plain filters. The `|| ''` keeps the database from seeking by them."""
+    columns = ("tenant", "user_id", "tool", "status")
+    return rows.having(**{f"{column} || ''": getattr(wanted, column) for column in columns})
+
+
+def _involving(rows: Worklist, wanted: Filters, people: Sequence[str]) -> Worklist:
+    sql, values = _decided_by(wanted, people)
+    return rows.where(f"user_id IN ({marks(people)}) OR {sql}", *people, *values)
+
+
+def _decided_by(wanted: Filters, people: Sequence[str]) -> Condition:
+    steps = Worklist("action_steps", [(f"actor IN ({marks(people)}) AND {IS_DECISION}", people)])
+    sql, values = steps.having(tenant=wanted.tenant).condition
+    return f"action_id IN (SELECT action_id FROM action_steps WHERE {sql})", values
+
+
+def _people_named(db: Sql, wanted: Filters) -> list[str]:
+    text = wanted.person or ""
+    everyone = Worklist("people", [("TRUE", [])]).having(tenant=wanted.tenant)
+    for named in (everyone.having(user_id=text), everyone.search(text, "name", "user_id")):
+        sql, values = named.condition
+        if rows := db.rows(f"SELECT DISTINCT user_id FROM people WHERE {sql}", *values):
+            break
+    if len(rows) > _MAX_PEOPLE:
+        raise InputError(f"{len(rows)} people have {text!r} in their name. Write more of it.")
+    return [row["user_id"] for row in rows]
+
+
+def _subjects(row: Row) -> Iterator[str]:
+    """A request that never ran has no arguments in its row, so they are read from the ledger."""
+    arguments = {**json.loads(row["args"] or "{}"), **json.loads(row["args_digest"])}
+    for value in (row["action_id"], *arguments.values()):
+        text = str(value).lower() if isinstance(value, str | int | float) else ""
+        if 0 < len(text) <= _MAX_SUBJECT_CHARS and not text.endswith(" characters>"):
+            yield text
+
+
+def _indexed_up_to(db: Sql) -> int:
+    return int(folder.noted(db, _INDEXED_UP_TO) or 0)
+
+
+def _key(row: Row) -> list[Any]:
+    return [row[column] for column in _NEWEST_FIRST]
