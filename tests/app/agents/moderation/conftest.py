@@ -1,7 +1,10 @@
+import os
+
 import pytest
 
 from handrail.runtime.workspace import Workspace
 from support.moderation import Host, Site
+from support.postgres import become_sample
 
 
 @pytest.fixture
@@ -18,6 +21,8 @@ def setting(monkeypatch, _no_real_settings):
 def site(monkeypatch, model, setting):
     monkeypatch.setenv("HANDRAIL_MODEL", "scripted")
     monkeypatch.setenv("HANDRAIL_BASE_URL", model.url)
+    if url := os.environ.get("HANDRAIL_DATABASE_URL"):
+        become_sample(url)
     with Workspace.open() as workspace:
         yield Site(workspace)
     assert model.malformed == []
