@@ -145,11 +145,11 @@ class Funnel:
     def _labelled(
         self, finding: Finding, item: Item, judgement: Judgement, rules: Versioned
     ) -> Finding:
-        finding, arm = replace(finding, hits=judgement.hits), self.arms.for_item(item)
         if _was_reported(item):  # no fair sample of traffic, so it counts for no arm
-            return finding
+            return replace(finding, hits=judgement.hits)
+        arm, trial = self.arms.for_item(item), self.arms.trial
         variables = arm.variables(rules.version)
-        return replace(finding, arm=arm.name, variables=variables, trial=self.arms.trial)
+        return replace(finding, hits=judgement.hits, arm=arm.name, variables=variables, trial=trial)
 
     def _store(self, claimed: Item, finding: Finding) -> Row | None:
         with self.db.transaction() as db:
