@@ -9,7 +9,7 @@ import logging
 import re
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from typing import Any
 
@@ -139,10 +139,10 @@ class PostgresDatabase(Database):
             return _run(connection, sql, values)
 
     def transaction(self) -> AbstractContextManager["_Transaction"]:
-        return self._transaction(self._writers, f"{_BEGIN}; SELECT pg_advisory_xact_lock({_GATE})")
+        return self._transaction(self._writers, None)
 
     def locking(self, *names: str) -> AbstractContextManager[Sql]:
-        return self._transaction(self._writers, _begin_locking(names))
+        return self._transaction(self._writers, names)
 
     @contextmanager
     def isolated(self, name: str) -> Iterator[Sql]:
@@ -150,7 +150,7 @@ class PostgresDatabase(Database):
 
         PostgreSQL's SERIALIZABLE tracks reads by index page, so there neighbouring records clash.
         """
-        with self._transaction(self._tool_writers, _begin_locking([name])) as transaction:
+        with self._transaction(self._tool_writers, [name]) as transaction:
             reads = transaction.reads = []
             try:
                 yield transaction
@@ -167,14 +167,19 @@ class PostgresDatabase(Database):
         return _last_id(self, table)
 
     @contextmanager
-    def _transaction(self, slots: threading.Semaphore, begin: str) -> Iterator["_Transaction"]:
+    def _transaction(
+        self, slots: threading.Semaphore, names: Sequence[str] | None
+    ) -> Iterator["_Transaction"]:
+        """With None for `names`, it shuts the gate."""
+        gate = f"pg_advisory_xact_lock{'' if names is None else '_shared'}({_GATE})"
         if not slots.acquire(timeout=BUSY_SECONDS):
             raise StorageError(f"Can't use {self.address.name}: locked for {BUSY_SECONDS} seconds.")
         try:
             with self._connection() as connection:
                 transaction = _Transaction(connection, self.address)
                 try:
-                    connection.execute(begin)
+                    connection.execute(f"{_BEGIN}; SELECT {gate}{_locks(names or ())}")
+                    transaction.locked.update(names or ())
                     yield transaction
                     transaction.revoke()
                     if connection.info.transaction_status is not TransactionStatus.INTRANS:
@@ -244,6 +249,7 @@ class _Transaction(Sql):
         self.connection = connection
         self._address = address
         self._open = True
+        self.locked: set[str] = set()
         self.was_deadlocked = False
         self.reads: list[_Read] | None = None
         """If set, it collects the reads up to the first write. Later ones may show that write."""
@@ -267,6 +273,15 @@ class _Transaction(Sql):
     def transaction(self) -> nullcontext[Sql]:
         return nullcontext(self)
 
+    def locking(self, *names: str) -> nullcontext[Sql]:
+        """It joins this transaction, which from now on holds those names too."""
+        if new := set(names) - self.locked:
+            reads, self.reads = self.reads, None  # a lock is nothing to confirm
+            self.run(f"SELECT TRUE{_locks(new)}", ())
+            self.reads = reads
+            self.locked |= new
+        return nullcontext(self)
+
     def last_id(self, table: str) -> int:
         return _last_id(self, table)
 
@@ -278,11 +293,10 @@ class _Transaction(Sql):
         self._in_use.release()
 
 
-def _begin_locking(names: Sequence[str]) -> str:
-    """All take their locks in one order, so that none waits for one that waits for it."""
+def _locks(names: Iterable[str]) -> str:
+    """More columns for a SELECT. They are in one order for all, which prevents deadlocks."""
     keys = sorted(int.from_bytes(hashlib.sha256(name.encode()).digest()[:7]) for name in names)
-    locks = "".join(f", pg_advisory_xact_lock({key})" for key in keys)
-    return f"{_BEGIN}; SELECT pg_advisory_xact_lock_shared({_GATE}){locks}"
+    return "".join(f", pg_advisory_xact_lock({key})" for key in keys)
 
 
 def _confirm(connection: Connection, reads: Sequence[_Read]) -> None:

@@ -5,7 +5,7 @@ A folder holds `agent.py`, with an `Agent` under the folder's name. It may also 
     api        a `router` for the JSON API, and `may_chat(person)`
     cli        `register(app)`, which adds commands
     console/   `index.js`, which exports `pages` and `healthSections`
-    jobs       `JOBS` for the sweeper
+    jobs       `JOBS` for the sweeper, and `check_settings(workspace)`, run before a server starts
     sample     `fill(db, now)`, for the sample company
     settings   `model_in(settings)`, and `LARGE_BODIES`: the bytes that a route of its takes
     tables     `TABLES`, which every data folder gets

@@ -37,7 +37,7 @@ class Webhook:
     def deliver(self, db: Sql) -> int:
         """Queue what is new, and send what is due. Says how many went."""
         while self.payloads(db, self.tenant, self._queued_up_to(db), 1):
-            with db.transaction() as transaction:
+            with db.locking(self.kind) as transaction:
                 self._queue_news(transaction)
         if not db.row("SELECT id FROM outbox WHERE kind = ? LIMIT 1", self.kind):
             return 0
@@ -58,7 +58,9 @@ class Webhook:
         return start
 
     def _queue_news(self, db: Sql) -> None:
-        for payload in self.payloads(db, self.tenant, self._queued_up_to(db), _BATCH):
+        last = db.last_id(self.log)  # after it, a row with a lower id may yet commit
+        news = self.payloads(db, self.tenant, self._queued_up_to(db), _BATCH)
+        for payload in (payload for payload in news if payload["sequence"] <= last):
             outbox.add(db, self.tenant, self.kind, "platform", payload)
             outbox.mark_announced(db, self.tenant, self.kind, str(payload["sequence"]))
 

@@ -15,6 +15,7 @@ from fastapi import FastAPI
 from filelock import FileLock, Timeout
 from langgraph.checkpoint.memory import PersistentDict
 
+from handrail import agents
 from handrail.checkpoints.errors import SetupError
 from handrail.runtime.notifications.channels import read_channels
 from handrail.runtime.outcomes import outcomes_webhook
@@ -53,6 +54,8 @@ def serve(host: str, port: int, say: Callable[[str], None]) -> None:
     public_url = SignIn(workspace).settings.public_url
     read_channels(workspace.home)
     outcomes_webhook()
+    for jobs in agents.parts("jobs"):
+        jobs.check_settings(workspace)
     for agent in served_agents():
         workspace.services(agent)
     config = server_config(served_agents())

@@ -3,7 +3,14 @@
 from dataclasses import replace
 
 from handrail.agents.moderation import outcomes
-from handrail.agents.moderation.content.store import THIS_ITEM, Item, Source, Visibility, get_item
+from handrail.agents.moderation.content.store import (
+    CONTENT_LOCK,
+    THIS_ITEM,
+    Item,
+    Source,
+    Visibility,
+    get_item,
+)
 from handrail.agents.moderation.reasons import Reason
 from handrail.agents.moderation.settings import ModerationSettings
 from handrail.agents.moderation.verdict import DecidedBy, Verdict
@@ -20,7 +27,7 @@ def complain(
     minutes = settings.moderation_complaint_minutes
     if len(reason) > MAX_REASON_CHARS:  # the complaint counts all the same
         reason = f"{reason[: MAX_REASON_CHARS - 1]}…"
-    with db.transaction() as transaction:
+    with db.locking(CONTENT_LOCK) as transaction:
         item = get_item(transaction, *about.key) or about
         names = {"tenant": item.tenant, "content_id": item.content_id, "reporter_id": reporter_id}
         complaint = {**names, "round": item.round, "reason": reason, "at": clock.now()}

@@ -14,6 +14,7 @@ from handrail.agents.moderation import outcomes
 from handrail.agents.moderation.arms import Arm, Arms
 from handrail.agents.moderation.content.images import ImageFindings, bill_images, keep_image
 from handrail.agents.moderation.content.store import (
+    CONTENT_LOCK,
     THIS_ITEM,
     Item,
     Source,
@@ -79,7 +80,7 @@ class Funnel:
         """Each item's outcome, or None if it needs `finish`. A known item isn't judged again."""
         rules = screen_in(self.workspace.home)
         judgements = [rules.screen.judge(item.text, item.scene) for item in items]
-        with self.db.transaction() as db:
+        with self.db.locking(CONTENT_LOCK) as db:
             return [self._admit(db, *pair, rules) for pair in zip(items, judgements, strict=True)]
 
     async def prepare(self, items: Sequence[Item]) -> None:
@@ -152,7 +153,7 @@ class Funnel:
         return replace(finding, hits=judgement.hits, arm=arm.name, variables=variables, trial=trial)
 
     def _store(self, claimed: Item, finding: Finding) -> Row | None:
-        with self.db.transaction() as db:
+        with self.db.locking(CONTENT_LOCK) as db:
             item = get_item(db, *claimed.key)
             if not (item and item.due and item.round == claimed.round):  # our claim had run out
                 return outcomes.latest(db, claimed)
@@ -175,7 +176,7 @@ class Funnel:
         return outcomes.record(db, replace(item, due=None), replace(finding, verdict=verdict))
 
     def _claim(self, item: Item, holder: str) -> Item | None:
-        with self.db.transaction() as db:
+        with self.db.locking(CONTENT_LOCK) as db:
             stored = get_item(db, *item.key)
             is_ours = (
                 stored and stored.due and _REVIEWING.take(db, _key(item), holder, _CLAIM_SECONDS)

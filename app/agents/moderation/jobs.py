@@ -4,7 +4,8 @@ import asyncio
 from functools import lru_cache
 
 from handrail.agents.moderation import outcomes, queue
-from handrail.agents.moderation.content.store import MODERATOR
+from handrail.agents.moderation.arms import Arms
+from handrail.agents.moderation.content.store import CONTENT_LOCK, MODERATOR
 from handrail.agents.moderation.funnel import Funnel
 from handrail.agents.moderation.settings import ModerationSettings
 from handrail.runtime.jobs import Job
@@ -47,7 +48,7 @@ def escalate_content(workspace: Workspace) -> int:
         )
 
     channels = read_channels(workspace.home)
-    with workspace.db.transaction() as db:
+    with workspace.db.locking(CONTENT_LOCK) as db:
         overdue = queue.escalate(db)
         for tenant, count in overdue.items():
             queue_notice(db, notice(tenant, count), channels)
@@ -72,6 +73,11 @@ def platform_webhook() -> Webhook | None:
 def send_outcomes(workspace: Workspace) -> int:
     webhook = platform_webhook()
     return webhook.deliver(workspace.db) if webhook else 0
+
+
+def check_settings(workspace: Workspace) -> None:
+    Arms.of(workspace.settings, ModerationSettings.load())
+    platform_webhook()
 
 
 JOBS = (

@@ -88,7 +88,7 @@ def every(db: Sql, item: Item) -> list[Row]:
 
 
 def since(db: Sql, tenant: str, after: int, limit: int) -> list[Row]:
-    """Of items that came by API, oldest first. With one writer at a time, no id arrives late."""
+    """Of items that came by API, oldest first. Under `CONTENT_LOCK`, no id arrives late."""
     rows = db.rows(
         "SELECT o.* FROM content_outcomes o JOIN content_items i USING (tenant, content_id)"
         " WHERE o.tenant = ? AND o.id > ? AND i.source = 'api' ORDER BY o.id LIMIT ?",

@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import Literal
 
 from handrail.agents.moderation import lists, outcomes
-from handrail.agents.moderation.content.store import MODERATOR, Item, require_item
+from handrail.agents.moderation.content.store import CONTENT_LOCK, MODERATOR, Item, require_item
 from handrail.agents.moderation.content.tickets import TICKETS, Kind, open_ticket
 from handrail.agents.moderation.reasons import Reason
 from handrail.agents.moderation.verdict import DecidedBy, Verdict
@@ -65,7 +65,7 @@ def decide(
 ) -> Row:
     """The item's new outcome. Nothing else removes content or penalises an author."""
     note = _checked(note)
-    with db.transaction() as transaction:
+    with db.locking(CONTENT_LOCK) as transaction:
         ticket = take(transaction, person, number)
         item = _as_seen(transaction, person, ticket["content_id"], seen)
         decided = {"decision": decision, "decided_by": person.user_id, "decided_at": clock.now()}
@@ -85,7 +85,7 @@ def reopen(
     """
     require_moderator(person)
     note = _checked(note)
-    with db.transaction() as transaction:
+    with db.locking(CONTENT_LOCK) as transaction:
         item = _as_seen(transaction, person, content_id, seen)
         last = outcomes.latest(transaction, item)
         risk = last["risk_score"] if last else 0
@@ -109,7 +109,7 @@ def escalate(db: Sql) -> dict[str, int]:
     overdue = "state = 'open' AND escalated = 0 AND kind <> 'audit' AND created_at < ?"
     before = clock.now(-ESCALATE_AFTER_HOURS * 3600)
     sql = f"UPDATE content_tickets SET escalated = 1 WHERE {overdue} RETURNING tenant"
-    with db.transaction() as transaction:
+    with db.locking(CONTENT_LOCK) as transaction:
         return Counter(row["tenant"] for row in transaction.rows(sql, before))
 
 

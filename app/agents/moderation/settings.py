@@ -52,13 +52,7 @@ class ModerationSettings(FromEnvironment):
 
 
 def model_in(settings: Settings) -> str:
-    """Asked whenever the agent is set up, so it also refuses a prompt that doesn't exist."""
-    from handrail.agents.moderation.prompts import load_version
-
-    own = ModerationSettings.load()
-    for version in {own.moderation_prompt, own.moderation_canary or AGENT_CANARY} - {AGENT_CANARY}:
-        load_version(version, settings.home)
-    return own.moderation_model or settings.model
+    return ModerationSettings.load().moderation_model or settings.model
 
 
 def folder_in(home: Path) -> Path:

@@ -3,7 +3,7 @@
 import json
 from dataclasses import asdict, dataclass, field
 
-from handrail.agents.moderation.content.store import THIS_ITEM, Item
+from handrail.agents.moderation.content.store import CONTENT_LOCK, THIS_ITEM, Item
 from handrail.checkpoints.sql import Row, Sql, to_json
 
 _UNKNOWN_TYPE = "application/octet-stream"
@@ -34,7 +34,8 @@ class ImageFindings:
 
 def keep_findings(db: Sql, item: Item, each: list[ImageFindings]) -> None:
     sql = f"UPDATE content_items SET image_findings = ? WHERE {THIS_ITEM}"
-    db.execute(sql, to_json(list(map(asdict, each))), *item.key)
+    with db.locking(CONTENT_LOCK) as transaction:
+        transaction.execute(sql, to_json(list(map(asdict, each))), *item.key)
 
 
 def kept_findings(db: Sql, item: Item) -> list[ImageFindings]:
@@ -56,17 +57,20 @@ def kept_places(db: Sql, item: Item) -> set[int]:
 def keep_image(db: Sql, item: Item, place: int, data: bytes) -> None:
     row = {"tenant": item.tenant, "content_id": item.content_id, "place": place}
     copy = {"media_type": _UNKNOWN_TYPE, "data": data}
-    db.insert("content_images", row | copy, "ON CONFLICT DO NOTHING")
+    with db.locking(CONTENT_LOCK) as transaction:
+        transaction.insert("content_images", row | copy, "ON CONFLICT DO NOTHING")
 
 
 def set_media_type(db: Sql, item: Item, place: int, media_type: str) -> None:
     sql = f"UPDATE content_images SET media_type = ? WHERE {_THIS_IMAGE}"
-    db.execute(sql, media_type, *item.key, place)
+    with db.locking(CONTENT_LOCK) as transaction:
+        transaction.execute(sql, media_type, *item.key, place)
 
 
 def charge_image(db: Sql, item: Item, place: int, micros: int) -> None:
     sql = f"UPDATE content_images SET unbilled_micros = unbilled_micros + ? WHERE {_THIS_IMAGE}"
-    db.execute(sql, micros, *item.key, place)
+    with db.locking(CONTENT_LOCK) as transaction:
+        transaction.execute(sql, micros, *item.key, place)
 
 
 def bill_images(db: Sql, item: Item) -> int:

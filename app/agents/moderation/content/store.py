@@ -111,6 +111,8 @@ class Item:
         return self.tenant, self.content_id
 
 
+CONTENT_LOCK = "content"
+"""Held by whatever changes an item, so that outcomes commit in the order of their ids."""
 THIS_ITEM = "tenant = ? AND content_id = ?"
 
 

@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 
-from handrail.agents.moderation.content.store import THIS_ITEM, Item
+from handrail.agents.moderation.content.store import CONTENT_LOCK, THIS_ITEM, Item
 from handrail.checkpoints import clock
 from handrail.checkpoints.sql import Row, Sql
 from handrail.checkpoints.worklists import Tickets
@@ -44,7 +44,7 @@ def open_ticket(
         "state": state,
         "created_at": clock.now(),
     }
-    with db.transaction() as transaction:
+    with db.locking(CONTENT_LOCK) as transaction:
         while (ticket := ticket_for(transaction, item)) is None:
             transaction.insert("content_tickets", new, "ON CONFLICT DO NOTHING")
         return ticket
