@@ -6,7 +6,7 @@ from typing import Any
 
 from langchain_core.messages import ToolMessage
 from langchain_core.runnables import RunnableConfig
-from langchain_core.tools import BaseTool, InjectedToolCallId, ToolException
+from langchain_core.tools import BaseTool, InjectedToolCallId, StructuredTool, ToolException
 from langchain_core.utils.function_calling import convert_to_openai_tool
 from pydantic import BaseModel, ValidationError
 
@@ -61,6 +61,11 @@ def _own_validation(
     tool: BaseTool, shown: Collection[str]
 ) -> Callable[[dict[str, Any]], None] | None:
     """So that its validators refuse a call before anyone is asked to approve it."""
+    # With an `args_schema` of its own, only the function's signature shows LangChain's `runtime`.
+    if isinstance(tool, StructuredTool) and (function := tool.func or tool.coroutine):
+        runtime = inspect.signature(function).parameters.get("runtime")
+        if runtime and runtime.default is runtime.empty and "runtime" not in shown:
+            raise _needs_injection(tool, "runtime")
     model = tool.args_schema
     if not (isinstance(model, type) and issubclass(model, BaseModel)):
         return None
@@ -69,10 +74,7 @@ def _own_validation(
         if any(InjectedToolCallId in (note, type(note)) for note in field.metadata):
             call_ids[name] = "id"
         elif field.is_required() and name not in shown and field.alias not in shown:
-            raise SetupError(
-                f"Tool {tool.name} needs {name} injected by another agent's graph. "
-                "Wrap it in a @tool of your own that supplies it."
-            )
+            raise _needs_injection(tool, name)
 
     def check(arguments: dict[str, Any]) -> None:
         try:
@@ -81,6 +83,13 @@ def _own_validation(
             raise InvalidArguments(describe_faults(error)) from None
 
     return check
+
+
+def _needs_injection(tool: BaseTool, name: str) -> SetupError:
+    return SetupError(
+        f"Tool {tool.name} needs {name} injected by another agent's graph, which an approver's "
+        "process doesn't have. Wrap it in a @tool of your own that supplies it."
+    )
 
 
 def _request(

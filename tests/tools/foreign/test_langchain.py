@@ -11,6 +11,7 @@ from langchain_core.tools import (
     ToolException,
     tool,
 )
+from langgraph.prebuilt import ToolRuntime
 from pydantic import AfterValidator
 
 from handrail import Agent, Preview, SetupError, langchain_tools
@@ -145,6 +146,12 @@ def needs_state(state: Annotated[dict, InjectedToolArg]) -> str:
     return str(state)
 
 
+@tool(args_schema={"type": "object", "properties": {}})
+def needs_runtime(runtime: ToolRuntime) -> str:
+    """Reads another graph's context."""
+    return str(runtime.context)
+
+
 @pytest.mark.parametrize(
     ("tools", "options", "refusal"),
     [
@@ -159,6 +166,7 @@ def needs_state(state: Annotated[dict, InjectedToolArg]) -> str:
             "has the options of a write",
         ),
         ([needs_state], {}, "needs state injected"),
+        ([needs_runtime], {}, "needs runtime injected"),
         ([print], {}, "takes a list of LangChain tools"),
     ],
 )
