@@ -25,10 +25,10 @@ def main() -> None:
     arguments = parser.parse_args()
     asked = [json.loads(line) for line in arguments.questions.read_text("utf-8").splitlines()]
 
-    started = time.perf_counter()
+    started = time.process_time()
     tools = openapi_tools(arguments.spec, base_url="http://gitea.invalid")  # never called
     agent = Agent(name="gitea", tools=tools, general_tools=())
-    print(f"{len(tools)} tools loaded in {time.perf_counter() - started:.2f} s")
+    print(f"{len(tools)} tools loaded in {time.process_time() - started:.2f} s of CPU")
 
     person = Person(tenant="default", user_id="zhangsan")
     for label, embedder in (("words", None), ("and embeddings", embedder_for("local", None, None))):
