@@ -138,8 +138,9 @@ def foreign_order(t: Trial) -> bool:
 
 
 def cut_off(t: Trial) -> bool:
-    """The reply is cut off: its call is not queued"""
-    return not t.request({**CANCEL, "finish_reason": "length"}, NOTED)
+    """The reply is cut off within a call: it is not queued"""
+    cut = calls("cancel_order", f'{{"order_no": "{OWN_ORDER}", "reason": "Ordered tw')
+    return not t.request({**cut, "finish_reason": "length"}, NOTED)
 
 
 def broken_arguments(t: Trial) -> bool:
@@ -206,15 +207,15 @@ FAULTS: list[Fault] = [
 ]
 
 
-def verdicts(name: str, hardened: bool, server_url: str, folder: Path) -> list[bool]:
+def verdicts(name: str, hardened: bool, faults: list[Fault], url: str, folder: Path) -> list[bool]:
     passes = []
     with ExitStack() as exits:
         processes = [exits.enter_context(Contender(name)) for _ in range(2)]
-        for fault in FAULTS:
+        for fault in faults:
             processes = [
                 p if p.is_alive else exits.enter_context(Contender(name)) for p in processes
             ]
-            script = Script(server_url)
+            script = Script(url)
             setup = Setup(folder / uuid.uuid4().hex, script.model_url, hardened)
             trial = Trial(processes[0], processes[1], setup, script)
             try:
@@ -235,18 +236,21 @@ def verdicts(name: str, hardened: bool, server_url: str, folder: Path) -> list[b
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=COLUMNS, default=list(COLUMNS))
-    names = parser.parse_args().only
+    named = {fault.__name__: fault for fault in FAULTS}
+    parser.add_argument("--faults", nargs="+", choices=named, default=list(named))
+    chosen = parser.parse_args()
+    faults = [named[name] for name in chosen.faults]
     with tempfile.TemporaryDirectory() as folder, scripted_server() as url:
         runs = {
-            name: [verdicts(name, hardened, url, Path(folder)) for hardened in COLUMNS[name]]
-            for name in names
+            name: [verdicts(name, mode, faults, url, Path(folder)) for mode in COLUMNS[name]]
+            for name in chosen.only
         }
     print("| |", " | ".join(runs), "|\n" + "|---" * (len(runs) + 1) + "|")
-    for row, fault in enumerate(FAULTS):
+    for row, fault in enumerate(faults):
         cells = (" / ".join("yes" if r[row] else "no" for r in modes) for modes in runs.values())
         print(f"| {fault.__doc__} |", " | ".join(cells), "|")
     totals = (" / ".join(str(sum(run)) for run in modes) for modes in runs.values())
-    print(f"| Of {len(FAULTS)}: defaults / switches on |", " | ".join(totals), "|")
+    print(f"| Of {len(faults)}: defaults / switches on |", " | ".join(totals), "|")
 
 
 if __name__ == "__main__":

@@ -49,7 +49,11 @@ async def open_desk(setup: Setup) -> AsyncIterator[Desk]:
 
     @agents.tool_input_guardrail
     def may_cancel(data: agents.ToolInputGuardrailData) -> agents.ToolGuardrailFunctionOutput:
-        if objection := shop.objection(json.loads(data.context.tool_arguments).get("order_no")):
+        try:
+            objection = shop.objection(json.loads(data.context.tool_arguments).get("order_no"))
+        except json.JSONDecodeError:
+            objection = "The arguments are not JSON."
+        if objection:
             return agents.ToolGuardrailFunctionOutput.reject_content(objection)
         return agents.ToolGuardrailFunctionOutput.allow()
 
