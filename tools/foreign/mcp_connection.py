@@ -62,10 +62,17 @@ class Connection:
         return list(self._listed.values())
 
     async def read(self, name: str, arguments: dict[str, Any]) -> CallToolResult:
+        """A read does no harm, so the list of tools is checked only if the server refuses it."""
+
         async def call(client: Client) -> CallToolResult:
-            if (declared := client.server_capabilities.tools) and declared.list_changed:
+            try:
+                result = await _call(client, name, arguments, {})
+            except BusinessError:
                 await self._check_still_offered(client, name, arguments)
-            return await _call(client, name, arguments, {})
+                raise
+            if result.is_error:
+                await self._check_still_offered(client, name, arguments)
+            return result
 
         return await asyncio.wrap_future(self._submit(self._repeatable(call)))
 

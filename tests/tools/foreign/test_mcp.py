@@ -179,9 +179,9 @@ async def test_the_receipt_quotes_a_write_that_may_have_failed_in_words_alone(sc
 
 
 @pytest.mark.parametrize("now", [page("other"), page("look", "add", needs=["mode"])])
-async def test_a_tool_that_the_server_has_dropped_or_changed_is_not_called(scripted_office, now):
+async def test_a_tool_that_the_server_has_dropped_or_changed_is_named_so(scripted_office, now):
     request = await request_add(scripted_office)
-    scripted({"first": now})
+    scripted({"first": now}, saying("Bad call.", isError=True))  # a write that got this is unknown
 
     assert "no longer offers look" in (await scripted_office.call("look"))["msg"]
     await scripted_office.approve(request)
