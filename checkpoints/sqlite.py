@@ -13,6 +13,7 @@ import sqlite_utils
 from filelock import FileLock
 
 from handrail.checkpoints.errors import NewerDatabase, StorageError
+from handrail.checkpoints.fence import MOVED
 from handrail.checkpoints.sql import Database, Row, Sql, Tables, statements
 
 BUSY_SECONDS = 60
@@ -105,6 +106,8 @@ def faults(path: Path) -> Iterator[None]:
         yield
     except sqlite3.DatabaseError as error:
         code, cause = getattr(error, "sqlite_errorcode", 0) & 0xFF, str(error)
+        if cause == MOVED:
+            raise StorageError(MOVED) from error
         if code not in _OPERATORS_FAULTS:
             raise
         with suppress(OSError):  # on a full disk, SQLite often says only "disk I/O error"

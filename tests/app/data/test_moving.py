@@ -54,7 +54,7 @@ def moved(source, production):
 
 
 def refused():
-    return pytest.raises(sqlite3.IntegrityError, match="moved to PostgreSQL")
+    return pytest.raises(StorageError, match="moved to PostgreSQL")
 
 
 def is_writable(workspace):
@@ -115,6 +115,8 @@ def test_a_folder_of_an_earlier_release_moves_by_command(
     assert (shop.sent(home), "Buy tea" in model.heard) == ([request["id"]], True)
     monkeypatch.delenv("HANDRAIL_DATABASE_URL")
     assert [request] == command.json("approvals", "list", "--user", "wangwu")
+    assert "has moved" in command.refusal("approvals", "approve", request["id"], "--user", "wangwu")
+    assert shop.sent(home) == [request["id"]]
 
 
 def test_users_tables_move_without_their_code_once_postgresql_can_take_them(pilot, production):
