@@ -55,15 +55,19 @@ async def stream_turn(
     person, pieces = caller_of(request).person, AnswerPieces()
     async with _as_caller(request) as client:
         with _refusals():
-            await _list_thread(client, thread_id, agent)
-            # The run would do this too, but the chat must be readable while the run is queued.
-            await off_loop(lambda: threads.bind(server_workspace().db, thread_id, person, agent))
+            _check_is_server_thread(thread_id)
+            db = (await off_loop(server_workspace)).db
+            if not await off_loop(threads.get, db, thread_id):  # listing returns the whole thread
+                await _list_thread(client, thread_id, agent)
+                # The run would do this too, but the chat must be readable while the run is queued.
+                await off_loop(threads.bind, db, thread_id, person, agent)
             async for part in client.runs.stream(
                 thread_id,
                 agent,
                 input=question,
                 stream_mode=["custom", "messages-tuple"] if with_answer else ["custom"],
                 multitask_strategy="enqueue",
+                if_not_exists="create",
                 on_disconnect="continue",
                 durability="exit",
             ):
@@ -181,9 +185,13 @@ def is_server_thread(thread_id: str) -> bool:
         return False
 
 
-async def _list_thread(client: LangGraphClient, thread_id: str, agent: str) -> None:
+def _check_is_server_thread(thread_id: str) -> None:
     if not is_server_thread(thread_id):
         raise InputError("A thread's id is a UUID, in lower case.")
+
+
+async def _list_thread(client: LangGraphClient, thread_id: str, agent: str) -> None:
+    _check_is_server_thread(thread_id)
     await client.threads.create(thread_id=thread_id, graph_id=agent, if_exists="do_nothing")
 
 
