@@ -16,7 +16,7 @@ test-heavy: install
 	$(BIN)/pytest -m "model or browser or postgres or gitea or clients or install"
 
 studio: install
-	$(BIN)/langgraph dev --n-jobs-per-worker 8
+	LANGSMITH_CONTROL_PLANE_API_KEY= $(BIN)/langgraph dev --n-jobs-per-worker 8
 
 lint: install typing
 	$(BIN)/ruff check .
