@@ -10,7 +10,7 @@ from handrail.approvals.inbox import IS_DECISION
 from handrail.checkpoints import clock, folder
 from handrail.checkpoints.audit import Status
 from handrail.checkpoints.errors import InputError
-from handrail.checkpoints.sql import Condition, Row, Sql, marks, to_json
+from handrail.checkpoints.sql import Row, Sql, marks, to_json
 from handrail.checkpoints.worklists import Page, Worklist
 
 WAITING = "WAITING"
@@ -121,7 +121,7 @@ def _logged(db: Sql, wanted: Filters, people: Sequence[str]) -> Worklist:
         index_subjects(db)
         about = "id IN (SELECT audit_id FROM audit_subjects WHERE subject = ?)"
         found = _sifted(log.where(about, wanted.subject.lower()), wanted)
-        return _involving(found, wanted, people) if people else found
+        return _involving(found, people) if people else found
 
     # The indexes by person and by tool are in time order within each status, so each is a seek.
     by_status = wanted.tenant and (wanted.user_id or people or wanted.tool)
@@ -134,9 +134,15 @@ def _logged(db: Sql, wanted: Filters, people: Sequence[str]) -> Worklist:
         for status in statuses
     ]
     if people:
-        sql, values = _decided_by(wanted, people)
+        steps = Worklist(
+            "action_steps", [(f"actor IN ({marks(people)}) AND {IS_DECISION}", people)]
+        )
+        sql, values = steps.having(tenant=wanted.tenant).condition
+        decided = log.where(
+            f"action_id IN (SELECT action_id FROM action_steps WHERE {sql})", *values
+        )
         # Their decisions are the tenant's already, so the index alone can answer.
-        seeks.append(_sifted(log.where(sql, *values), replace(wanted, tenant=None)))
+        seeks.append(_sifted(decided, replace(wanted, tenant=None)))
     return replace(log, any_of=[condition for seek in seeks for condition in seek.any_of])
 
 
@@ -147,7 +153,7 @@ def _waiting(wanted: Filters, people: Sequence[str]) -> Worklist:
         in_json = [to_json(subject), f":{subject},", f":{subject}}}"]
         holds = " OR ".join(["REPLACE(LOWER(args), ?, '') <> LOWER(args)"] * len(in_json))
         found = found.where(f"LOWER(action_id) = ? OR {holds}", subject, *in_json)
-    return _involving(found, wanted, people) if people else found
+    return _involving(found, people) if people else found
 
 
 def _sifted(rows: Worklist, wanted: Filters) -> Worklist:
@@ -156,15 +162,13 @@ def _sifted(rows: Worklist, wanted: Filters) -> Worklist:
     return rows.having(**{f"{column} || ''": getattr(wanted, column) for column in columns})
 
 
-def _involving(rows: Worklist, wanted: Filters, people: Sequence[str]) -> Worklist:
-    sql, values = _decided_by(wanted, people)
-    return rows.where(f"user_id IN ({marks(people)}) OR {sql}", *people, *values)
-
-
-def _decided_by(wanted: Filters, people: Sequence[str]) -> Condition:
-    steps = Worklist("action_steps", [(f"actor IN ({marks(people)}) AND {IS_DECISION}", people)])
-    sql, values = steps.having(tenant=wanted.tenant).condition
-    return f"action_id IN (SELECT action_id FROM action_steps WHERE {sql})", values
+def _involving(rows: Worklist, people: Sequence[str]) -> Worklist:
+    """Of a few rows, those that one of the people asked for or decided."""
+    deciders = (
+        "SELECT actor FROM (SELECT action_id AS request, actor, step FROM action_steps) AS steps"
+        f" WHERE request = action_id AND actor || '' IN ({marks(people)}) AND {IS_DECISION}"
+    )
+    return rows.where(f"user_id IN ({marks(people)}) OR EXISTS ({deciders})", *people, *people)
 
 
 def _people_named(db: Sql, wanted: Filters) -> list[str]:

@@ -87,6 +87,7 @@ COUNTS = {  # asked for after the rows are on the screen, and only if there are 
     "My decisions": "/approvals?state=decided&mine=1&counted=1&limit=1",
     "Audit": "/audit?counted=1&limit=1",
     "Audit, an employee's name": "/audit?person=Staff07&counted=1&limit=1",
+    "Audit, the approver's name": "/audit?person=Boss&counted=1&limit=1",
 }
 
 

@@ -93,8 +93,9 @@ class Worklist:
             yield from (page := self.page(db, _PAGE, page.next)).rows
 
     def count(self, db: Sql) -> int:
-        sql, values = self.condition
-        return int(db.value(f"SELECT COUNT(*) FROM {self.table} WHERE {sql}", *values))
+        """Each condition is read through its own index, where an `OR` might read the table."""
+        ids = " UNION ".join(f"SELECT id FROM {self.table} WHERE {sql}" for sql, _ in self.any_of)
+        return int(db.value(f"SELECT COUNT(*) FROM ({ids}) AS listed", *self.condition[1]))
 
     @property
     def condition(self) -> Condition:

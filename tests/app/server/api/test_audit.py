@@ -98,6 +98,7 @@ def test_every_request_is_listed_and_exported_with_who_asked_and_who_decided(com
     assert states(q=LARGE) == states(status="WAITING") == ["pending"]
     assert (states(q=late), states(q=LARGE[:-1])) == (["expired"], [])
     assert (states(person="王五"), states(person="赵")) == (["pending", "done"], ["rejected"])
+    assert (states(person="赵", q=SECOND), states(person="李四", q=SECOND)) == (["rejected"], [])
     assert states(person="张三", since="2026-01-01") == states()
     assert states(until="2026-01-01") == states(person="nobody") == []
 
