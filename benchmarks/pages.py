@@ -15,6 +15,7 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack
+from importlib import import_module
 from pathlib import Path
 
 from fastapi import FastAPI
@@ -31,7 +32,6 @@ from handrail.checkpoints.sql import Sql, to_json
 from handrail.checkpoints.threads import Thread
 from handrail.runtime.workspace import Workspace
 from handrail.server import dependencies
-from handrail.server.api import routes
 from handrail.settings import Settings
 from support.services import Postgres
 
@@ -193,7 +193,8 @@ class Site:
             workspace.db.run("VACUUM ANALYZE", [])
 
         app = FastAPI()
-        app.include_router(routes.router)
+        for name in ("approvals", "audit", "handovers", "health", "inbox", "metrics"):
+            app.include_router(import_module(f"handrail.server.api.{name}").router, prefix="/api")
         app.dependency_overrides = {
             dependencies._workspace: lambda: workspace,
             dependencies._signed_in: lambda: self.person,

@@ -10,20 +10,10 @@ from handrail.checkpoints import people
 from support.company import LARGE
 from support.model import ORDER, SECOND, cancel
 from support.moderation import HIGH
+from support.pages import PHONE, decide, press
 from support.services import wait_until
 
 pytestmark = pytest.mark.browser
-
-PHONE = {"width": 375, "height": 740}
-
-
-def press(place, name):
-    place.get_by_role("button", name=name, exact=True).click()
-
-
-def decide(page, name):
-    press(page, name)
-    press(page.get_by_role("dialog"), name)
 
 
 def send(page, text):
