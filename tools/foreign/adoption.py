@@ -1,4 +1,4 @@
-"""From what another framework says of a tool to a `Tool`, with the cautious answer to each gap."""
+"""Makes a `Tool` of another framework's tool. Unless declared a read, it needs approval."""
 
 import difflib
 import hashlib
@@ -30,7 +30,7 @@ _MAX_NAMES_SHOWN = 20
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class ForeignTool(Tool):
-    """Its author's description stands as `use_when`. The other three parts are optional."""
+    """A tool from another framework, whose own description stands as `use_when`."""
 
     is_foreign: ClassVar[bool] = True
     quoted: bool = True
@@ -119,7 +119,7 @@ def check_names(names: Collection[str], **chosen_by_label: Collection[str]) -> N
 
 
 def shown(arguments: Mapping[str, Any]) -> str:
-    """For a preview's one line. Its facts hold the values in full."""
+    """The arguments, shortened for a preview's summary. Its facts hold them in full."""
     return ", ".join(
         f"{key}={shortened(json.dumps(value, ensure_ascii=False), _MAX_VALUE_CHARS)}"
         for key, value in arguments.items()
@@ -127,7 +127,7 @@ def shown(arguments: Mapping[str, Any]) -> str:
 
 
 def as_data(text: str) -> Any:
-    """JSON that came as text, so that the guards see its records and it is cut between them."""
+    """Parses text that is JSON, so that the guards see its records and no cut splits one."""
     if text.lstrip().startswith(("{", "[")):
         with suppress(ValueError, RecursionError):
             return json.loads(text)

@@ -60,7 +60,7 @@ def _has_async_code(tool: BaseTool) -> bool:
 def _own_validation(
     tool: BaseTool, shown: Collection[str]
 ) -> Callable[[dict[str, Any]], None] | None:
-    """So that its validators refuse a call before anyone is asked to approve it."""
+    """The tool's pydantic validation, to run before anyone is asked to approve a call."""
     # With an `args_schema` of its own, only the function's signature shows LangChain's `runtime`.
     if isinstance(tool, StructuredTool) and (function := tool.func or tool.coroutine):
         runtime = inspect.signature(function).parameters.get("runtime")

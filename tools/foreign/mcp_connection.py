@@ -47,7 +47,7 @@ class Connection:
         atexit.register(self.close)
 
     def list_tools(self) -> list[Tool]:
-        """Blocks."""
+        """Connects and returns the server's tools. It blocks, for use at start-up."""
         try:
             self._listed = self._submit(self._first_list()).result(START_SECONDS)
         except Exception as error:
