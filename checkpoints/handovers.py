@@ -28,7 +28,7 @@ def file(
         "summary": summary,
         "created_at": clock.now(),
     }
-    with db.transaction() as transaction:
+    with db.locking(HANDOVERS.table) as transaction:
         if not transaction.row("SELECT id FROM handovers WHERE trace_id = ?", trace_id):
             transaction.insert("handovers", ticket)
         return HANDOVERS.numbered(
@@ -73,7 +73,7 @@ def may_close(person: Person, ticket: Row) -> bool:
 
 def take(db: Sql, person: Person, number: str) -> Row:
     """Make it theirs for a working day, so that nobody else answers too."""
-    with db.transaction() as transaction:
+    with db.locking(HANDOVERS.table) as transaction:
         ticket = HANDOVERS.find(transaction, person.tenant, number)
         if not may_close(person, ticket):
             raise NotAllowed("Only its owner or an approver takes or closes a hand-over.")
@@ -83,7 +83,7 @@ def take(db: Sql, person: Person, number: str) -> Row:
 
 
 def close(db: Sql, person: Person, number: str, note: str) -> Row:
-    with db.transaction() as transaction:
+    with db.locking(HANDOVERS.table) as transaction:
         ticket = take(transaction, person, number)
         closed = {"closed_at": clock.now(), "closed_by": person.user_id, "note": note}
         return HANDOVERS.close(transaction, person, ticket, "closed", closed)

@@ -169,7 +169,7 @@ class Tickets:
 
     def take(self, db: Sql, person: Person, ticket: Row, seconds: float) -> Row:
         """Make an open ticket theirs alone for that long. Taking it again renews the time."""
-        with db.transaction() as transaction:
+        with db.locking(self.table) as transaction:
             key = {"id": ticket["id"], "state": "open"}
             is_taken = self.lease.take(transaction, key, person.user_id, seconds)
             now = self.find(transaction, person.tenant, ticket["number"])
@@ -196,7 +196,7 @@ class Tickets:
         columns = {**columns, "lease_by": None}
         settings = ", ".join(f"{column} = ?" for column in columns)
         sql = f"UPDATE {self.table} SET {settings} WHERE id = ? AND state <> ?"
-        with db.transaction() as transaction:
+        with db.locking(self.table) as transaction:
             if not transaction.execute(sql, *columns.values(), ticket["id"], columns["state"]):
                 raise Conflict(f"{self.number(ticket)} is already {columns['state']}.")
             audit.add_decision(transaction, person, self.noun, ticket, decision)
