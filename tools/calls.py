@@ -16,7 +16,7 @@ from handrail.prompts import say, tell_model
 from handrail.tools.arguments import Schema, read_arguments
 from handrail.tools.context import ToolContext
 from handrail.tools.definition import InvalidArguments, Tool
-from handrail.tools.errors import BusinessError, Denied, Stale, Unavailable
+from handrail.tools.errors import BusinessError, Denied, ReportedError, Stale, Unavailable
 from handrail.tools.general import GENERAL_TOOLS
 from handrail.tools.invoke import StillRunning, call_within, invoke, takes_context
 from handrail.tools.preview import Preview
@@ -153,6 +153,7 @@ class ToolCall:
             self._log_failure(error)
             reason = "timeout" if isinstance(error, TimeoutError) else type(error).__name__
             advice, words = tell_model("call.unavailable"), say(language, "why.unavailable")
+            words = str(error) if isinstance(error, ReportedError) else words
             failure = CallFailed(Code.UNAVAILABLE, reason, advice, words)
             failure.still_running = error.call if isinstance(error, StillRunning) else None
             raise failure from None

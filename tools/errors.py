@@ -30,3 +30,10 @@ class Unavailable(Exception):
     def __init__(self, message: Words) -> None:
         super().__init__(in_language(message, "en"))
         self.message = message
+
+
+class ReportedError(Exception):
+    """Another system got a write and answered with this error, which may have come half way.
+
+    The request ends `unknown`, and its receipt quotes the error for whoever must settle it.
+    """

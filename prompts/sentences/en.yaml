@@ -13,7 +13,7 @@ receipt.expired: "Expired with no decision, and not carried out: {summary} (requ
 receipt.withdrawn: "Withdrawn, and not carried out: {summary} (request {ref})."
 receipt.stale: "Stale, and not carried out: {summary} (request {ref}). Things changed after it was requested.{reason}"
 receipt.failed: "Failed, and nothing was changed: {summary} (request {ref}).{reason}"
-receipt.unknown: "Outcome unknown: {summary} (request {ref}). It may or may not have happened. It won't be tried again until that is settled."
+receipt.unknown: "Outcome unknown: {summary} (request {ref}). It may or may not have happened. It won't be tried again until that is settled.{reason}"
 receipt.quote: " The tool said: {words}"
 receipt.reason: " Reason: {reason}"
 receipt.approved_by: Approved by {people}

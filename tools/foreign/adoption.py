@@ -14,7 +14,7 @@ from typing import Any, ClassVar
 from handrail.checkpoints.errors import SetupError
 from handrail.tools.context import ToolContext
 from handrail.tools.definition import MAX_DESCRIPTION_CHARS, PARTS, Tool, check_options
-from handrail.tools.errors import BusinessError
+from handrail.tools.errors import BusinessError, ReportedError
 from handrail.tools.foreign.schema import reduced, shortened, validator_for
 from handrail.tools.preview import Preview
 
@@ -71,10 +71,6 @@ class Offer:
     """Its own validation, where that can be had without running it."""
     defaults: Mapping[str, Any] = field(default_factory=dict)
     """Fields of the tool that its framework can supply. The author's options override them."""
-
-
-class ReportedError(Exception):
-    """A write ran, and says that it failed."""
 
 
 def reported(context: ToolContext, text: str) -> Exception:

@@ -73,8 +73,9 @@ async def test_a_reads_error_is_advice_and_bad_arguments_are_not_sent(office, no
 @pytest.mark.parametrize("text", ["fail", "crash"])
 async def test_a_write_that_fails_half_way_is_unknown_and_not_sent_again(office, notes, text):
     request = await request_note(office, text)
-    await office.approve(request["id"])
+    receipt = await office.approve(request["id"])
     assert office.states() == ["unknown"]
+    assert ("The index is broken." in receipt.answer) == (text == "fail")
     assert (await office.call("count_notes"))["data"]["notes"] == 1
 
 

@@ -14,8 +14,8 @@ import httpx
 from handrail.checkpoints.log import log_error
 from handrail.tools.context import ToolContext
 from handrail.tools.definition import InvalidArguments
-from handrail.tools.errors import BusinessError, Denied, Stale, Unavailable
-from handrail.tools.foreign.adoption import ReportedError, as_data
+from handrail.tools.errors import BusinessError, Denied, ReportedError, Stale, Unavailable
+from handrail.tools.foreign.adoption import as_data
 from handrail.tools.foreign.openapi.operation import Operation, is_json
 from handrail.tools.foreign.schema import shortened
 

@@ -167,7 +167,7 @@ async def test_a_writes_failure_is_sorted(office, api, status, state):
     api.before = on_writes(lambda: (status, {"message": "It is locked."}, {}))
     receipt = await office.approve((await request_close(office))["id"])
     assert (office.states(), len(api.writes)) == ([state], 1)
-    assert state != "failed" or "It is locked." in receipt.answer
+    assert state == "approved" or "It is locked." in receipt.answer
 
 
 async def test_a_refused_connection_keeps_the_approval(office, api):
