@@ -14,7 +14,7 @@ from langgraph.types import Command
 from handrail.approvals import ledger
 from handrail.approvals.action import Action
 from handrail.approvals.receipts import report_on
-from handrail.graph.checks.answers import Objection, Passed, judge_answer
+from handrail.graph.checks.answers import Failed, Passed, judge_answer
 from handrail.graph.limits import Stop
 from handrail.graph.messages import receipt_id, said
 from handrail.integrations.langchain_turn import ForeignTurn, Update
@@ -68,23 +68,23 @@ class Review:
         reply = _followed_by(reply, [report_on(self._news)] if self._news else [])
         return self._accepted(ModelResponse([reply]), told=self._news)
 
-    def _verdict(self, reply: AIMessage, *, is_structured: bool) -> Passed | Objection | None:
+    def _verdict(self, reply: AIMessage, *, is_structured: bool) -> Passed | Failed | None:
         """None for a reply that is not an answer in words."""
         if any(str(reply.response_metadata.get(key)).lower() in _CUT_OFF for key in _WHY_IT_ENDED):
-            return Objection(Stop.OUTPUT_LIMIT)  # LangChain completes a cut call: 123 for 12345
+            return Failed(Stop.OUTPUT_LIMIT)  # LangChain completes a cut call: 123 for 12345
         if reply.invalid_tool_calls:
-            return Objection(Stop.INVALID_OUTPUT)
+            return Failed(Stop.INVALID_OUTPUT)
         if reply.tool_calls or is_structured:
             return None
         if not reply.text.strip():
-            return Objection(Stop.EMPTY_REPLY)
+            return Failed(Stop.EMPTY_REPLY)
         return judge_answer(self._turn.checks(self._shown, self._prompt), str(reply.text))
 
-    def _correct(self, reply: AIMessage, objection: Objection) -> None:
-        self._corrected.add(reason := objection.reason)
+    def _correct(self, reply: AIMessage, failed: Failed) -> None:
+        self._corrected.add(reason := failed.reason)
         key = "call.broken_arguments" if reason is Stop.INVALID_OUTPUT else f"correct.{reason}"
-        refused: list[AnyMessage] = [AIMessage(reply.text)] if objection.detail else []
-        advice = _note(tell_model(key, detail=objection.detail))
+        refused: list[AnyMessage] = [AIMessage(reply.text)] if failed.detail else []
+        advice = _note(tell_model(key, detail=failed.detail))
         self.request = self.request.override(messages=[*self.request.messages, *refused, advice])
 
     def _accepted(

@@ -5,15 +5,14 @@ from typing import Any
 
 from handrail.graph.checks.context import CheckContext
 from handrail.graph.limits import Stop
-from handrail.guards import Fault, Omission, check
-from handrail.guards import Objection as GuardObjection
+from handrail.guards import Fault, Objection, Omission, check
 from handrail.prompts import say, tell_model
 
 _MOST_OBJECTIONS = 20  # told to the model in one correction
 
 
 @dataclass(frozen=True)
-class Objection:
+class Failed:
     reason: Stop
     """Why the turn stops, if the model's one correction doesn't help."""
     detail: str = ""
@@ -28,13 +27,13 @@ class Passed:
     """Sentences that must follow the answer."""
 
 
-def judge_answer(context: CheckContext, answer: str) -> Passed | Objection:
+def judge_answer(context: CheckContext, answer: str) -> Passed | Failed:
     verdict = check(answer, context.evidence)
     if verdict.objections:
         is_claim = any(each.fault is Fault.NOT_DONE for each in verdict.objections)
         lines = list(dict.fromkeys(map(_for_model, verdict.objections)))[:_MOST_OBJECTIONS]
         reason = Stop.UNSUPPORTED_CLAIM if is_claim else Stop.UNSUPPORTED_FIGURE
-        return Objection(reason, "\n".join(lines))
+        return Failed(reason, "\n".join(lines))
     calls = {
         result.call_id: {"source": "tool", "call_id": result.call_id, "tool": result.tool}
         for turn in context.history
@@ -44,7 +43,7 @@ def judge_answer(context: CheckContext, answer: str) -> Passed | Objection:
     return Passed(figures, [_caveat(each, context.turn.language) for each in verdict.omissions])
 
 
-def _for_model(objection: GuardObjection) -> str:
+def _for_model(objection: Objection) -> str:
     truth = objection.truth or tell_model("correct.no_request")
     return tell_model(f"correct.{objection.fault}", text=objection.text, truth=truth)
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from handrail.checkpoints import spans
 from handrail.graph.attachments import keeping_attachments
-from handrail.graph.checks.answers import Objection, judge_answer
+from handrail.graph.checks.answers import Failed, judge_answer
 from handrail.graph.checks.context import CheckContext
 from handrail.graph.checks.output import prose_in, read_output
 from handrail.graph.history import note, recent_turns
@@ -26,20 +26,20 @@ def guardrail(state: State, turn: Turn, run: Run) -> Step:
     )
 
     if reply.get("cut_off"):  # its last call may look whole, and be for order 123 instead of 12345
-        verdict: Step | Objection = Objection(Stop.OUTPUT_LIMIT)
+        verdict: Step | Failed = Failed(Stop.OUTPUT_LIMIT)
     elif reply.get("calls"):
         # Text beside calls is dropped, but for the sentences that have passed and been shown.
         step = accept_calls(context, [Call(**call) for call in reply["calls"]])
         step = replace(step, messages=[*run.answer.break_off(), *step.messages], draft={})
         return keeping_attachments(step, state, history)
     elif reply.get("refused"):
-        verdict = Objection(Stop.REFUSAL)
+        verdict = Failed(Stop.REFUSAL)
     elif not text:
-        verdict = Objection(Stop.EMPTY_REPLY)
+        verdict = Failed(Stop.EMPTY_REPLY)
     else:
         with spans.span("guard", {"handrail.trace_id": turn.trace_id}) as span:
             verdict = _answer(context, text)
-            found = verdict.reason.value if isinstance(verdict, Objection) else "passed"
+            found = verdict.reason.value if isinstance(verdict, Failed) else "passed"
             span.set_attribute("handrail.verdict", found)
     if isinstance(verdict, Step):
         return keeping_attachments(verdict, state, history)
@@ -53,13 +53,13 @@ def guardrail(state: State, turn: Turn, run: Run) -> Step:
     return Step(turn, draft={"correction": [*refused, advice]}, events=events)
 
 
-def _answer(context: CheckContext, text: str) -> Step | Objection:
+def _answer(context: CheckContext, text: str) -> Step | Failed:
     turn, schema = context.turn, context.run.services.agent.output
     output = read_output(context, schema, text) if schema else None
-    if isinstance(output, Objection):
+    if isinstance(output, Failed):
         return output
     passed = judge_answer(context, prose_in(output.model_dump(mode="json")) if output else text)
-    if isinstance(passed, Objection):
+    if isinstance(passed, Failed):
         return passed
     if output:
         turn, text = turn.but(output=output.model_dump(mode="json")), output.model_dump_json()
