@@ -62,6 +62,11 @@ _DEED = (
     r"made|placed|initiated|completed|arranged|booked|reserved|set (?:\w+ )?up|taken care of"
     rf"|submitted(?!{_FOR_APPROVAL})"
 )
+_HAN = r"[\u4e00-\u9fff]"
+_HAN_LOOK_UP = (
+    "[查找搜看算选列]|检索|获取|读取|整理|汇总|统计|核[对实]|确认|验证|认证|登录|推荐|准备|显示|展示"
+    "|比较|对比|分析|总结|翻译|解答|说明"
+)
 _PHRASES = {
     SUBMITTED: (
         rf"\b(?:submitted|sent|filed)(?={_FOR_APPROVAL})"
@@ -77,6 +82,9 @@ _PHRASES = {
         r"|successful(?=[.!,])|\b(?:went|gone) through\b(?! (?:the|your|all|each|every)\b)"
         r"|^(?:all )?(?:done|set)(?=[.!,])|(?:办|弄|处理|安排)[好妥]了|搞定了|(?:操作|办理)成功"
         r"|已(?:经|[为帮][您你])*(?:办[好妥]|搞定|办理完)"
+        # A tool's English name gives no Chinese verb, so any verb counts but those of a look-up.
+        rf"|已经?(?:成功)?[为帮替][您你](?:成功)?+(?![^，。\n]{{0,8}}(?:{_HAN_LOOK_UP})){_HAN}{{2}}"
+        rf"|(?!{_HAN_LOOK_UP}|祝){_HAN}{{2}}(?<![已未不没])成功(?=[。,，!了])"
     ),
 }
 
@@ -123,7 +131,7 @@ _HAN_SUPPOSING = re.compile(
 _HAN_NOT_YET = re.compile(
     r"未(?!发货|支付|付款)|没(?!问题)|不(?!好意思|用担心)|无法|并非|会(?![员议计])|即将|才|能"
     r"|将(?=被|在|于|自动|显示|变|更新|$)|可(?!以?(?:看到|确认))|等(?![级了])|需(?!求)"
-    r"|(?<!申)请(?!求|放心|注意|知悉)|想|后.{0,8}就$"
+    r"|(?<!申)请(?![求假款]|放心|注意|知悉)|[想祝]|后.{0,8}就$"
 )
 _HAN_AFTER = re.compile(
     r"[\"”」']?了?(?:的话|[之以]?后(?![台续])|[之以]?前(?!往)|时(?!间)|吗|么|没有?(?:\W|$)|与否|才)"

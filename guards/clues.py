@@ -17,9 +17,9 @@ from handrail.guards.mentions import Mention, Reader
 # Words that turn from the record in hand to some other.
 _ANOTHER = re.compile(
     r"\b(?:(?:an)?others?|else|different|also|instead|new|alternative\w*|than|rest|second|third"
-    r"|next(?! (?:\w+day|week|month))|or|previous|original|your current"
+    r"|next(?! (?:\w+day|week|month))|or|previous|original|your current|tomorrow|yesterday"
     r"|(?:cheap|low|high|earli|lat|larg|small|bigg)er)\b"
-    r"|另|其[他它余]|别的|还有|更|比(?!较)|第[二三]|换|或|还是"
+    r"|另|其[他它余]|别的|还有|更|比(?!较)|第[二三]|换|或|还是|[明昨]天"
 )
 # Words that speak of several records at once, or pick one out of them.
 _SEVERAL = re.compile(

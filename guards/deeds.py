@@ -10,7 +10,7 @@ from handrail.guards.claims import ANY_DONE, SUBMITTED, Claim, find_claims
 from handrail.guards.evidence import Evidence, Write, WriteTool
 from handrail.guards.figures.text import fold
 from handrail.guards.mentions import Reader
-from handrail.guards.vocabulary import DONE_WORDS, key_words, stem
+from handrail.guards.vocabulary import DONE_WORDS, IRREGULAR, key_words, stem
 
 _NO_DEED = frozenset(("get", "do", "make", "run", "call", "use", "find", "post", "put"))
 _TRUE_OF_ANY_WRITE = frozenset((ANY_DONE, SUBMITTED, *DONE_WORDS["update"], *DONE_WORDS["add"]))
@@ -29,14 +29,19 @@ def done_words_of(tool: WriteTool) -> tuple[str, ...]:
     """The words that the tool declares, or else those for the verb in its name."""
     if tool.done_words:
         return tuple(tool.done_words)
-    words = key_words(tool.name)
-    if known := next((DONE_WORDS[word] for word in words[:2] if word in DONE_WORDS), None):
-        return known
-    verb = words[0] if words else "do"
+    verb, noun, *_ = *key_words(tool.name), "do", "do"
+    return DONE_WORDS.get(verb) or (*DONE_WORDS.get(noun, ()), *_forms_of(verb))
+
+
+def _forms_of(verb: str) -> tuple[str, ...]:
+    """Every spelling that its past may have. Those that are no word never occur."""
     if not verb.isascii():
         return f"已{verb[:2]}", f"{verb[:2]}成功"
+    if verb in _NO_DEED:
+        return ()
     root = verb.removesuffix("e")
-    return () if verb in _NO_DEED else (f"{root}ed", f"{verb}{verb[-1]}ed", f"is {root}ing")
+    regular = re.sub("(?<![aeiou])y$", "i", root) + "ed", f"{verb}{verb[-1]}ed"
+    return *IRREGULAR.get(verb, regular), f"is {root}ing"
 
 
 class Deeds:

@@ -28,13 +28,13 @@ _TOTAL = re.compile(
 )
 _DIFFERENCE = re.compile(
     r"\b(?:difference|more|less|cheaper|dearer|higher|lower|sav\w+|extra|additional|left|remain\w*"
-    r"|short|over|exceeds?|refund\w*|by)\b|[=差多少贵省剩超]|便宜"
+    r"|short|over|exceeds?|refund\w*|ow(?:es?|ed|ing)|outstanding|by)\b|[=差多少贵省剩超欠]|便宜"
 )
 _PAIR = re.compile(r"\b(?:two|both)\b|[+两]")
 _WHOLE_LIST = re.compile(r" ?(?:[a-z]+|[^\x00-\x7f]{1,4})(?: in total)?\*{0,2}[:.,，。]")
-_PART_OF_LIST = re.compile(r"(?:其中有?|of (?:which|them|these),? |的订单有)$")
+_PART_OF_LIST = re.compile(r"(?:其中有?|of (?:which|them|these),? |的订单有|\b(?:top|first) |前)$")
 _PARAGRAPH_END = re.compile(r"(?<![:*])\n\n(?![\s\d|*•-])")
-_PERIOD = re.compile(r" ?(?:(?P<week>weeks?|周|个?星期)|days?|nights?|[天晚日])")
+_PERIOD = re.compile(r"[ -]?(?:(?P<week>weeks?|周|个?星期)|days?|nights?|[天晚日])")
 _ONE_DAY = re.compile(
     r"(?P<back>day (?:before|earlier)|previous day|前一天|提前一天)"
     r"|day (?:after|later)|(?:next|following) day|第二天|[后迟]一天|次日",
@@ -42,6 +42,7 @@ _ONE_DAY = re.compile(
 )
 _REACH = 2000  # characters on each side of a figure in which its parts are looked for
 _MOST_PARTS = 24
+_MOST_FIELDS = 100  # of one record, searched for dates
 
 
 class _Part(NamedTuple):
@@ -215,9 +216,12 @@ class Deriver:
         return figure.end, end.start() if end else figure.end + _REACH
 
     def _days(self, figure: Mention, said: Quantity) -> Iterator[tuple[str, Hit]]:
-        """The days between two dates that the answer states, or between one and today."""
+        """The days between two stated dates, or between today and a stated or a record's date."""
         if period := _PERIOD.match(self._reader.folded, figure.end):
-            for (one, hit), (other, _) in combinations(self._dates_near(figure), 2):
+            pairs = [*combinations(self._dates_near(figure), 2)]
+            if today := self._evidence.today:
+                pairs += [(dated, (today, dated[1])) for dated in self._dates_of_named(figure)]
+            for (one, hit), (other, _) in pairs:
                 if abs((one - other).days) == said.value * (7 if period["week"] else 1):
                     yield f"{max(one, other)} - {min(one, other)}", hit
 
@@ -253,13 +257,25 @@ class Deriver:
             if day.year and (start := _to_date(day, day.year))
         ][:200]
 
+    def _dates_of_named(self, figure: Mention) -> list[tuple[date, Hit]]:
+        """The dates of the record last named before a figure, or else of a result's only record."""
+        named = [m for m in self._near(figure) if m.is_subject and m.start < figure.start]
+        hits = named[-1].hits[:4] if named else map(_whole, self._reader.lookup.results[:1])
+        return [
+            (day, Hit(source, fact))
+            for source, held in hits
+            for fact in held.record.facts[:_MOST_FIELDS]
+            for day in _dates_in(fact)
+        ]
+
     def _dates_near(self, figure: Mention, of_today: Hit | None = None) -> list[tuple[date, Hit]]:
         today, dates = self._evidence.today, []
         for mention in self._near(figure):
-            for reading in mention.readings:
-                year = today.year if today else 2001
-                if isinstance(reading, Day) and (day := _to_date(reading, year)):
-                    dates.append((day, mention.hits[0]))
+            days = [reading for reading in mention.readings if isinstance(reading, Day)]
+            # "January 5" is in its source's year, which in December is not the present one.
+            sourced = _dates_in(mention.hits[0].fact) if days else []
+            year = sourced[0].year if sourced else today.year if today else 2001
+            dates += [(day, mention.hits[0]) for each in days if (day := _to_date(each, year))]
         of_today = of_today or (dates[0][1] if dates else None)
         return dates[-8:] + ([(today, of_today)] if today and of_today else [])
 
@@ -301,6 +317,11 @@ def _number(fact: Fact) -> Quantity | None:
 
 def _whole(source: Source) -> Hit:
     return Hit(source, Fact(source.index.document.records[0], (), ""))
+
+
+def _dates_in(fact: Fact) -> list[date]:
+    days = (each for each in readings_of(fact) if isinstance(each, Day) and fact.path)
+    return [whole for day in days if day.year and (whole := _to_date(day, day.year))]
 
 
 def _to_date(day: Day, year: int) -> date | None:

@@ -29,10 +29,10 @@ _LABEL_BEFORE = re.compile(
     rf"(?:[ :*\"=]+(?:{_LINK})\b)*"
     r"[ :*\"=]*$|(?P<han>[\u4e00-\u9fff]+?)(?:[为是约有在]|只要|只有|大概|[ :*\"])*$"
 )
-# "3 bedrooms", "20 percent chance of rain": the words that a figure counts or measures.
+# "3 bedrooms", "16 GB of memory", "20 percent chance of rain": what a figure counts or measures.
 _LABEL_AFTER = re.compile(
     r"\*{0,2}[ -]?(?!(?:per|an?|the|each|for|to|in|on|at|of|from|is|was|has|have|will|more|less)\b)"
-    r"(?:(?:chance|probability) of )?([a-z]+)"
+    r"(?:(?:chance|probability|[a-z]{1,3}) of )?([a-z]+)"
 )
 _PLAIN_MODIFIER = re.compile(
     r"the|an?|your|its|their|his|her|i|we|you|it|have|has|ve|s|order|for|to|in|from|by"

@@ -10,7 +10,7 @@ from handrail.guards.figures.scan import scan
 from handrail.guards.figures.text import fold
 from handrail.guards.layout import Passage, clause_around, passages_in
 from handrail.guards.lookup import Hit, Lookup
-from handrail.guards.records import Record, identifies, names
+from handrail.guards.records import Record, identifies
 
 _WHOLE_WORD = re.compile(r"(?<![a-z\d_])|(?![a-z\d])")
 _WORD_END = re.compile(r"(?:e?s)?(?![a-z\d_])|(?<![a-z\d])")
@@ -74,7 +74,7 @@ class Mention:
     @cached_property
     def is_subject(self) -> bool:
         """Whether it is some record's identifier or name."""
-        named = not self.quantity and any(names(fact.key) for _, fact in self.hits)
+        named = not self.quantity and any(fact.is_name for _, fact in self.hits)
         return named or bool(self.identified)
 
 

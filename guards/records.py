@@ -26,6 +26,8 @@ _IDENTIFYING = re.compile(
     r".*(?:\b(?:id|no|number|code|sku|ref|key|sha|hash)|[编单工]号)$"
 )
 _NAMING = re.compile(r"(?:\b(?:name|title)|名称?|标题)$")
+# The values of these are everyday words, which an answer also uses of other rows.
+_NAMES_NOTHING = re.compile("type|kind|day|date|month|类型|日期|星期|月份", re.IGNORECASE)
 _ENVELOPE_KEYS = {"code", "errcode", "status", "status_code", "error_code"}
 _DEEPEST_PATH = 4  # keys kept of a path, so that deep nesting stays linear
 
@@ -51,6 +53,10 @@ class Fact(NamedTuple):
         return ".".join(self.path)
 
     @property
+    def is_name(self) -> bool:
+        return names(self.key) or (bool(self.path) and self.path == self.record.known_by)
+
+    @property
     def role(self) -> Role:
         return _role_at(self.path) if type(self.value) is _Number else role_of(self.key)
 
@@ -70,6 +76,8 @@ class Record:
     children: list["Record"] = field(default_factory=list)
     flags: list[str] = field(default_factory=list)
     """The keys whose value is true."""
+    known_by: tuple[str, ...] = ()
+    """The field that serves as its name, where no key says "name" or "title"."""
 
     @cached_property
     def label(self) -> str | None:
@@ -77,7 +85,7 @@ class Record:
         own = [fact for fact in self.facts if len(fact.path) == 1]
         ids = [fact for fact in own if identifies(fact.key)]
         ids.sort(key=lambda fact: (key_words(fact.key) or [""])[0] not in self.kind)
-        return next((f.value[:80] for f in ids or own if ids or names(f.key)), None)
+        return next((f.value[:80] for f in ids or own if ids or f.is_name), None)
 
     @cached_property
     def fields(self) -> dict[tuple[str, ...], Fact]:
@@ -163,8 +171,26 @@ def flatten(root: Any) -> Document:
                 unit = CURRENCIES.get(fold(stated), frozenset([stated.upper()]))
             document.keys.update(node)
             outer = path[1 - _DEEPEST_PATH :]
-            stack += [(record, (*outer, key), node[key], unit) for key in reversed(node)]
+            stack += [
+                (record, (*outer, k), node[k], currency_of(k) or unit) for k in reversed(node)
+            ]
+    for rows in document.lists:
+        path = _telling_field(rows)
+        for row in rows:
+            row.known_by = path
     return document
+
+
+def _telling_field(rows: list[Record]) -> tuple[str, ...]:
+    """For rows with no identifier or name: their first field, if its words tell them apart."""
+    facts = rows[0].facts if len(rows) > 1 else []
+    if not facts or any(identifies(fact.key) or names(fact.key) for fact in facts):
+        return ()
+    first = facts[0]
+    if is_status(first) or _NAMES_NOTHING.search(first.key):
+        return ()
+    values = {fact.value for row in rows if (fact := row.fields.get(first.path))}
+    return first.path if len(values) == len(rows) and all(v[:1].isalpha() for v in values) else ()
 
 
 def _is_keyed_list(node: dict[str, Any]) -> bool:
@@ -195,8 +221,18 @@ def _role_at(path: tuple[str, ...]) -> Role:
 @lru_cache(maxsize=1024)
 def role_of(key: str) -> Role:
     """What a field's name says of its number."""
+    if currency_of(key):
+        return Role.MONEY
     words = " ".join(key_words(key))
     return next((role for role, sign in _KEY_ROLES.items() if re.search(sign, words)), Role.PLAIN)
+
+
+@lru_cache(maxsize=1024)
+def currency_of(key: str) -> frozenset[str]:
+    """The currency that ends a field's name, as in `monthly_cost_usd`."""
+    words = key_words(key)
+    is_amount = len(words) > 1 and re.search(MONEY_WORDS, " ".join(words))
+    return CURRENCIES.get(words[-1], frozenset()) if is_amount else frozenset()
 
 
 @lru_cache(maxsize=1024)

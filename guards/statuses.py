@@ -46,6 +46,7 @@ _OBJECT_OF_PHRASE = re.compile(
 )
 _LAST_OF_ITEM = re.compile(r"[,，–—-] ?$")
 _HAN_SUBJECT = re.compile(r"(?:^|，|该|订单|目前|当前)$")
+_NEGATES = re.compile(r"(?:\b(?:un|in|dis|de|non ?|not |partial\w* |partly )|[未不]|部分已?)$")
 _EACH_ITS_OWN = re.compile("respectively|分别")
 _PRONOUNS = frozenset(("it", "they", "which", "that", "and", "but", "both", "\0"))
 _OWN = frozenset(("the", "its", "their", "current", "your", "with", "and", "in", "has"))
@@ -87,11 +88,12 @@ class _Statuses:
         real, said = _spoken(self.facts[record].value), _spoken(word)
         said_as = STATUS_OF.get(said, said)
         real_as = next((STATUS_OF[w] for w in (real, real.split()[0]) if w in STATUS_OF), real)
-        if said in real or said_as == real_as or said_as in IMPLIED_BY.get(real_as, ()):
+        if _holds(real, said) or said_as == real_as or said_as in IMPLIED_BY.get(real_as, ()):
             return False
-        # Another field may say it: `payment_status`, `delivered_at` or `paid`.
-        others = [*record.flags, *(f"{f.field} {f.value[:40]}" for f in record.facts if f.value)]
-        if any(said_as in each.lower() or said in each.lower() for each in others):
+        # Another field may say it: `payment_status`, `delivered_at` or `paid`, unless it is 0.
+        filled = (f"{f.field} {f.value[:40]}" for f in record.facts if f.value.strip("0."))
+        others = " | ".join(" ".join(key_words(each)) for each in (*record.flags, *filled))
+        if _holds(others, said) or _holds(others, said_as):
             return False
         return said in self._given or (said in STATUS_OF and real_as in IMPLIED_BY)
 
@@ -188,6 +190,11 @@ class _Statuses:
 
 def _spoken(status: str) -> str:
     return fold(status).replace("_", " ").strip() or "_"
+
+
+def _holds(text: str, status: str) -> bool:
+    """Whether the text has the status in it. "Unpaid" and "partially paid" don't say "paid"."""
+    return any(not _NEGATES.search(lead[-12:]) for lead in text.split(status)[:-1])
 
 
 @lru_cache(maxsize=256)

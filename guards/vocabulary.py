@@ -66,6 +66,21 @@ _DEEDS = """
     delete remove : deleted removed 已删除 删除成功
 """
 
+# The verbs that begin tools' names and have no past in -ed.
+IRREGULAR = {
+    "freeze": ("froze", "frozen"),
+    "unfreeze": ("unfroze", "unfrozen"),
+    "withdraw": ("withdrew", "withdrawn"),
+    "write": ("wrote", "written"),
+    "hide": ("hid", "hidden"),
+    "hold": ("held",),
+    "sell": ("sold",),
+    "resend": ("resent",),
+    "reset": ("reset",),
+    "split": ("split",),
+    "shut": ("shut",),
+}
+
 # A clause that denies, supposes or proposes does not state what a record holds.
 NOT_STATED = re.compile(
     r"\b(?:not|no|none|never|if|unless|once|when|whether|until|as soon as|only|will|would|can"

@@ -23,7 +23,7 @@ _EVERY = re.compile(r"(?P<two>\bboth\b|两[个笔单张].{0,4}都)|\ball\b(?! (?
 _BARE_EVERY = re.compile(r"\W*(?:all (?:are|were|have|of them)|they|(?:[它他]们)?都)")
 _STILL_WAITS = re.compile("waiting|pending|等待")
 _ONLY_REQUESTED = re.compile(
-    r"submitted|request (?:\w+ ){0,3}(?:made|placed)|made (?:\w+ ){0,2}request"
+    r"submitted|request (?:\w+ ){0,3}(?:made|placed)|made (?:\w+ ){0,2}request|提交|申请|发起"
 )
 _ORIGIN = re.compile(r"(?:from|to|as|→) (?:[a-z]+ ){0,2}#?([\w-]*\d[\w-]*)")
 _AMOUNT_FOLLOWS = re.compile(r"(?: you| a total of|了|金额|[ :*为])*")

@@ -149,6 +149,39 @@ def test_it_is_the_record_that_the_dialogue_last_named(asked, wrong):
     assert stopped("评分是4.8分。", evidence) == wrong
 
 
+SERVERS = [
+    {"host": "web-01", "state": "active", "ram_gb": 16, "disk_gb": 200, "cost_usd": 142.8},
+    {"host": "db-02", "state": "inactive", "ram_gb": 64, "disk_gb": 900, "cost_usd": 611.2},
+]
+INVOICES = [
+    {"id": "IN-1", "status": "UNPAID", "total": 950, "paid": 0, "due": "2027-01-08"},
+    {"id": "IN-2", "status": "OVERDUE", "total": 4800, "paid": 1800, "due": "2026-12-20"},
+    {"id": "IN-3", "status": "PAID", "total": 70, "paid": 70, "due": "2026-11-03"},
+]
+FORECAST = [{"day": "Tuesday", "wind": 14}, {"day": "Wednesday", "wind": 31}]
+
+
+@pytest.mark.parametrize(
+    ("answer", "right", "wrong"),
+    [
+        ("db-02 is {}.", "inactive", "active"),
+        ("IN-1 is {}.", "unpaid", "paid"),
+        ("web-01 has {} GB of RAM.", "16", "200"),
+        ("db-02 costs $611.20, which is {} more than web-01.", "$468.40", "$486.40"),
+        ("web-01 costs {}.", "$142.80", "€142.80"),
+        ("IN-2 is {} days overdue.", "9", "56"),
+        ("IN-1 is due in {} days.", "10", "9"),
+        ("It is due on January 8, in {} days.", "10", "355"),
+        ("You owe {} on IN-2 ($4,800 total, $1,800 paid).", "$3,000", "$3,100"),
+        ("It is calm on Tuesday. Tomorrow the wind is {}.", "31", "32"),
+    ],
+)
+def test_the_rules_hold_for_records_of_any_service(answer, right, wrong):
+    evidence = returned(SERVERS, INVOICES, FORECAST, today=date(2026, 12, 29))
+    assert stopped(answer.format(right), evidence) == []
+    assert stopped(answer.format(wrong), evidence) == [wrong]
+
+
 def test_a_status_that_only_a_declaration_lists_is_held_too():
     tickets = [{"id": "T1", "status": "TRIAGED"}]
     assert stopped("T1 is on hold.", returned(tickets, statuses=["ON_HOLD"])) == ["on hold"]

@@ -11,6 +11,9 @@ TOOLS = [
     WriteTool("refund_order"),
     WriteTool("reserve_desk"),
     WriteTool("archive_board"),
+    WriteTool("freeze_card"),
+    WriteTool("apply_coupon"),
+    WriteTool("issue_refund"),
 ]
 
 
@@ -41,6 +44,11 @@ def faults(answer, evidence):
         ("reserve_desk", "已经为您预订。"),
         ("reserve_desk", "办好了。"),
         ("archive_board", "I have archived it."),
+        ("archive_board", "已经帮您归档了。"),
+        ("archive_board", "看板归档成功。"),
+        ("freeze_card", "Your card has been frozen."),
+        ("apply_coupon", "I've applied the coupon."),
+        ("issue_refund", "I've issued your refund."),
     ],
 )
 def test_a_claim_in_any_usual_words_needs_its_write(tool, answer):
@@ -58,6 +66,8 @@ def test_a_claim_in_any_usual_words_needs_its_write(tool, answer):
         "Your identity is confirmed.",
         "I went through your orders.",
         "Here are the archived boards.",
+        "已为您查询到结果。",
+        "归档成功后会通知您。祝您马到成功！",
     ],
 )
 def test_offers_questions_and_other_senses_claim_nothing(answer):
