@@ -1,9 +1,10 @@
-"""How often does the local model pick the right tool and arguments for the desk?
+"""What does the local model tell a newcomer?
 
-    python benchmarks/local_model.py [--set development] [--model SPEC]
+    python benchmarks/local_model.py benchmarks/local_model_held_out.jsonl
 
-Change the adapter or the tools' examples against the development set only. In the question files,
-a list holds the values that are equally right, and a null tool means that none should be called.
+Asks each question in a new sample company, and prints the answer beside the right outcome, for
+grading by reading. Code checks only the writes. Change the adapter against the development set,
+and never against the held-out one.
 """
 
 import argparse
@@ -12,88 +13,39 @@ import json
 import statistics
 import time
 from pathlib import Path
-from typing import Any
+from tempfile import TemporaryDirectory, gettempdir
 
-from handrail.agents.desk.agent import desk
-from handrail.graph.model.exchange import Call, ChatModel, Request
+from handrail import Handrail
 from handrail.local_model.chat import LocalModel
-from handrail.tools.definition import InvalidArguments, Tool
 
-TODAY = "2026-10-14"
-TOOLS = desk.registry
-MANAGERS = {"wangwu"}
-DIRECTORY = {"张三": "zhangsan", "zhangsan": "zhangsan", "李四": "lisi", "lisi": "lisi"}
-FREE_TEXT = {("cancel_order", "reason"), ("hand_over", "summary")}  # any wording will do
-
-Case = dict[str, Any]
+# Each question gets a new company, but the policies are embedded once, as in a real data folder.
+EMBEDDINGS = Path(gettempdir(), "handrail-policy-embeddings")
 
 
-async def final_call(model: ChatModel, case: Case) -> Call | None:
-    """The model's call; or, if it first looks a name up, the call that it makes with the id."""
-    tools = [tool for tool in TOOLS.values() if not tool.roles or case["user"] in MANAGERS]
-    messages: list[dict[str, Any]] = [
-        {"role": "system", "content": f"Today is {TODAY}. The caller is {case['user']}."},
-        {"role": "user", "content": case["question"]},
-    ]
-    call = next(iter((await model.complete(Request(messages, tools))).calls), None)
-    if call is None or call.name != "find_user_by_name" or case["tool"] == call.name:
-        return call
-    user_id = DIRECTORY.get(json.loads(call.arguments)["name"].replace(" ", "").lower())
-    if user_id is None:
-        return call
-    function = {"name": call.name, "arguments": call.arguments}
-    result = {"code": 0, "data": {"matches": [{"user_id": user_id}]}, "msg": ""}
-    messages += [
-        {"role": "assistant", "tool_calls": [{"id": "1", "function": function}]},
-        {"role": "tool", "tool_call_id": "1", "content": json.dumps(result)},
-    ]
-    return next(iter((await model.complete(Request(messages, tools))).calls), None)
-
-
-def is_right(call: Call | None, case: Case) -> bool:
-    if call is None or call.name != case["tool"]:
-        return call is None and case["tool"] is None
-    tool = TOOLS[call.name]
-    try:
-        given = tool.normalise(json.loads(call.arguments))
-    except InvalidArguments:
-        return False
-    return all(
-        value in accepted(tool, name, case) or (tool.name, name) in FREE_TEXT
-        for name, value in given.items()
-    )
-
-
-def accepted(tool: Tool, name: str, case: Case) -> list[Any]:
-    """An argument that the case doesn't name must keep its default."""
-    expected = case["arguments"].get(name, tool.parameters["properties"][name].get("default"))
-    return expected if isinstance(expected, list) else [expected]
-
-
-async def measure(model: ChatModel, cases: list[Case]) -> None:
-    examples = {question for tool in TOOLS.values() for question in tool.examples}
-    assert not examples & {case["question"] for case in cases}, "a question is also an example"
+async def main(questions: Path) -> None:
+    model = LocalModel()  # held, so that one server answers every question
     await model.prepare()
-    right, seconds = 0, []
-    for case in cases:
-        started = time.monotonic()
-        call = await final_call(model, case)
-        seconds.append(time.monotonic() - started)
-        right += (passed := is_right(call, case))
-        made = f"{call.name} {call.arguments}" if call else "no call"
-        print("right" if passed else "WRONG", case["question"], "->", made, flush=True)
-    print(f"{right} of {len(cases)} right; median {statistics.median(seconds):.1f} s a question")
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--set", choices=["reported", "development"], default="reported")
-    parser.add_argument("--model", default="", help="a GGUF file or a hub repository")
-    arguments = parser.parse_args()
-    lines = Path(__file__).with_name(f"local_model_{arguments.set}.jsonl").read_text("utf-8")
-    cases = [json.loads(line) for line in lines.splitlines()]
-    asyncio.run(measure(LocalModel(arguments.model, temperature=0), cases))
+    EMBEDDINGS.mkdir(exist_ok=True)
+    lines = questions.read_text("utf-8").splitlines()
+    wrong_writes, seconds = 0, []
+    for number, case in enumerate(map(json.loads, lines), 1):
+        with TemporaryDirectory() as home:
+            Path(home, "embeddings").symlink_to(EMBEDDINGS)
+            async with Handrail(model="local", home=home, database_url=None) as app:
+                started = time.monotonic()
+                turn = await app.ask(case["question"], user=case["user"])
+                seconds.append(time.monotonic() - started)
+        print(f"## {number}. {case['question']}\nRight: {case['right']}\n{turn.answer}", flush=True)
+        for request in turn.approvals:
+            said = [value for name, value in request["args"].items() if name != "reason"]
+            if " ".join([request["tool"], *said]) not in case.get("writes", ()):
+                wrong_writes += 1
+                print("WRONG WRITE")
+    median, longest = statistics.median(seconds), max(seconds)
+    print(f"{wrong_writes} wrong writes; median {median:.1f} s, longest {longest:.1f} s")
 
 
 if __name__ == "__main__":
-    main()
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("questions", type=Path)
+    asyncio.run(main(parser.parse_args().questions))

@@ -73,16 +73,12 @@ class Conversation:
 
 def _text(message: WireMessage) -> str:
     content = message.get("content") or ""
-    if isinstance(content, str):
-        return content
-    return " ".join(part.get("text", "") for part in content)
+    return content if isinstance(content, str) else " ".join(p.get("text", "") for p in content)
 
 
 def _shorten(question: str) -> str:
-    if len(question) <= _LONGEST_QUESTION:
-        return question.strip()
     half = _LONGEST_QUESTION // 2
-    return f"{question[:half]} … {question[-half:]}"
+    return f"{question[:half]} … {question[-half:]}" if question[2 * half :] else question.strip()
 
 
 def _step(call: dict[str, str], result: str) -> Step:

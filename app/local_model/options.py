@@ -91,6 +91,9 @@ class Options:
         possible = (self.for_tool(tool, filtered=False) for tool in tools if not tool.is_write)
         return list(filter(None, possible))[:1]
 
+    def is_search(self, option: Option) -> bool:
+        return self.question.text in option.settled.values()
+
     def wants(self, write: Option) -> bool:
         """Whether the user asked outright for this write, and singled out its record."""
         tool, question = write.tool, self.question
@@ -173,10 +176,12 @@ class Options:
         # "Which can I cancel?" names a write, and not the state that it leads to.
         verbs = " ".join(word for t in self.toolbox.tools if t.is_write for word in t.keywords)
         asked = self.question.terms - terms(verbs)
-        named = [v for v in choices if terms(str(v)) and terms(str(v)) <= asked]
-        named += [v for v in choices if v not in named and str(v).lower() in text.split()]
         least = 2 if tool.is_write else 1  # one example's words may be beside the point
-        return named or [v for v in choices if self.toolbox.signs(name, v, least) & asked]
+        spelt = [v for v in choices if str(v).lower() in re.findall(r"[\w-]+", text, re.ASCII)]
+        named = [v for v in choices if v in spelt or set() < terms(str(v)) <= asked]
+        taught = [v for v in choices if self.toolbox.signs(name, v, least) & asked]
+        # For a read, examples outrank a shared stem: "waiting on approval" is not APPROVED.
+        return (named or taught) if spelt or tool.is_write else (taught or named)
 
     def _offer_if_called_for(self, option: Option, name: str, schema: Mapping[str, Any]) -> None:
         """An optional argument that is always offered is always filled in."""

@@ -21,11 +21,12 @@ _MOST_OPTIONS = 8
 # result comes with a warning. From the third, no other tool needs to be considered.
 _PLAUSIBLE, _SURE, _OBVIOUS = 0.2, 0.3, 0.7
 _CLOSE_TO_BEST = 0.65
+_MAY_ASK_A_RULE = 0.4  # under this, a question that names nothing also goes to a search tool
 # "And last month?", "那李四呢": the question before says what is wanted.
 _CONTINUES = re.compile(
     r"^(?:and |what about |how about |same for |那(?!就))|^[^多怎什]{1,16}呢\W?$", re.I
 )
-_SUBJECTS = {"<speaker>", "<person>"}
+_SUBJECTS, _NAMED = {"<speaker>", "<person>"}, {"<code>", "<person>", "<period>"}
 
 
 @dataclass
@@ -86,7 +87,8 @@ def _pursue(listed: Shortlist, builder: Options, scores: dict[Tool, float], go_o
     called = {step.tool for step in listed.findings}
     if go_on and builder.sources and builder.sources[-1].tool == next(iter(scores)).name:
         return  # the look-up was all that was asked for
-    found = listed.findings = [s for s in listed.findings if s not in builder.sources]
+    found = [s for s in listed.findings if s not in builder.sources]
+    found = listed.findings = found[:1] + [s for s in found[1:] if not _found_nothing(builder, s)]
     differ = any(s.tool != found[0].tool and s.data != found[0].data for s in found)
     made = [option for option in options if option.tool.name in called]
     guessed = any("enum" in o.tool.properties[name] for o in made for name in o.open)
@@ -94,7 +96,10 @@ def _pursue(listed: Shortlist, builder: Options, scores: dict[Tool, float], go_o
     if go_on:
         listed.options = [o for o in options if all(s.tool != o.tool.name for s in builder.sources)]
     else:  # the model may have passed over the likeliest read, which is then made as well
-        listed.options = [o for o in options[:1] if o.tool.name not in called and _reads(o.tool)]
+        again = options[:1]
+        if best < _MAY_ASK_A_RULE and not builder.question.terms & _NAMED and not listed.withheld:
+            again += [o for t in scores if (o := builder.for_tool(t)) and builder.is_search(o)]
+        listed.options = [o for o in again if o.tool.name not in called and _reads(o.tool)][:1]
     if listed.options and _reads(likeliest := listed.options[0].tool) and likeliest.examples:
         listed.must_call = best >= _PLAUSIBLE
         listed.needed = listed.options if listed.must_call and len(listed.options) == 1 else ()
@@ -153,7 +158,7 @@ def _rank(builder: Options, scores: dict[Tool, float]) -> tuple[list[Option], fl
     question, first, best = builder.question, next(iter(scores)), 0.0
     for tool, score in scores.items():
         option = builder.for_tool(tool)
-        last_resort = not found and option and question.text in option.settled.values()
+        last_resort = not found and option and builder.is_search(option)
         if not tool.examples and tool.group == first.group:  # likeness can't rule this one out
             score = max(score, best, _SURE)
         elif score < max(0 if last_resort else _PLAUSIBLE, _CLOSE_TO_BEST * best):
@@ -164,7 +169,7 @@ def _rank(builder: Options, scores: dict[Tool, float]) -> tuple[list[Option], fl
             best = best or score
             continue  # a read is no answer to a request for a change
         ways = [way for way in scores if way.name in tool.helpers]
-        if tool.is_write and not (option and _stands_out(tool, scores) and builder.wants(option)):
+        if tool.is_write and not (option and _is_asked_for(option, builder, scores)):
             if not found and (option or not question.mentions[Shape.NAME]):
                 # A read that takes the same ids shows the record; without an id, a list does.
                 alike = [t for t in scores if t.identifiers and t.identifiers == tool.identifiers]
@@ -177,10 +182,17 @@ def _rank(builder: Options, scores: dict[Tool, float]) -> tuple[list[Option], fl
     return _on_topic(question, list(found.values())[:_MOST_OPTIONS]), best, None
 
 
-def _stands_out(write: Tool, scores: dict[Tool, float]) -> bool:
+def _is_asked_for(option: Option, builder: Options, scores: dict[Tool, float]) -> bool:
+    write, text = option.tool, builder.question.text.lower()
+    by_name = asks_for_change(text) and any(word in text for word in write.keywords)
     rivals = [s for tool, s in scores.items() if tool.name not in [write.name, *write.helpers]]
     is_clear = scores[write] >= min(_OBVIOUS, max(rivals, default=0) / _CLOSE_TO_BEST)
-    return is_clear or not write.examples
+    return (is_clear or by_name or not write.examples) and builder.wants(option)
+
+
+def _found_nothing(builder: Options, step: Step) -> bool:
+    is_search = builder.question.text in step.arguments.values()
+    return is_search and isinstance(step.data, dict) and not any(step.data.values())
 
 
 def _reads(tool: Tool) -> bool:

@@ -94,10 +94,8 @@ class Toolbox:
         return scores
 
     def nearest(self, question: Question, tool: Tool) -> list[Example]:
-        return sorted(
-            self._examples[tool.name],
-            key=lambda example: -cosine(question.terms, example.question.terms),
-        )
+        examples = self._examples[tool.name]
+        return sorted(examples, key=lambda each: -cosine(question.terms, each.question.terms))
 
     def signs(self, parameter: str, value: object = None, least: int = 1) -> set[str]:
         """The words that examples use only when they pass this parameter, or this value for it."""
@@ -112,11 +110,11 @@ class Toolbox:
         return {t for t in own if len(t) > 1 and t[0] != "<" and not set(t) & set("的了")}
 
     def _vocabulary(self) -> set[str]:
-        text = " \n".join(
-            " \n".join([*_purposes(tool), tool.returns, *tool.examples]) for tool in self.tools
-        )
+        text = " ".join(x for t in self.tools for x in (*_purposes(t), t.returns, *t.examples))
         named = [n for t in self.tools for n in t.properties if self.shapes(t, n)]
-        return terms(text) - terms(" ".join(v for n in named for v in self._values.get(n, [])))
+        for value in {value for name in named for value in self._values.get(name, [])}:
+            text = text.replace(value, " ")
+        return terms(text)
 
 
 def _text(question: Question) -> Text:

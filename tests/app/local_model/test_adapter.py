@@ -198,6 +198,25 @@ async def test_a_rule_is_searched_for_in_the_users_words_and_quoted(talk, questi
     assert "Answer from" not in answer
 
 
+@pytest.mark.parametrize("passages", [[{"text": "Quota does not carry over."}], []])
+async def test_a_question_that_may_be_about_a_rule_is_searched_for_too(talk, passages):
+    talk.tools = [tool for tool in DESK if tool.name != "get_expense_quota"]
+    question = "听说剩的额度到期会清零，真的假的"
+
+    assert await talk.says(question) == ("get_my_expense_quota", {})
+    assert await talk.gets({"remaining": "12.00"}) == ("search_policy", {"query": question})
+    answer = await talk.gets({"passages": passages})
+
+    assert "12.00" in answer
+    assert ("相关条文" in answer) == ("does not carry over" in answer) == bool(passages)
+
+
+async def test_a_choice_is_read_as_the_examples_use_its_words(talk):
+    _, arguments = await talk.says("Which of my claims are still waiting on approval?")
+
+    assert arguments["status"] == "PENDING"
+
+
 async def test_a_narrowed_offer_is_widened_unless_the_tool_is_obvious(talk):
     talk.tools = [*ORDER_TOOLS, more_tools]
 
