@@ -4,7 +4,8 @@ import json
 import re
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
+from datetime import UTC, datetime
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 from typing import Any, TypeVar
@@ -24,8 +25,10 @@ T = TypeVar("T")
 _ROWS_A_REPORT = 10_000
 _MIGRATIONS = "_sqlite_migrations"
 _COUNTING_KEY = re.compile(r"\bINTEGER PRIMARY KEY( AUTOINCREMENT)?\b", re.IGNORECASE)
-# These come back as SQLite gave them. A date, for one, comes back as an object and not as text.
-_COMPARABLE = {"bool", "int2", "int4", "int8", "float8", "numeric", "text", "varchar", "bytea"}
+# Values of these types come back as SQLite gave them. Dates come back as objects, not as text.
+_NUMBER_TYPES = {"bool", "int2", "int4", "int8", "float4", "float8", "numeric"}
+_PLAIN_TYPES = {*_NUMBER_TYPES, "text", "varchar", "bytea"}
+_DATE_TYPES = {"date", "timestamp"}
 
 
 class PostgresCopy:
@@ -98,12 +101,12 @@ class PostgresCopy:
             empty = self._target.execute(SQL("SELECT * FROM {} LIMIT 0").format(Identifier(into)))
             types = {each.name: each.type_display for each in empty.description or ()}
             theirs = [name if name in types else name.lower() for name in columns.values()]
-            compared = [types.get(name, "").partition("(")[0] in _COMPARABLE for name in theirs]
+            kinds = [types.get(name, "").partition("(")[0] for name in theirs]
             place = (SQL(", ").join(map(Identifier, theirs)), Identifier(into))
             ours = ", ".join(map(_quoted, columns))
             rows = source.execute(f"SELECT {ours} FROM {_quoted(table)}")
 
-            sent, stored = _Tally(compared), _Tally(compared)
+            sent, stored = _Tally(kinds), _Tally(kinds)
             with self._target.cursor().copy(SQL("COPY {1} ({0}) FROM STDIN").format(*place)) as to:
                 for row in self._told(table, rows):
                     to.write_row(values := [dialect.value(value) for value in row])
@@ -152,13 +155,21 @@ class PostgresCopy:
 class _Tally:
     """A count of rows and a sum of their hashes, which don't depend on the rows' order."""
 
-    def __init__(self, compared: Sequence[bool]) -> None:
-        self._compared, self.rows, self.sum = compared, 0, 0
+    def __init__(self, types: Sequence[str]) -> None:
+        self._types, self.rows, self.sum = types, 0, 0
 
     def add(self, row: Sequence[Any]) -> None:
-        pairs = zip(row, self._compared, strict=True)
         self.rows += 1
-        self.sum += hash(tuple(value if whole else value is None for value, whole in pairs))
+        self.sum += hash(tuple(map(_comparable, row, self._types)))
+
+
+def _comparable(value: Any, column_type: str) -> object:
+    """The value in a form that both databases agree on. Of other types, only whether it is NULL."""
+    if column_type in _DATE_TYPES:
+        with suppress(ValueError):
+            moment = datetime.fromisoformat(str(value))
+            return moment.replace(tzinfo=moment.tzinfo or UTC)
+    return value if column_type in _PLAIN_TYPES or column_type in _DATE_TYPES else value is None
 
 
 def _parents_first(source: sqlite3.Connection, tables: list[str]) -> list[str]:
@@ -192,7 +203,7 @@ def _naming(table: str) -> Iterator[None]:
 
 
 def _differs(table: str) -> StorageError:
-    return _refusal(table, "its copy differs, as when a value is not of its column's type")
+    return _refusal(table, "its copy differs, as when a value doesn't fit its column's type")
 
 
 def _refusal(table: str, cause: str) -> StorageError:

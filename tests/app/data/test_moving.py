@@ -148,6 +148,23 @@ def test_users_tables_move_without_their_code_once_postgresql_can_take_them(pilo
         assert [row["id"] for row in there.db.rows("SELECT id FROM unpaid ORDER BY id")] == [1, 4]
 
 
+@pytest.mark.parametrize(
+    ("kind", "changed", "kept"),
+    [
+        ("real", 1234567.89, 0.1),  # in lower case, it is PostgreSQL's own, of four bytes
+        ("DATE", "2026-01-01 10:30", "2026-01-01"),
+        ("TIMESTAMP", "2026-01-01T10:30:00+08:00", "2026-01-01T10:30:00.250"),
+    ],
+)
+def test_a_value_that_postgresql_would_cut_short_is_refused(pilot, production, kind, changed, kept):
+    pilot.db.migrate(Tables("notes", {"001": f"CREATE TABLE notes (value {kind})"}))
+    pilot.db.execute("INSERT INTO notes VALUES (?), (NULL)", changed)
+    with pytest.raises(StorageError, match="notes: its copy differs"):
+        moved(pilot.home, production)
+    pilot.db.execute("UPDATE notes SET value = ? WHERE value IS NOT NULL", kept)
+    assert moved(pilot.home, production).rows["notes"] == 2
+
+
 async def test_it_refuses_a_busy_pilot_and_a_database_in_use(office, production, postgres):
     await office.request_cancel()
     home, holder = office.workspace.home, new_holder()
