@@ -27,7 +27,8 @@ def table_lines(rows: Sequence[Cells], marked: int = 0) -> Iterator[str]:
     yield " | ".join(_distinct(names))
     section = ""
     for row in rows[end:]:
-        if len(set(row)) == 1:  # one cell across the table: a short one heads the rows below it
+        # One cell across the table. A short one heads the rows below it.
+        if len(set(row)) == 1 and not _is_quantity(row[0]):
             section = row[0] if len(row[0]) <= _NAME_CHARS / 2 else section
             yield row[0]
             continue
@@ -51,7 +52,7 @@ def _goes_on(above: Cells, row: Cells, below: Cells) -> bool:
     """Whether `row` is a further row of the header that `above` belongs to."""
     spanned = [at for at in range(1, len(row)) if above[at] in ("", above[at - 1])]
     divides = [at for at in spanned if row[at] not in ("", row[at - 1])]
-    has_figures = any(_is_figure(cell) and not _YEAR.fullmatch(cell) for cell in row)
+    has_figures = any(map(_is_quantity, row))
     if row[0] in ("", above[0]):
         return bool(divides) or not has_figures
     return not has_figures and any(_is_figure(below[at]) for at in divides)
@@ -71,6 +72,11 @@ def _column_names(header: Sequence[Cells]) -> list[str]:
 def _distinct(cells: Cells) -> list[str]:
     """Those that hold anything, with a merged cell once."""
     return [cell for cell, _ in groupby(cells) if cell]
+
+
+def _is_quantity(cell: str) -> bool:
+    """A figure that is not a year, which may be a title."""
+    return _is_figure(cell) and not _YEAR.fullmatch(cell)
 
 
 def _is_figure(cell: str) -> bool:

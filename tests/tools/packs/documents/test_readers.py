@@ -60,6 +60,12 @@ def test_markdown_keeps_its_outline_lists_and_tables(write):
     ]
 
 
+def test_a_row_of_equal_figures_keeps_its_columns_and_heads_no_section(write):
+    text = "| Years | Days |\n|---|---|\n| 1 | 1 |\n| 2 | 3 |\n"
+    [passage] = read_document(write("a.md", text)).passages
+    assert passage.text == "Years | Days\n1 (Years) | 1 (Days)\n2 (Years) | 3 (Days)"
+
+
 @pytest.mark.parametrize(
     "sentence", ["A room costs 1,299.50 yuan. ", "每晚 1,299.50 元。", "x" * 7]
 )
