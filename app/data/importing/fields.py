@@ -7,6 +7,7 @@ from handrail.checkpoints.errors import InputError
 from handrail.data.importing.request import ImportRequest
 from handrail.data.tabular.cells import folded, quoted
 from handrail.data.tabular.table import Table, column_key
+from handrail.data.tabular.units import split_unit
 
 
 @dataclass(frozen=True)
@@ -88,7 +89,8 @@ def _obvious_columns(field: Field, table: Table, taken: set[int]) -> list[int]:
     for titles in (field.name, field.titles, *field.loose_titles.split()):
         keys = {folded(title) for title in titles.split()}
         if found := [place for place, key in free.items() if key in keys]:
-            return found
+            # `amount` is meant, and not `amount_cents` beside it.
+            return [p for p in found if not split_unit(table.header[p])[1].scale] or found
     return []
 
 

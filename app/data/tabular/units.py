@@ -28,6 +28,8 @@ _FILLER = re.compile(
     r"^(?:(?:金额|货币)?单位|units?|amounts?):?|\b(?:in|of)\b|人民币(?=.*元)|[\s,.'’()\[\]]"
 )
 _BEFORE_UNIT = re.compile(r"[(\[/,_ ]")
+# What a price is per is not its scale: `per M`, `EUR/t`, `元/分`.
+_PER = re.compile(r"(?:(?<![a-z])per[ _]\w+|/ ?(?:t|mm?)|元/分)[)\] ]*$", re.IGNORECASE)
 # 万元, 单位：万, in thousands, £000s, in k€. Only the word for the scale is a group.
 _SCALE_IN_REMARK = re.compile(
     r"(?<![\d一二两三四五六七八九十百千万数几壹贰叁肆伍陆柒捌玖拾佰仟])(?<!\d )"  # not 50万元
@@ -67,6 +69,8 @@ def split_unit(title: str) -> tuple[str, Unit]:
         unit = as_unit(text[start + 1 :])
         # `Amount USD` beside `Amount` is a column of its own.
         if unit and (unit.scale or text[start:].lstrip()[0] in "(["):
+            if _PER.search(text[max(start - 4, 0) :]):
+                break
             return text[:start], unit
     return title, Unit()
 

@@ -146,6 +146,15 @@ def test_a_columns_own_unit_is_applied(load, header, total):
     assert report.totals == {currency: (1, Decimal(amount))}
 
 
+@pytest.mark.parametrize("title", ["Price (CNY/t)", "Fee/m", "Cost per M", "单价(元/分)"])
+def test_what_a_price_is_per_is_not_its_scale(claims, title):
+    assert claims(title, "12", columns={"amount": "#2"}) == [1200]
+
+
+def test_a_plain_column_is_preferred_to_its_scaled_twin(claims):
+    assert claims("amount_cents,amount", "1250,12.50") == [1250]
+
+
 @pytest.mark.parametrize(
     ("text", "scale", "currency"),
     [
