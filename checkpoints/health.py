@@ -165,7 +165,7 @@ def _count_log(
 
 
 def _count_turns(db: Sql, tally: _Tally) -> None:
-    """A turn goes on after its pause, so what was counted for it before is taken back."""
+    """Count new and changed turns. What was counted for a turn before is taken back first."""
     for turn in db.rows("SELECT * FROM turns WHERE uncounted = 1 LIMIT ?", BATCH_ROWS // 4):
         counts = list(_of_turn(turn))
         tally.add(turn["tenant"], turn["started_at"], json.loads(turn["counted"] or "[]"), -1)

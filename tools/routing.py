@@ -43,7 +43,7 @@ def more_tools(need: Annotated[str, "What you need to do."]) -> str:
 
 @lru_cache(maxsize=256)
 def _more_tools_on(topics: tuple[str, ...]) -> Tool:
-    """A model that isn't told what else there is gives up instead of asking."""
+    """`more_tools` with its topics listed. Without them, a model gives up instead of asking."""
     listed = shorten(", ".join(topics), _TOPIC_CHARS, placeholder=" and others")
     return replace(more_tools, returns=f"Further tools, for: {listed}.")
 
@@ -116,7 +116,7 @@ class Router:
         return sorted(ranked, key=lambda name: name not in sure)[: self.top]
 
     def _carried_over(self, offered: Sequence[str], ranking: _LazyRanking) -> Sequence[str]:
-        """Capped, or a run of misses would add up to every tool."""
+        """The last offer's tools to keep. They are capped, or misses would add up to every tool."""
         if len(offered) <= 2 * self.top:
             return offered
         return self._best(_within(self.registry.values(), offered), ranking)
@@ -153,7 +153,7 @@ class Router:
 
 
 def _second_opinion(tools: Sequence[Tool], ranking: _LazyRanking) -> list[str]:
-    """A keyword or a page can mislead: "claim" is also in "Can I claim a taxi?"."""
+    """The best-ranked tools, which are offered too, as a keyword or a page can mislead."""
     among = {tool.name for tool in tools}
     return [name for name, score in ranking() if score > 0 and name in among][:_SECOND_OPINIONS]
 

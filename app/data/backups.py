@@ -54,7 +54,7 @@ class Restored:
 
 
 def back_up(workspace: Workspace, target: Path) -> Manifest:
-    """The folder appears whole or not at all."""
+    """Write a backup to a new folder, which appears whole or not at all."""
     target, home = target.resolve(), workspace.home.resolve()
     if target.exists():
         raise InputError(f"{target} exists. Name a new folder.")
@@ -79,7 +79,7 @@ def back_up(workspace: Workspace, target: Path) -> Manifest:
 
 
 def restore(settings: Settings, source: Path) -> Restored:
-    """Into an empty place only, so that it can't cost any data."""
+    """Load a backup. The target must be empty, so that no data is overwritten."""
     source, home, url = source.resolve(), settings.home, settings.postgres_url
     manifest = _verified(source)
     if (manifest.database == "postgresql") != bool(url):
@@ -119,7 +119,7 @@ def _copy_own_files(home: Path, target: Path) -> None:
 
 
 def _reopen(settings: Settings) -> list[str]:
-    """Our own tables went back in time with the ledger. Other systems did not."""
+    """Mark open requests to other systems as unknown: they may have run since the backup."""
     with Workspace(settings) as workspace:
         waiting = ledger.select(workspace.db, "state IN ('pending', 'approved', 'running')")
         in_doubt = [action for action in waiting if _writes_elsewhere(workspace, action)]

@@ -55,7 +55,7 @@ class Conversations:
                 )
 
     def drop_old_runs(self, cutoff: str) -> None:
-        """Each of Aegra's runs holds the whole thread. A thread that never ran is Aegra's alone."""
+        """Delete Aegra's old runs, which each copy their thread, and old threads that never ran."""
         if not self._has_aegra:
             return
         ended = "updated_at < ? AND status NOT IN ('pending', 'running')"

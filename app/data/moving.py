@@ -100,7 +100,7 @@ def _copy(
 
 
 def _notes_in(address: Address) -> dict[str, Any]:
-    """A command that was tried too early leaves Handrail's tables behind, which does no harm."""
+    """The target's `folder` notes. It refuses a database that another program has tables in."""
     with address.connect() as connection:
         found = "SELECT tablename FROM pg_tables WHERE schemaname = current_schema()"
         tables = {name for (name,) in connection.execute(found)}
@@ -117,7 +117,7 @@ def _check_is_empty(notes: dict[str, Any], address: Address) -> None:
 
 
 def _check_may_go(begun: fence.Move | None, address: Address) -> None:
-    """A second copy could run the same requests again."""
+    """Refuse a move to a second database, which could run the same requests again."""
     if begun and begun.finished:
         raise Conflict(f"This folder has moved already, to {begun.target}.")
     if begun and begun.target != address.name:
@@ -125,7 +125,7 @@ def _check_may_go(begun: fence.Move | None, address: Address) -> None:
 
 
 def _check_is_at_rest(ledger: Sql) -> None:
-    """What is under way could not record its end in a closed folder."""
+    """Refuse while a turn or a write runs, as it could not record its end in a closed folder."""
     leases = ledger.rows("SELECT lease_id, lease_until FROM threads WHERE lease_id IS NOT NULL")
     calls = ledger.rows("SELECT process FROM actions WHERE state IN ('running', 'unknown')")
     if any(map(LEASE.is_held, leases)) or any(is_alive(call["process"] or "") for call in calls):

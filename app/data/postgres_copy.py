@@ -39,7 +39,7 @@ class PostgresCopy:
         self.rows: dict[str, int] = {}
 
     def tables(self, path: Path) -> None:
-        """Those that PostgreSQL lacks are made as SQLite has them, so no agent's code is needed."""
+        """Copy every table. One that PostgreSQL lacks is made from SQLite's definition."""
         with _reading(path) as source:
             found = source.execute(
                 "SELECT name, type, sql FROM sqlite_master"
@@ -67,7 +67,7 @@ class PostgresCopy:
             )
 
     def conversations(self, path: Path) -> None:
-        """The two savers lay a checkpoint out differently, and store its writes alike."""
+        """Copy checkpoints through the saver, as their layouts differ, and their writes as rows."""
         saver, count = PostgresSaver(self._target), 0
         with _reading(path) as source, _naming("checkpoints"):
             rows = source.execute(

@@ -21,7 +21,7 @@ _IS_SETTLED = f"""NOT EXISTS (
 
 
 def anyone_named(db: Sql, user: str) -> Person:
-    """Revoked people too, as those who have left are the ones to erase."""
+    """The person with that id, even if revoked: those who have left are the ones to erase."""
     rows = db.rows("SELECT * FROM people WHERE ? IN (user_id, tenant || '/' || user_id)", user)
     found = [people.from_row(row) for row in rows]
     if not found:
@@ -61,7 +61,7 @@ def open_business(db: Sql, person: Person) -> list[str]:
 
 
 def drop_thread(db: Sql, thread_id: str) -> None:
-    """Its name is free again, so nothing may still point at it: the next owner is someone else."""
+    """Delete a thread and every reference to it, as someone else may reuse its id."""
     with db.transaction() as transaction:
         _drop_turns(transaction, "thread_id = ?", thread_id)
         transaction.execute(
@@ -94,7 +94,7 @@ def drop_old_turns(db: Sql, thread_id: str, cutoff: str) -> None:
 
 
 def blank_quotes(db: Sql, person: Person) -> None:
-    """Requests and hand-overs quote the conversation that they came from."""
+    """Blank what a person's requests and hand-overs quote from their conversations."""
     theirs, who = "tenant = ? AND requester = ?", (person.tenant, person.user_id)
     with db.transaction() as transaction:
         transaction.execute(

@@ -107,7 +107,7 @@ def _check_policy(workspace: Workspace) -> str:
 
 
 async def _round_trip(services: Services) -> str:
-    """The code is random, so a model can only say it if the result really reached it."""
+    """Check that the model calls a tool and reads its result, which is a random code."""
     model, result = services.model, get_door_code()
     await model.prepare()
     started = time.monotonic()

@@ -71,7 +71,7 @@ def spec_of(agent: Agent) -> str | None:
 
 
 def _assigns(module: ModuleType, name: str) -> bool:
-    """As against importing it, which the caller's script or test does too."""
+    """Whether the module defines this name, and does not merely import it."""
     try:
         return symtable(inspect.getsource(module), "", "exec").lookup(name).is_assigned()
     except (OSError, KeyError, SyntaxError):

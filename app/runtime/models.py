@@ -23,7 +23,7 @@ def name_of(model: "str | BaseChatModel") -> str:
 
 @cache
 def _quirks_of(endpoint: str, model: str, responses_api: bool) -> Quirks:
-    """One for the process, so that no other agent or picture pays for the same refusal."""
+    """What an endpoint has refused, shared by the process so that each is learned only once."""
     return Quirks()
 
 

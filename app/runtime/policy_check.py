@@ -12,7 +12,7 @@ from handrail.runtime.workspace import Workspace
 
 
 def policy_faults(workspace: Workspace) -> list[str]:
-    """Those that stop new requests."""
+    """The faults in the policies that stop new requests."""
     file = workspace.policy_file()
     in_sections = (
         fault
@@ -49,7 +49,7 @@ def _slips_in(policy: Policy, held: set[str]) -> Iterator[str]:
 
 
 def _doubts(workspace: Workspace, agent: str, tool: str, policy: Policy) -> Iterator[str]:
-    """Only a preview knows its facts, so the rules are held against the newest request's."""
+    """The rules that can't be evaluated on the facts of the tool's newest request."""
     newest = "agent = ? AND tool = ? ORDER BY created_at DESC LIMIT 1"
     has_conditions = any(rule.under or rule.when for rule in policy.rules)
     for action in ledger.select(workspace.db, newest, agent, tool) if has_conditions else ():

@@ -28,7 +28,7 @@ class Waker:
         self.workspace, self._saver = workspace, saver
 
     async def wake_for(self, actions: Sequence[Action]) -> None:
-        """The threads that are owed news of these. If one fails, the sweeper tries it again."""
+        """Wake the threads that are owed news of these actions. The sweeper retries a failure."""
         db = self.workspace.db
         for thread_id in await off_loop(ledger.threads_owed_news, db, actions) if actions else ():
             try:

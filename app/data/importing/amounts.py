@@ -18,7 +18,7 @@ _UNIT_TITLE = re.compile(r"(?:金额|货币)?单位|units?", re.IGNORECASE)
 
 
 def read_amounts(sheet: Sheet, name: str) -> dict[int, Decimal]:
-    """Exact, by line. The blanks of an optional field are left out."""
+    """A field's exact amounts, by line. The blanks of an optional field are left out."""
     cells = [
         (line, *pair)
         for line, pair in zip(sheet.lines, sheet.cells(name), strict=True)
@@ -57,7 +57,7 @@ def without_refund(cell: Cell) -> Cell:
 
 
 def scale_of(sheet: Sheet, name: str) -> Decimal:
-    """A column's own unit is applied. One said elsewhere may be about other figures, so it asks."""
+    """What to multiply the amounts by. A unit stated outside their column needs --scale."""
     for title, units in _unit_columns(sheet).items():
         scales = {unit_in_remark(unit).scale or 1: unit for unit in units}
         if len(scales) > 1 and sheet.request.scale != 1:

@@ -155,7 +155,7 @@ def _one_spelling(texts: list[str]) -> list[str]:
 
 
 def _note_lookalikes(sheet: Sheet, db: Sql, claims: list[Record]) -> None:
-    """Without a number, a claim whose details were edited can't be told from a second one."""
+    """Warn of unnumbered claims that resemble stored ones: each may be an edit, or a new claim."""
     unnumbered = [claim for claim in claims if claim.key.startswith(MADE_NUMBER)]
     if not unnumbered:
         return

@@ -23,7 +23,7 @@ def grouped(sheet: Sheet) -> Orders:
 
 
 def filled_in(sheet: Sheet, orders: Orders) -> tuple[Sheet, set[int]]:
-    """An order's blanks take what its other rows say. Also the lines that had no amount.
+    """The sheet with each order's blanks filled from its other rows, and the lines with no amount.
 
     Among amounts for each item, though, a blank is a missing one, and stays to be refused.
     """
@@ -47,7 +47,7 @@ def filled_in(sheet: Sheet, orders: Orders) -> tuple[Sheet, set[int]]:
 
 
 def _check_blanks_are_meant(sheet: Sheet, orders: list[list[Row]], amount: int) -> None:
-    """They are if they follow a total, or if the row leaves out more of what its order says."""
+    """Refuse a blank amount, unless it follows a total or its row has other blanks too."""
     is_total = re.search("(?i)total|总|合计|订单金额", sheet.header[amount])
     for rows in orders:
         for row in (row for row in rows if tidy(row.cells[amount]) == ""):
@@ -104,7 +104,7 @@ def _after_the_first(orders: Orders, amounts: Mapping[int, Decimal]) -> set[int]
 
 
 def _pasted_twice(sheet: Sheet, orders: Orders) -> set[int]:
-    """Where rows are items, two that are the same may be two items, so it asks."""
+    """The lines that repeat an earlier row. Where they may be items, --duplicates must decide."""
     if sheet.request.duplicates == "keep":
         return set()
     firsts: dict[tuple[object, ...], int] = {}
@@ -126,7 +126,7 @@ def _pasted_twice(sheet: Sheet, orders: Orders) -> set[int]:
 def _check_is_no_repeated_total(
     sheet: Sheet, orders: Orders, amounts: Mapping[int, Decimal], dates: Mapping[int, object]
 ) -> None:
-    """Among orders whose items differ in price, a few whose items don't are no sign of it."""
+    """Refuse amounts that look like an order's total, repeated on each of its rows."""
     place = sheet.places.get("amount")
     is_total = place is None or column_key(sheet.header[place]) in map(folded, TOTAL_TITLES.split())
     repeating = [

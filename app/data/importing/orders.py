@@ -60,8 +60,8 @@ STATUS_WORDS = {
 }
 
 
-def _keeps(stored: Row, changes: Row) -> str | None:
-    """A file is older than what happened here since it was exported."""
+def _why_kept(stored: Row, changes: Row) -> str | None:
+    """Why a stored order must not take the file's changes, which may be out of date."""
     if stored["status"] == "CANCELLED":
         return "A cancelled order is never changed."
     life = list(STATUS_WORDS)
@@ -70,7 +70,7 @@ def _keeps(stored: Row, changes: Row) -> str | None:
     return None
 
 
-ORDERS = Target("orders", "order_no", "order", _keeps)
+ORDERS = Target("orders", "order_no", "order", _why_kept)
 
 
 def read(sheet: Sheet, db: Sql) -> Batches:

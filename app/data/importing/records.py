@@ -21,7 +21,7 @@ class Target:
     table: str
     key: str
     noun: str
-    keeps: Callable[[Row, Row], str | None] = lambda stored, changes: None
+    why_kept: Callable[[Row, Row], str | None] = lambda stored, changes: None
     """Why a stored row must not take these changes, even with --update."""
 
 
@@ -87,7 +87,7 @@ def _update(
     changes = {column: value for column, value in record.values.items() if stored[column] != value}
     if not changes:
         return False
-    kept_because = target.keeps(stored, changes)
+    kept_because = target.why_kept(stored, changes)
     if kept_because or not request.update:
         differences = "; ".join(_difference(c, stored[c], value) for c, value in changes.items())
         report.note(

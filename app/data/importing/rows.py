@@ -63,7 +63,7 @@ def data_rows(
 
 
 def _is_remark(row: Row, texts: list[str], places: Mapping[str, int]) -> bool:
-    """A broken row of data must not pass for one: it is an error, for the user to see."""
+    """Whether the row is a total, a rule or a note. A broken row of data is none of these."""
     dates = [row.cells[places[name]] for name in _DATE_FIELDS if name in places]
     amounts = [row.cells[places[name]] for name in _MONEY_FIELDS if name in places]
     if _TOTAL.match(texts[0]):

@@ -107,7 +107,7 @@ def _check_spending_is_positive(sheet: Sheet, amounts: list[Decimal]) -> None:
 def _check_no_column_marks_credits(
     sheet: Sheet, amounts: dict[int, Decimal], credits: set[int]
 ) -> None:
-    """A column of `Debit` and `Credit` may as well name the kind of card, so it asks."""
+    """Refuse an unmapped column that says `Credit`: it may mark refunds, or name a kind of card."""
     others = set(sheet.places.values()) - {sheet.places.get("category")}
     for place in sorted(set(range(len(sheet.header))) - others):
         words = {as_text(row.cells[place]).casefold() for row in sheet.data.rows}

@@ -116,7 +116,7 @@ def of_handover(db: Sql, ticket: Row) -> Notice:
 
 
 def of_denial(db: Sql, entry: Row) -> Notice | None:
-    """When it completes a burst. One person's bursts are reported once an hour."""
+    """A notice, if this denial completes a burst. A person's bursts are reported once an hour."""
     tenant, user, at = entry["tenant"], entry["user_id"], datetime.fromisoformat(entry["at"])
     count = db.value(
         "SELECT COUNT(*) FROM audit WHERE tenant = ? AND user_id = ? AND status = 'DENIED'"

@@ -125,7 +125,7 @@ class Library:
 
 
 def _name(path: Path, folder: Path) -> str:
-    """An archive made elsewhere may leave names that aren't UTF-8."""
+    """The file's path within the folder, with any bytes that aren't UTF-8 replaced."""
     return path.relative_to(folder).as_posix().encode(errors="replace").decode()
 
 
