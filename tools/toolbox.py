@@ -1,6 +1,6 @@
 """One agent's tools, with all that is needed to call them and nothing of the loop."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, tzinfo
 from pathlib import Path
@@ -27,6 +27,8 @@ class Toolbox:
     home: Path
     time_zone: tzinfo = UTC
     embedder: Embedder | None = None
+    embedder_of_model: Callable[[], Embedder | None] = lambda: None
+    """The local model's own, once that is running. A search uses it where none is set."""
     documents: Path | None = None
     log_payloads: bool = False
 
@@ -43,5 +45,5 @@ class Toolbox:
             home=self.home,
             time_zone=self.time_zone,
             _documents=self.documents,
-            _embedder=self.embedder,
+            _embedder=self.embedder or self.embedder_of_model(),
         )

@@ -39,6 +39,10 @@ class LocalModel:
         with _sharing:
             self._engine = _engines.setdefault((spec, cache), _Engine(spec, cache))
 
+    @property
+    def embedder(self) -> Embedder | None:
+        return self._engine.embedder
+
     async def prepare(self) -> None:
         _, client = await self._engine.started()
         await client.prepare()
@@ -47,7 +51,7 @@ class LocalModel:
         await self._engine.started()
         from handrail.local_model.adapter import guide
 
-        return await guide(request, self._generate, self._engine.embedder)
+        return await guide(request, self._generate, self.embedder)
 
     async def _generate(self, prompt: Request) -> Reply:
         options = {**self._options, **prompt.provider_options}

@@ -10,6 +10,7 @@ from handrail.graph.model.quirks import Quirks
 from handrail.graph.model.spans import complete_in_span
 from handrail.settings import Settings, is_local
 from handrail.tools.executor import off_loop
+from handrail.tools.ranking import Embedder
 
 if TYPE_CHECKING:
     from langchain_core.language_models import BaseChatModel
@@ -42,6 +43,11 @@ class LazyModel:
         self.quirks = Quirks()
         if isinstance(model, str) and not is_local(model):
             self.quirks = _quirks_of(settings.endpoint, model, settings.responses_api)
+
+    @property
+    def embedder(self) -> Embedder | None:
+        """Only the local model has one, and only once it has started."""
+        return getattr(self._model, "embedder", None)
 
     async def prepare(self) -> None:
         await (await self._loaded()).prepare()

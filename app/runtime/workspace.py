@@ -118,6 +118,7 @@ class Workspace:
         limits = settings.limits_over(agent.limits, model)
         for tables in agent.tables:
             self.db.migrate(tables)
+        chat = self.model or LazyModel(settings, model, agent.temperature, limits.output_tokens)
         tools = GovernedTools(
             agent=agent.name,
             spec=self.agents.spec(agent),
@@ -130,6 +131,7 @@ class Workspace:
             home=self.home,
             time_zone=settings.time_zone,
             embedder=self._embedder,
+            embedder_of_model=lambda: getattr(chat, "embedder", None),
             documents=settings.documents,
             log_payloads=settings.log_payloads,
         )
@@ -137,7 +139,7 @@ class Workspace:
             agent=agent,
             tools=tools,
             host=self.host,
-            model=self.model or LazyModel(settings, model, agent.temperature, limits.output_tokens),
+            model=chat,
             limits=limits,
             prices=settings.prices,
         )

@@ -20,6 +20,7 @@ Ranking = list[tuple[str, float]]
 
 MAX_QUESTION_CHARS = 4000
 _WORD_WEIGHT = 0.3  # against 1 for meaning
+_STANDS_OUT = 2.4  # a score, in standard deviations
 _REST_SECONDS = 60  # so that an outage delays one turn a minute, not every turn
 
 
@@ -50,10 +51,15 @@ class Ranker:
         question = _bounded(question)
         meaning = self._meaning_within(question, patience)
         relevant = _leading(self._words.coverage(question), least=0.3, share_of_best=0.6)
+        order = self._order(question, meaning)
         if meaning:
             relevant |= _leading(meaning.nearness, least=0.55, share_of_best=0.9)
+            # A chatty question is less near to everything, so a clear first needs less.
+            first = [entry.key for entry in self._entries].index(order[0][0])
+            if order[0][1] >= _STANDS_OUT and meaning.nearness[first] >= 0.4:
+                relevant.add(first)
         keys = {self._entries[at].key for at in relevant}
-        return [pair for pair in self._order(question, meaning) if pair[0] in keys]
+        return [pair for pair in order if pair[0] in keys]
 
     def rank_all(self, questions: Sequence[str]) -> list[Ranking]:
         """For measuring: embeds in batches, and raises `EmbeddingFailed` rather than fall back."""

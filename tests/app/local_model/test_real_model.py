@@ -42,6 +42,7 @@ async def test_a_newcomers_questions_get_checked_answers_and_only_the_write_aske
     async with Handrail(model="local", home=tmp_path, database_url=None) as app:
         for question, expected in [
             ("What's the hotel limit in Shanghai?", "400 yuan a night"),
+            ("going to Shenzhen next week, how much can the hotel be", "400 yuan a night"),
             ("Can I claim a taxi fare?", "150 yuan a day"),
             ("Can I still cancel SO20260927002?", "status: SHIPPED"),
             ("Cancel my most expensive order", "largest of those found: order no: SO20260927004"),

@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 import threading
@@ -83,6 +84,24 @@ def test_only_entries_that_bear_on_the_question_match():
     ranker = Ranker(TOOLS, TopicEmbedder())
     assert [key for key, _ in ranker.matches("an inn")] == ["book_room"]
     assert ranker.matches("the moons of Saturn") == []
+
+
+def test_a_clear_first_matches_from_further_off():
+    class Angles(TopicEmbedder):
+        """The question "near 0.45" has that cosine with page3, and none with any other."""
+
+        def embed(self, texts):
+            rows = np.zeros((len(texts), 14), np.float32)
+            for row, text in zip(rows, texts, strict=True):
+                if asked := re.fullmatch(r"near (.+)", text):
+                    row[3], row[12] = (cosine := float(asked[1])), (1 - cosine**2) ** 0.5
+                else:
+                    row[int(text[4:]) if text.startswith("page") else 13] = 1
+            return rows
+
+    ranker = Ranker([Entry(str(at), f"page{at}") for at in range(12)], Angles())
+    assert [key for key, _ in ranker.matches("near 0.45")] == ["3"]
+    assert ranker.matches("near 0.3") == []
 
 
 def test_measuring_gives_the_order_that_a_turn_gets():
