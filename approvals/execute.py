@@ -19,7 +19,7 @@ from handrail.approvals.settle import (
 )
 from handrail.checkpoints import clock
 from handrail.checkpoints.claims import new_holder
-from handrail.checkpoints.errors import Conflict, Overtaken, SetupError
+from handrail.checkpoints.errors import Conflict, Overtaken, SetupError, Spoilt
 from handrail.checkpoints.log import log_error
 from handrail.checkpoints.sql import Sql
 from handrail.prompts import say
@@ -28,8 +28,6 @@ from handrail.tools.definition import InvalidArguments
 from handrail.tools.executor import in_thread
 from handrail.tools.preview import changed_facts
 from handrail.tools.results import Code, Envelope
-
-_TRIES_BESIDE_OTHERS = 2
 
 
 def advance(host: Host, action: Action, wait: bool = True) -> Action:
@@ -80,8 +78,8 @@ def _execute(host: Host, action: Action) -> Action:
 def _commit(call: ToolCall, action: Action) -> Action:
     """A write to our own database. The check, the effect and its record commit together.
 
-    If another write changes what it read, all is undone and it starts again at the check. The last
-    try runs alone, so that nothing can overtake it.
+    If another write changes what it read, all is undone and it starts again at the check, this
+    time alone, so that nothing can overtake it.
     """
     db = call.toolbox.db
 
@@ -94,11 +92,15 @@ def _commit(call: ToolCall, action: Action) -> Action:
         running = ledger.move(transaction, action, State.RUNNING)
         return record(transaction, call, running, State.DONE, result)
 
-    for _ in range(_TRIES_BESIDE_OTHERS):
+    try:
         with suppress(Overtaken), db.isolated(action.subject) as transaction:
             return within(transaction)
-    with db.transaction() as transaction:
-        return within(transaction)
+        _check_facts(call, action)  # so that a stale one makes nobody wait
+        with db.transaction() as transaction:
+            return within(transaction)
+    except Spoilt as error:  # the tool caught its own statement's error
+        why = say(action.language, "why.unavailable")
+        raise CallFailed(Code.UNAVAILABLE, "failed_statement", "", why) from error
 
 
 def _send(call: ToolCall, action: Action) -> Action:

@@ -33,6 +33,13 @@ class Overtaken(StorageError):
     """An isolated transaction met another's changes and was rolled back. It can be tried again."""
 
 
+class Spoilt(StorageError):
+    """PostgreSQL takes no more of a transaction in which a statement has failed."""
+
+    def __init__(self) -> None:
+        super().__init__("A statement failed, so its transaction was undone.")
+
+
 class NewerDatabase(StorageError):
     def __init__(self, tables: str, unknown_migrations: set[str]) -> None:
         super().__init__(

@@ -6,14 +6,14 @@ Turns and requests lock only their own thread or subject, so they run side by si
 
 import hashlib
 import logging
-import re
 import threading
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from typing import Any
 
-from handrail.checkpoints.errors import NewerDatabase, Overtaken, SetupError, StorageError
+from handrail.checkpoints.errors import NewerDatabase, Overtaken, SetupError, Spoilt, StorageError
+from handrail.checkpoints.postgres_reads import Reads
 from handrail.checkpoints.sql import Database, Row, Sql, Tables, statements
 
 try:
@@ -33,7 +33,6 @@ except ImportError:
 __all__ = ["RECONNECT_SECONDS", "Address", "PostgresDatabase"]
 
 Connection = psycopg.Connection[Row]
-_Read = tuple[str, Sequence[Any], list[Row]]
 
 # With no handler, its notes on reconnecting would be printed among a command's output.
 logging.getLogger("psycopg").addHandler(logging.NullHandler())
@@ -41,7 +40,7 @@ logging.getLogger("psycopg").addHandler(logging.NullHandler())
 BUSY_SECONDS = 60
 READERS, WRITERS, TOOL_WRITERS = 3, 5, 16
 
-_GATE, _CONFIRMING = int.from_bytes(b"handrail"), int.from_bytes(b"confirms")
+_GATE = int.from_bytes(b"handrail")
 # What is read after a lock must include its last holder's commit, so the level is named. The
 # timeouts free the locks of a machine that lost power, or of a process that froze.
 _BEGIN = f"""
@@ -49,7 +48,8 @@ BEGIN ISOLATION LEVEL READ COMMITTED;
 SET LOCAL lock_timeout = '{BUSY_SECONDS}s';
 SET LOCAL idle_in_transaction_session_timeout = '10min'
 """
-_WRITES = re.compile(r"\s*(INSERT|UPDATE|DELETE)\b", re.IGNORECASE)
+# A SELECT may have effects, or queue behind an ALTER that is waiting for the tool.
+_BEGIN_CONFIRMING = "BEGIN READ ONLY; SET LOCAL lock_timeout = '1s'"
 _WRITING_TO = """
 SELECT virtualtransaction FROM pg_locks
 WHERE relation = ?::regclass AND mode = 'RowExclusiveLock' AND granted AND pid <> pg_backend_pid()
@@ -93,22 +93,33 @@ class PostgresDatabase(Database):
 
     @contextmanager
     def isolated(self, name: str) -> Iterator[Sql]:
-        """Before the commit, the tool's reads are made again from outside, and must be the same.
-
-        PostgreSQL's SERIALIZABLE tracks reads by index page, so there neighbouring records clash.
-        """
         with self._transaction(self._tool_writers, [name]) as transaction:
-            reads = transaction.reads = []
+            reads = transaction.reads = Reads()
             try:
                 yield transaction
+            except Exception:
+                if transaction.overtaken:  # whatever the tool made of it
+                    raise transaction.overtaken from None
+                self._confirm(reads)  # it may have failed only because they no longer hold
+                raise
+            if transaction.overtaken:
+                raise transaction.overtaken
+            self._confirm(reads, transaction)
+
+    def _confirm(self, reads: Reads, committing: "_Transaction | None" = None) -> None:
+        if not reads.made:
+            return
+        with self._connection() as outside:
+            if committing:  # else two tools could each confirm what the other is about to change
+                committing.locking("confirming reads")
+            try:
+                outside.execute(_BEGIN_CONFIRMING)
+                reads.confirm(lambda sql, values: _run(outside, sql, values)[0])
+            except psycopg.Error as error:
+                raise Overtaken("Its reads can't be made again.") from error
             finally:
-                if transaction.was_deadlocked:  # whatever the tool made of it
-                    raise Overtaken("It was in a deadlock with another write.")
-            if reads:
-                with self._connection() as outside:
-                    # Else two tools could each confirm what the other is about to change.
-                    transaction.execute(f"SELECT pg_advisory_xact_lock({_CONFIRMING})")
-                    _confirm(outside, reads)
+                with suppress(psycopg.Error):
+                    outside.rollback()
 
     def last_id(self, table: str) -> int:
         return _last_id(self, table)
@@ -131,7 +142,7 @@ class PostgresDatabase(Database):
                     transaction.revoke()
                     if connection.info.transaction_status is not TransactionStatus.INTRANS:
                         # COMMIT would roll back, and report success.
-                        raise StorageError("A statement failed, so its transaction was undone.")
+                        raise Spoilt
                     connection.commit()
                 except Exception as error:
                     # Whatever a tool made of it, the fault was not the tool's, and its write
@@ -197,25 +208,22 @@ class _Transaction(Sql):
         self._address = address
         self._open = True
         self.locked: set[str] = set()
-        self.was_deadlocked = False
-        self.reads: list[_Read] | None = None
-        """If set, it collects the reads up to the first write. Later ones may show that write."""
+        self.reads: Reads | None = None
+        self.overtaken: Overtaken | None = None
         self._in_use = threading.Lock()
 
     def run(self, sql: str, values: Sequence[Any]) -> tuple[list[Row], int]:
-        with self._in_use, self._address.faults():
-            if not self._open:
-                raise StorageError("This transaction has ended.")
-            try:
+        try:
+            with self._in_use, self._address.faults():
+                if not self._open:
+                    raise StorageError("This transaction has ended.")
                 rows, count = _run(self.connection, sql, values)
-            except psycopg.errors.DeadlockDetected:
-                self.was_deadlocked = True
-                raise
-            if _WRITES.match(sql):
-                self.reads = None
-            elif self.reads is not None:
-                self.reads.append((sql, values, [dict(row) for row in rows]))
-            return rows, count
+            if self.reads:
+                self.reads.note(sql, values, rows)
+        except Overtaken as error:
+            self.overtaken = error
+            raise
+        return rows, count
 
     def transaction(self) -> nullcontext[Sql]:
         return nullcontext(self)
@@ -244,17 +252,6 @@ def _locks(names: Iterable[str]) -> str:
     """More columns for a SELECT. They are in one order for all, which prevents deadlocks."""
     keys = sorted(int.from_bytes(hashlib.sha256(name.encode()).digest()[:7]) for name in names)
     return "".join(f", pg_advisory_xact_lock({key})" for key in keys)
-
-
-def _confirm(connection: Connection, reads: Sequence[_Read]) -> None:
-    connection.execute("BEGIN READ ONLY")  # a SELECT may have effects, which must not be repeated
-    try:
-        if any(_run(connection, sql, values)[0] != rows for sql, values, rows in reads):
-            raise Overtaken("Another write has changed what it read.")
-    except psycopg.Error as error:
-        raise Overtaken("Its reads can't be made again.") from error
-    finally:
-        connection.rollback()
 
 
 def _last_id(db: Sql, table: str) -> int:

@@ -8,7 +8,7 @@ import psycopg
 from psycopg.conninfo import conninfo_to_dict
 from psycopg_pool import PoolTimeout
 
-from handrail.checkpoints.errors import Overtaken, SetupError, StorageError
+from handrail.checkpoints.errors import Overtaken, SetupError, Spoilt, StorageError
 
 RECONNECT_SECONDS = 30
 
@@ -53,6 +53,8 @@ class Address:
     def faults(self) -> Iterator[None]:
         try:
             yield
+        except psycopg.errors.InFailedSqlTransaction as error:
+            raise Spoilt from error
         except psycopg.errors.DeadlockDetected as error:
             raise Overtaken("Another write was in the way. Try again.") from error
         except _OPERATORS_FAULTS as error:

@@ -68,7 +68,7 @@ class Database(Sql):
     def isolated(self, name: str) -> AbstractContextManager[Sql]:
         """`locking` for a tool, which can't name what it reads.
 
-        It commits only if what it read before its first write still holds, or raises `Overtaken`.
+        It commits only if all that it read is known to hold still, or raises `Overtaken`.
         """
         return self.transaction()
 

@@ -50,8 +50,14 @@ def catch_up(thread: Sequence[AnyMessage], turn: Turn, run: Run) -> Step:
         after = tasks.go_on(task, turn, run).but(set_aside=set_aside)
         is_straight_on = task.trace_id == turn.trace_id and bool(answered) and not turn.ended
         receipts = _leading_into(task, receipts, after.language, is_straight_on=is_straight_on)
+    elif paused_on or turn.must_stop:
+        after = turn.but(open_calls=paused_on)
+    elif waiting:
+        after = _left_waiting(turn, Stop.AWAITING_SYSTEM)
+    elif turn.suspended and not turn.ended and tasks.still_waits(actions, turn, run):
+        after = _left_waiting(turn, Stop.AWAITING_APPROVAL)
     else:
-        after = _without_task(turn, waiting, paused_on)
+        after = turn.but(open_calls=[])
 
     # A task that must wait for this turn leaves its news owed, so that the thread is woken for it.
     later = due if thread and not task else None
@@ -99,12 +105,9 @@ def _is_news(action: Action) -> bool:
     return action.has_receipt or (action.state is State.APPROVED and action.attempts > 0)
 
 
-def _without_task(turn: Turn, waiting: Sequence[OpenCall], paused_on: list[OpenCall]) -> Turn:
-    if waiting and not (paused_on or turn.must_stop):
-        return turn.but(
-            stop_reason=Stop.AWAITING_SYSTEM, ended=True, open_calls=turn.set_aside, set_aside=[]
-        )
-    return turn.but(open_calls=paused_on)
+def _left_waiting(turn: Turn, reason: Stop) -> Turn:
+    """Ended with no pause of its own. Its task goes on when the last write has ended."""
+    return turn.but(stop_reason=reason, ended=True, open_calls=turn.set_aside, set_aside=[])
 
 
 def _receipt(

@@ -83,7 +83,7 @@ class Turn(BaseModel, frozen=True):
     @computed_field  # type: ignore[prop-decorator]
     @property
     def status(self) -> Literal["running", "paused", "answered", "fallback"]:
-        if self.is_paused or self.stop_reason is Stop.AWAITING_SYSTEM:
+        if self.is_paused or self.stop_reason in (Stop.AWAITING_APPROVAL, Stop.AWAITING_SYSTEM):
             return "paused"
         if not self.ended:
             return "running"

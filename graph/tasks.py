@@ -40,8 +40,7 @@ def due(actions: Mapping[str, Action], news: Sequence[Action], turn: Turn, run: 
     rows = []
     for trace_id, ids in asked.items():
         theirs = [action for action in ended if action.id in ids]
-        is_over = all(each in actions and actions[each].has_receipt for each in ids)
-        if is_over and (theirs or trace_id in turn.due):
+        if (theirs or trace_id in turn.due) and _is_over(ids, asked, actions):
             row = turns.get(db, run.thread.id, trace_id)
             if row and (trace_id in turn.due or _may_go_on(row, theirs)):
                 rows.append(row)
@@ -52,6 +51,17 @@ def due(actions: Mapping[str, Action], news: Sequence[Action], turn: Turn, run: 
     question = "\n".join(dict.fromkeys(row["question"] for row in rows))
     ids = set[str]().union(*(asked[trace_id] for trace_id in trace_ids))
     return Task(trace_ids, question, [action for action in actions.values() if action.id in ids])
+
+
+def still_waits(actions: Mapping[str, Action], turn: Turn, run: Run) -> bool:
+    asked = ledger.tasks_of_thread(run.services.db, run.thread.id)
+    return not _is_over(asked.get(turn.trace_id, set()), asked, actions)
+
+
+def _is_over(ids: set[str], asked: Mapping[str, set[str]], actions: Mapping[str, Action]) -> bool:
+    """A turn that corrects one write of an earlier turn waits for that turn's other writes too."""
+    whole = ids.union(*(others for others in asked.values() if others & ids))
+    return all(each in actions and actions[each].has_receipt for each in whole)
 
 
 def _may_go_on(turn: Row, ended: Sequence[Action]) -> bool:

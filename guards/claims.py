@@ -116,6 +116,7 @@ _ASIDE = re.compile(
     r"|\b(?:after|before) \w+ing\b|\b(?:looks|seems) like\b|\bas you (?:wish|want)\b"
     r"|^.*\b(?:glad|happy|pleased) to (?:know|hear|have)\b"
 )
+_NO_OBJECT = re.compile(r" (?:nothing|none|neither|no (?!longer|later|more than))(?! but| except)")
 _DETERMINER = re.compile(r"\b(?:an?|the|any|all|each|every|of|for|about|your|only|with) \W{0,2}$")
 _NOUN = re.compile(r"\W{0,2} (?!(?:and|on|at|by|to|as|is|in|for|successfully)\b)[a-z]")
 _GENERAL_RULE = re.compile(
@@ -225,6 +226,8 @@ def _is_asserted(place: _Place, said: str) -> bool:
 def _in_english(place: _Place, said: str) -> bool:
     lead = _ASIDE.sub(" ", place.lead)
     if _NOT_YET.search(lead) or _GENERAL_RULE.match(lead if lead.strip(" -*•") else place.rest):
+        return False
+    if _NO_OBJECT.match(place.rest):
         return False
     if _DETERMINER.search(lead) and _NOUN.match(place.rest):
         return False  # a cancelled order

@@ -3,10 +3,11 @@
 import asyncio
 import threading
 from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import suppress
 
 import pytest
 
-from handrail import Agent, Preview, Tables, ToolContext, tool
+from handrail import Agent, BusinessError, Preview, Tables, ToolContext, tool
 from handrail.checkpoints import audit
 from handrail.checkpoints.schema import CORE_TABLES
 from support.model import call
@@ -20,12 +21,13 @@ STOCK = Tables(
     {
         "001": "CREATE TABLE stock (item TEXT PRIMARY KEY, sold INTEGER);"
         "INSERT INTO stock VALUES ('tea', 0), ('rice', 0);"
-        "CREATE TABLE holds (item TEXT)"
+        "CREATE TABLE holds (item TEXT);"
+        "CREATE TABLE invoices (number INTEGER PRIMARY KEY)"
     },
 )
 
 
-def shop(after_the_check):
+def shop(after_the_check, body=None):
     """`sell` changes the row that it checked. `hold` only adds one, which no row lock would see."""
 
     def preview(context, item):
@@ -43,14 +45,18 @@ def shop(after_the_check):
         after_the_check(item)
         context.db.insert("holds", {"item": item})
 
-    return Agent(name="stock", tools=[sell, hold], tables=[STOCK])
+    @tool(**DESCRIBED, preview=lambda item: Preview(f"Take {item}"), transactional=True)
+    def other(context: ToolContext, item: Item):
+        body(context.db, after_the_check)
+
+    return Agent(name="stock", tools=[sell, hold, other], tables=[STOCK])
 
 
 @pytest.fixture
 def open_shop(postgres_url, open_office, monkeypatch):
     monkeypatch.setenv("HANDRAIL_DATABASE_URL", postgres_url)
     become_sample(postgres_url)
-    return lambda after_the_check: open_office(shop(after_the_check))
+    return lambda *parts: open_office(shop(*parts))
 
 
 async def request(office, name, item, user):
@@ -72,6 +78,65 @@ async def test_of_two_requests_for_one_record_that_pass_their_check_together_one
 
     gone = "SELECT sold + (SELECT COUNT(*) FROM holds) FROM stock WHERE item = 'tea'"
     assert (sorted(office.states()), office.db.value(gone)) == (["done", "stale"], 1)
+
+
+def reads_after_a_write(db, meet):
+    db.insert("holds", {"item": "tea"})
+    sold = db.value("SELECT sold FROM stock WHERE item = 'tea'")
+    meet()
+    db.execute("UPDATE stock SET sold = ? WHERE item = 'tea'", sold + 1)
+
+
+def checks_within_a_write(db, meet):
+    db.execute("INSERT INTO holds SELECT 'tea' WHERE (SELECT COUNT(*) FROM holds) < 1")
+    meet()
+
+
+def checks_after_a_write(db, meet):
+    db.insert("holds", {"item": "tea"})
+    meet()
+    if db.value("SELECT COUNT(*) FROM holds") > 1:
+        raise BusinessError("It is taken.")
+
+
+def takes_the_next_number(db, meet):
+    number = db.value("SELECT COUNT(*) + 1 FROM invoices")
+    meet()
+    db.insert("invoices", {"number": number})
+
+
+def hides_its_error(db, meet):
+    db.insert("invoices", {"number": 1})
+    with suppress(Exception):
+        db.insert("invoices", {"number": 1})
+
+
+@pytest.mark.parametrize(
+    ("body", "states", "counted", "count"),
+    [
+        (reads_after_a_write, ["done", "done"], "SUM(sold) FROM stock", 2),
+        (checks_within_a_write, ["done", "done"], "COUNT(*) FROM holds", 1),
+        (checks_after_a_write, ["done", "failed"], "COUNT(*) FROM holds", 1),
+        (takes_the_next_number, ["done", "done"], "COUNT(*) FROM invoices", 2),
+        (hides_its_error, ["failed", "failed"], "COUNT(*) FROM invoices", 0),
+    ],
+)
+async def test_two_tools_at_once_end_as_if_each_had_run_alone(
+    open_shop, body, states, counted, count
+):
+    side_by_side = threading.Barrier(2, timeout=1)
+
+    def meet():
+        with suppress(threading.BrokenBarrierError):
+            side_by_side.wait()
+
+    office = await open_shop(meet, body)
+    refs = [await request(office, "other", "tea", user) for user in ("zhangsan", "lisi")]
+    office.model.will("Noted.", "Noted.")
+
+    await asyncio.gather(*map(office.approve, refs))
+
+    assert (sorted(office.states()), office.db.value(f"SELECT {counted}")) == (states, count)
 
 
 async def test_a_slow_write_holds_up_nobody_else_and_is_not_started_twice(open_shop):

@@ -137,3 +137,14 @@ async def test_a_receipt_is_on_the_timeline_of_the_turn_that_asked(office):
 
     events = [[each["event"] for each in turn["events"]] for turn in turns.timeline(office.db, "t")]
     assert ["receipt" in of_turn for of_turn in events] == [True, False]
+
+
+async def test_a_task_that_was_partly_corrected_goes_on_once_and_only_at_its_end(office, bank):
+    ann, bo = await start(office, [credit(730), credit(50, "bo")])
+    await start(office, credit(73), text="Sorry, 73 for ann")
+    office.model.will(mail(), "Told.")
+
+    await office.approve(f"{ann}.2")
+    assert bank.mails == []
+    await office.approve(bo)
+    assert len(bank.mails) == 1

@@ -73,6 +73,8 @@ The order is not cancelled.
 It hasn't been cancelled.
 It hasn’t been canceled yet.
 Nothing was cancelled.
+I have cancelled nothing.
+I cancelled none of them.
 No orders were cancelled.
 I have not, however, cancelled it.
 It was never cancelled.

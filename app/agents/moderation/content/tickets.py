@@ -4,7 +4,7 @@ from enum import StrEnum
 
 from handrail.agents.moderation.content.store import CONTENT_LOCK, THIS_ITEM, Item
 from handrail.checkpoints import clock
-from handrail.checkpoints.sql import Row, Sql
+from handrail.checkpoints.sql import Row, Sql, marks
 from handrail.checkpoints.worklists import Tickets
 
 TICKETS = Tickets("content_tickets", "M", "moderation ticket")
@@ -45,6 +45,5 @@ def open_ticket(
         "created_at": clock.now(),
     }
     with db.locking(CONTENT_LOCK) as transaction:
-        while (ticket := ticket_for(transaction, item)) is None:
-            transaction.insert("content_tickets", new, "ON CONFLICT DO NOTHING")
-        return ticket
+        insert = f"INSERT INTO content_tickets ({', '.join(new)}) VALUES ({marks(new)}) RETURNING *"
+        return ticket_for(transaction, item) or transaction.rows(insert, *new.values())[0]
