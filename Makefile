@@ -11,9 +11,9 @@ demo: install
 test: install
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4
 
-# The tests that need a real model, Chromium, PostgreSQL, the package index or others' programs.
+# The slow tests, and those that need a real model, Chromium, PostgreSQL, the package index or others' programs.
 test-heavy: install
-	$(BIN)/pytest -m "model or browser or postgres or gitea or clients or install"
+	$(BIN)/pytest -m "model or browser or postgres or gitea or clients or install or slow"
 
 studio: install
 	LANGSMITH_CONTROL_PLANE_API_KEY= $(BIN)/langgraph dev --n-jobs-per-worker 8

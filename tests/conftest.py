@@ -1,6 +1,7 @@
 import os
 import threading
 from contextlib import AsyncExitStack
+from pathlib import Path
 
 import pytest
 
@@ -13,7 +14,15 @@ from support.scripted_model import ScriptedModelServer
 
 pytest_plugins = ["support.command", "support.postgres"]
 
-HEAVY = ("model", "browser", "postgres", "cluster", "install", "gitea", "clients")
+HEAVY = ("model", "browser", "postgres", "cluster", "install", "gitea", "clients", "slow")
+SERVER_TESTS = Path(__file__).parent / "app" / "server"
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if SERVER_TESTS in item.path.parents and not item.get_closest_marker("cluster"):
+            item.add_marker("slow")
 
 
 @pytest.hookimpl(wrapper=True)

@@ -9,6 +9,8 @@ from support.model import call
 from support.office import Terminal
 from support.server import REPOSITORY, Server
 
+pytestmark = pytest.mark.slow
+
 
 def test_a_new_project_passes_its_own_tests(command, tmp_path):
     command.text("new", "my stock room")

@@ -21,6 +21,8 @@ NOISY = """
 import os
 from handrail import Agent, tool
 
+pytestmark = pytest.mark.slow
+
 print("loading")
 os.system("echo a child at loading")
 

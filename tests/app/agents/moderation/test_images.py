@@ -13,6 +13,8 @@ from handrail.agents.moderation.screens import screen_in
 from support.moderation import CLEAN, HIGH, POSTER, checks, inline, says
 from support.scripted_model import Reply
 
+pytestmark = pytest.mark.slow
+
 
 def saved(picture, kind="PNG", **options):
     picture.save(file := io.BytesIO(), kind, **options)
