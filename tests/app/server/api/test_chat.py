@@ -154,6 +154,19 @@ def test_a_deleted_chat_is_gone_by_either_route_and_its_request_goes_on(company)
     assert (approved.json()["state"], company.refunds()) == ("done", [(ORDER, "")])
 
 
+def test_threads_deleted_at_once_go_and_take_no_other_with_them(company):
+    own = company.http("zhangsan")
+    chats = [company.say("Hello there", "Hello.")["id"] for _ in range(3)]
+    unused = [own.post("/threads", json={}).json()["thread_id"] for _ in range(16)]
+
+    with ThreadPoolExecutor(11) as pool:
+        answers = pool.map(own.delete, [f"/threads/{each}" for each in (*chats, *unused[::2])])
+
+    assert {answer.status_code for answer in answers} == {204}
+    left = own.post("/threads/search", json={"limit": 50}).json()
+    assert {thread["thread_id"] for thread in left} == set(unused[1::2])
+
+
 def test_each_turn_has_the_end_of_its_own_request(company):
     chat = company.say(f"Cancel {ORDER} and {SECOND}", "Are you sure?")["id"]
     company.say("Yes", cancel(), chat=chat)
