@@ -114,7 +114,7 @@ export function list(options) {
     const title = group.title(some);
     const box = checkbox(some, t("select", { what: title }), `group ${some[0].id}`);
     return h(
-      "li.group",
+      "li.entry-group",
       h("div.row", box, h("b.clipped", { title }, title)),
       h("ul", some.map(line)),
     );
