@@ -32,7 +32,11 @@ class Entry:
 
 
 COLUMNS = tuple(column.name for column in fields(Entry))
-NOT_CALLS = ("may_not_decide", "rejected", "withdrawn", "expired", "restored", "ticket_closed")
+_TICKET_REASONS = {"closed": "ticket_closed", "open": "ticket_reopened"}
+NOT_CALLS = (
+    *("may_not_decide", "rejected", "withdrawn", "expired", "restored"),
+    *_TICKET_REASONS.values(),
+)
 """The reasons of rows that record a decision, or the lack of one, and no call of a tool."""
 
 
@@ -41,15 +45,15 @@ def add(db: Sql, entry: Entry) -> None:
         transaction.insert("audit", {**vars(entry), "status": str(entry.status)})
 
 
-def add_decision(db: Sql, person: Person, kind: str, ticket: Row, decision: str) -> None:
-    """A row for a person's closing of a ticket."""
+def add_decision(db: Sql, person: Person, kind: str, ticket: Row, about: Row) -> None:
+    """A row for a person's closing or reopening of a ticket, which is given as it is afterwards."""
     entry = Entry(
         tenant=person.tenant,
         trace_id=ticket.get("trace_id", ""),
         user_id=person.user_id,
         tool=kind,
-        args_digest=to_json({"ticket": ticket["number"], "decision": decision}),
+        args_digest=to_json({"ticket": ticket["number"], **about}),
         status=Status.OK,
-        reason="ticket_closed",
+        reason=_TICKET_REASONS[ticket["state"]],
     )
     add(db, entry)

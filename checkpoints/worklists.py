@@ -137,6 +137,8 @@ class Tickets:
     table: str
     prefix: str
     noun: str
+    audited: tuple[str, ...] = ()
+    """The columns that the audit log keeps with each decision."""
 
     def number(self, ticket: Row) -> str:
         return f"{self.prefix}-{ticket['id']:05}"
@@ -196,8 +198,10 @@ class Tickets:
         columns = {**columns, "lease_by": None}
         settings = ", ".join(f"{column} = ?" for column in columns)
         sql = f"UPDATE {self.table} SET {settings} WHERE id = ? AND state <> ?"
+        moved = {**ticket, **columns}
+        about = {"decision": decision, **{column: moved[column] for column in self.audited}}
         with db.locking(self.table) as transaction:
             if not transaction.execute(sql, *columns.values(), ticket["id"], columns["state"]):
                 raise Conflict(f"{self.number(ticket)} is already {columns['state']}.")
-            audit.add_decision(transaction, person, self.noun, ticket, decision)
-        return {**ticket, **columns}
+            audit.add_decision(transaction, person, self.noun, moved, about)
+        return moved

@@ -69,8 +69,7 @@ def decide(
         ticket = take(transaction, person, number)
         item = _as_seen(transaction, person, ticket["content_id"], seen)
         decided = {"decision": decision, "decided_by": person.user_id, "decided_at": clock.now()}
-        audited = f"{decision}: {note}" if note else decision
-        TICKETS.close(transaction, person, ticket, audited, {**decided, "note": note})
+        TICKETS.close(transaction, person, ticket, decision, {**decided, "note": note})
         advice = outcomes.latest(transaction, item, outcomes.BY_MACHINE)
         return _record(transaction, person, item, _verdict(decision, note, ticket, advice), note)
 

@@ -7,7 +7,7 @@ from handrail.checkpoints import clock
 from handrail.checkpoints.sql import Row, Sql, marks
 from handrail.checkpoints.worklists import Tickets
 
-TICKETS = Tickets("content_tickets", "M", "moderation ticket")
+TICKETS = Tickets("content_tickets", "M", "moderation ticket", audited=("content_id", "note"))
 
 
 class Kind(StrEnum):

@@ -93,11 +93,13 @@ async def test_a_penalty_is_taken_back_with_its_sample_and_the_log_keeps_both(si
 
     assert wrong["id"] < held["sequence"] < right["id"]
     assert dict(samples.learnable(site.db, "default"))[HIGH] == 0
-    log = [(row["user_id"], json.loads(row["args_digest"])) for row in command.json("audit")]
-    assert [(who, what["decision"]) for who, what in log] == [
-        ("wangwu", "penalise: Spam"),
-        ("zhaoliu", "reopened"),
-        ("zhaoliu", "approve"),
+    log = [
+        row | json.loads(row["args_digest"]) for row in command.json("audit", "--subject", "X-1")
+    ]
+    assert [(row["user_id"], row["reason"], row["decision"], row["note"]) for row in log] == [
+        ("wangwu", "ticket_closed", "penalise", "Spam"),
+        ("zhaoliu", "ticket_reopened", "reopened", "Appeal"),
+        ("zhaoliu", "ticket_closed", "approve", ""),
     ]
     with pytest.raises(Conflict, match="changed since you saw it"):
         queue.reopen(site.db, site.person(), "X-1", seen=wrong["id"])

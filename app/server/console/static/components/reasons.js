@@ -46,6 +46,7 @@ export const reasonName = words({
   rejected: ["Rejected", "已驳回"],
   restored: ["Restored from a backup", "恢复自备份"],
   ticket_closed: ["Ticket closed", "工单已关闭"],
+  ticket_reopened: ["Ticket reopened", "工单已重开"],
   unavailable: ["System unavailable", "系统不可用"],
   withdrawn: ["Withdrawn", "已撤回"],
   broken_arguments: ["Broken arguments", "参数无法解析"],

@@ -39,6 +39,7 @@ const t = words({
 });
 
 const UNRUN = ["rejected", "withdrawn", "expired"];
+const TICKET_MOVES = ["ticket_closed", "ticket_reopened"];
 
 export const auditPage = {
   path: "audit",
@@ -101,15 +102,22 @@ function columns(linkToTurn) {
   const address = (call) =>
     call.request
       ? link("inbox", call.action_id, { queue: queueOf(call) })
-      : linkToTurn(call.trace_id);
+      : call.trace_id && linkToTurn(call.trace_id);
   const queueOf = ({ request }) => request.state !== "pending" && "decided";
-  const subject = ({ request, args_digest: digest }) =>
-    request
-      ? h("small.digest", request.summary)
-      : digest !== "{}" && h("code.digest.clipped", digest);
+  const isTicket = ({ reason }) => TICKET_MOVES.includes(reason);
+  function subject(call) {
+    const { request, args_digest: digest } = call;
+    if (request) return h("small.digest", request.summary);
+    if (!isTicket(call)) return digest !== "{}" && h("code.digest.clipped", digest);
+    return h("small.digest", Object.values(JSON.parse(digest)).filter(Boolean).join(" · "));
+  }
   const isUnrun = ({ status, reason }) => status === "WAITING" || UNRUN.includes(reason);
   return [
-    { label: t("at"), cell: (call) => h("a.covers", { href: address(call) }, time(call)) },
+    {
+      label: t("at"),
+      cell: (call) =>
+        address(call) ? h("a.covers", { href: address(call) }, time(call)) : time(call),
+    },
     {
       label: t("user"),
       cell: (call) =>
@@ -134,7 +142,7 @@ function columns(linkToTurn) {
     {
       label: t("took"),
       numeric: true,
-      cell: (call) => !isUnrun(call) && format.milliseconds(call.cost_ms),
+      cell: (call) => !isUnrun(call) && !isTicket(call) && format.milliseconds(call.cost_ms),
     },
   ];
 }
