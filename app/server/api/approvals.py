@@ -24,7 +24,15 @@ from handrail.approvals.policy import may_decide
 from handrail.approvals.settle import settle as settle_unknown
 from handrail.checkpoints.errors import Conflict, NotAllowed, NotFound
 from handrail.checkpoints.worklists import Worklist
-from handrail.server.api.common import LOST_RACE, Body, Directory, Filter, Language, Listing, Paging
+from handrail.server.api.common import (
+    LOST_RACE,
+    Body,
+    Directory,
+    Filter,
+    Listing,
+    Paging,
+    ReceiptLanguage,
+)
 from handrail.server.api.requests import Proposal, RequestDetail, RequestView, detail, view
 from handrail.server.dependencies import CurrentWorkspace, Decider
 from handrail.server.runs import ServerWaker
@@ -82,7 +90,7 @@ class _Deciding:
     http: Request
     workspace: CurrentWorkspace
     person: Decider
-    language: Language = "en"
+    language: ReceiptLanguage = None
 
     def __post_init__(self) -> None:
         self._names = Directory(self.workspace.db, self.person.tenant)
@@ -118,7 +126,7 @@ class _Deciding:
     def _results(self, decided: Sequence[Decided]) -> DecisionResults:
         items = [
             DecisionResult(
-                **each.view(self.language), request=each.action and self.view(each.action)
+                **each.view(self.language or "en"), request=each.action and self.view(each.action)
             )
             for each in decided
         ]

@@ -2,9 +2,9 @@
 
 import uuid
 from collections.abc import AsyncIterator
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
-from fastapi import APIRouter, Path, Query, Request
+from fastapi import APIRouter, Path, Request
 from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, Field
 
@@ -16,7 +16,7 @@ from handrail.checkpoints.sql import Row, Sql, marks, to_json
 from handrail.checkpoints.threads import Thread
 from handrail.checkpoints.worklists import Worklist
 from handrail.graph.agent import Agent
-from handrail.server.api.common import Body, Listing, Paging
+from handrail.server.api.common import Body, Listing, Paging, ReceiptLanguage
 from handrail.server.api.transcript import Transcript, transcript
 from handrail.server.dependencies import CurrentWorkspace, SignedIn
 from handrail.server.hosting import served_agents
@@ -86,10 +86,7 @@ async def get_chat(
     http: Request,
     workspace: CurrentWorkspace,
     person: SignedIn,
-    language: Annotated[
-        Literal["en", "zh"] | None,
-        Query(description="Words receipts and notices anew, with people's names."),
-    ] = None,
+    language: ReceiptLanguage = None,
 ) -> Transcript:
     thread = await own_thread(http, id)
     seen = await read_thread(http, thread)

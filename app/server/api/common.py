@@ -17,6 +17,10 @@ from handrail.checkpoints.worklists import Worklist
 from handrail.server.dependencies import SignedIn
 
 Language = Annotated[Literal["en", "zh"], Query(description="For summaries and receipts.")]
+ReceiptLanguage = Annotated[
+    Literal["en", "zh"] | None,
+    Query(description="If it is given, receipts are in it, and have people's names for their ids."),
+]
 Limit = Annotated[int, Query(ge=1, le=500)]
 Cursor = Annotated[str | None, Query(max_length=500, description="The last page's `next`.")]
 Filter = Annotated[str | None, Query(max_length=200)]

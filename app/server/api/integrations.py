@@ -10,7 +10,7 @@ from handrail.checkpoints.errors import NotFound
 from handrail.graph.services import Services
 from handrail.runtime.requests import refusing, request_write
 from handrail.runtime.workspace import Workspace
-from handrail.server.api.common import Body, Language, Refusal
+from handrail.server.api.common import Body, ReceiptLanguage, Refusal
 from handrail.server.api.requests import RequestDetail, detail
 from handrail.server.dependencies import CurrentWorkspace, SignedIn
 from handrail.server.hosting import served_agents
@@ -50,7 +50,7 @@ def make_request(
     response: Response,
     workspace: CurrentWorkspace,
     person: SignedIn,
-    language: Language = "en",
+    language: ReceiptLanguage = None,
 ) -> RequestDetail:
     """Ask for a write with no model. If policy needs no person, it runs before this answers."""
     services = _served(workspace, body.agent)

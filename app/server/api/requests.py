@@ -39,10 +39,10 @@ class Proposal(BaseModel):
     needs: Needs
 
     @classmethod
-    def of(cls, action: Action, language: str) -> Self:
+    def of(cls, action: Action, language: str | None) -> Self:
         return cls(
             args=action.args,
-            summary=summary_of(action, language),
+            summary=summary_of(action, language or "en"),
             facts=action.preview["facts"],
             changes=action.preview["changes"],
             needs=Needs(approval=action.approval, role=action.role, people=action.people),
@@ -106,7 +106,7 @@ class RequestDetail(RequestView):
     args_schema: dict[str, Any] | None = Field(description="Null if the tool is gone.")
 
 
-def view(action: Action, reader: Person, names: Directory, language: str) -> RequestView:
+def view(action: Action, reader: Person, names: Directory, language: str | None) -> RequestView:
     is_open = action.state is State.PENDING and not action.overdue
     decides = is_open and may_decide(reader, action)
     escalation = None
@@ -130,7 +130,7 @@ def view(action: Action, reader: Person, names: Directory, language: str) -> Req
         decided_at=action.decided_at,
         decided_by=names.each(action.decided_by),
         reason=action.reason,
-        receipt=_receipt(action, names, language),
+        receipt=named_receipt(action, names, language) if language else receipt_for(action, "en"),
         trace_id=action.trace_id,
         can=Rights(
             decide=decides,
@@ -141,7 +141,9 @@ def view(action: Action, reader: Person, names: Directory, language: str) -> Req
     )
 
 
-def detail(workspace: Workspace, action: Action, reader: Person, language: str) -> RequestDetail:
+def detail(
+    workspace: Workspace, action: Action, reader: Person, language: str | None
+) -> RequestDetail:
     names, tool = Directory(workspace.db, action.tenant), tool_of(workspace, action)
     return RequestDetail(
         **dict(view(action, reader, names, language)),
@@ -161,10 +163,8 @@ def tool_of(workspace: Workspace, action: Action) -> Tool | None:
         return None
 
 
-def _receipt(action: Action, names: Directory, language: str) -> str:
-    """An id reads as a name in an English sentence, but not in a Chinese one."""
-    if language == "zh":
-        action = replace(
-            action, decided_by="、".join(p.name for p in names.each(action.decided_by))
-        )
-    return receipt_for(action, language)
+def named_receipt(action: Action, names: Directory, language: str) -> str:
+    """The receipt, with people's names for their ids."""
+    comma = "、" if language == "zh" else ", "
+    deciders = comma.join(who.name for who in names.each(action.decided_by))
+    return receipt_for(replace(action, decided_by=deciders), language)

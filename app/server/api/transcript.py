@@ -4,7 +4,6 @@ import json
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from typing import Any, Literal
 
 from langchain_core.messages import BaseMessage, convert_to_messages
@@ -12,7 +11,7 @@ from pydantic import BaseModel, Field
 
 from handrail.approvals import ledger
 from handrail.approvals.action import Action, State
-from handrail.approvals.receipts import receipt_for, summary_of, tally_of
+from handrail.approvals.receipts import summary_of, tally_of
 from handrail.checkpoints import handovers
 from handrail.checkpoints.errors import NotFound
 from handrail.checkpoints.people import Person
@@ -26,7 +25,7 @@ from handrail.graph.nodes.fallback import worth_showing
 from handrail.prompts import LANGUAGES, say
 from handrail.runtime.workspace import Workspace
 from handrail.server.api.common import Directory, Who
-from handrail.server.api.requests import Evidence, RequestView, view
+from handrail.server.api.requests import Evidence, RequestView, named_receipt, view
 from handrail.server.runs import ThreadView
 
 _FIXED_SENTENCES = ("notice.left_out", "task.goes_on", "task.no_model")
@@ -119,7 +118,7 @@ def transcript(
             for result in _results(messages)
             if result.call_id in cited
         },
-        requests=[view(a, owner, names, language or "en") for a in actions if not a.has_receipt],
+        requests=[view(a, owner, names, language) for a in actions if not a.has_receipt],
     )
 
 
@@ -181,8 +180,7 @@ def _reword(
         sentences |= {tally_of(task, other): tally_of(task, language) for task in tasks.values()}
     for entry in entries:
         if action := by_receipt.get(entry.id):
-            deciders = [names[user].name for user in (action.decided_by or "").split(", ") if user]
-            named = receipt_for(replace(action, decided_by=", ".join(deciders)), language)
+            named = named_receipt(action, names, language)
             added = sentences.get(entry.text.rpartition("\n\n")[2])  # that the model was down
             entry.text = f"{named}\n\n{added}" if added else named
         elif entry.kind in ("summary", "notice"):

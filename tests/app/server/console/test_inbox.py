@@ -1,5 +1,6 @@
 """An approver's and an auditor's working day, in Chromium."""
 
+import json
 import re
 
 import pytest
@@ -7,7 +8,7 @@ from playwright.sync_api import expect
 
 from handrail.checkpoints import people
 from support.company import LARGE
-from support.model import ORDER, SECOND, Model, cancel
+from support.model import ORDER, SECOND, Model, call, cancel
 from support.pages import PHONE, decide, press
 from support.server import Server
 from support.services import wait_until
@@ -107,6 +108,17 @@ def test_someone_in_finance_lands_in_the_inbox_and_sees_each_edit_and_vote(visit
     )
 
 
+def test_the_requesters_id_is_shown_as_their_name_but_only_where_a_person_is_meant(visit, company):
+    company.say(f"Cancel {ORDER}", call("query_order", order_no=ORDER), cancel())
+    namesake = json.dumps({"summary": "Cancel", "changes": {}, "facts": {"shop": "zhangsan"}})
+    company.db.execute("UPDATE actions SET preview = ? WHERE tenant = ?", namesake, company.tenant)
+
+    data = visit("wangwu").locator("dl.data > div")
+
+    expect(data.filter(has_text="Owner")).to_have_text("Owner张三")
+    expect(data.filter(has_text="Shop")).to_have_text("Shopzhangsan")
+
+
 def test_a_hand_over_is_taken_on_a_phone_and_its_requester_finds_the_outcome(visit, company):
     company.hand_over("My parcel is late")
     page = visit("wangwu", "/console/#/inbox?queue=handovers", viewport=PHONE)
@@ -137,4 +149,4 @@ def test_in_the_sample_it_is_clear_who_one_is_and_switching_is_one_click(
         press(page, "Switch to 王五 (approver)")
         decide(page, "Approve")
 
-        expect(page.locator(".toast")).to_contain_text("Approved by wangwu")
+        expect(page.locator(".toast")).to_contain_text("Approved by 王五")

@@ -48,6 +48,16 @@ const t = words({ before: ["Before: ", "变更前："], after: ["After: ", "变�
 
 const isScalar = (value) => value === null || typeof value !== "object";
 
+const NAMES_A_PERSON = /^(owner|requester|user|assignee)(_id)?$|_by$/;
+
+/** The data with this person's name for their id, in fields that name people and in no other. */
+export function withName(data, who) {
+  if (!who) return data;
+  const isTheirs = (field, value) => value === who.user_id && NAMES_A_PERSON.test(field);
+  const named = (field, value) => (isTheirs(field, value) ? who.name : value);
+  return JSON.parse(JSON.stringify(data ?? null), named);
+}
+
 /** `isMarked(value)` picks the values to highlight. */
 export function dataView(value, isMarked = () => false) {
   if (value == null || value === "" || (!isScalar(value) && !Object.keys(value).length)) {

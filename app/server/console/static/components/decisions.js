@@ -110,7 +110,7 @@ export async function edit(request) {
     body: [
       h("p", h("b", proposal.summary)),
       editsView(request.args, proposal.args),
-      previewView(proposal),
+      previewView({ ...proposal, requester: request.requester }),
       h("small", needsText(proposal), request.votes.length > 0 && ` · ${t("lapse")}`),
     ],
     label: decisionName(approvalKind(proposal)),

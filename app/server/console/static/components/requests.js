@@ -4,7 +4,7 @@ import { h } from "../lib/dom.js";
 import { duration, list, moment, secondsUntil } from "../lib/format.js";
 import { words } from "../lib/words.js";
 import { badge } from "./basics.js";
-import { changesView, dataView } from "./data.js";
+import { changesView, dataView, withName } from "./data.js";
 import { icon } from "./icons.js";
 
 export const stateName = words({
@@ -75,10 +75,7 @@ export function needsText({ needs: { approval, role, people }, votes = [] }) {
 
 /** The preview: each change, before and after, and the facts that the decision rests on. */
 export function previewView({ changes, facts, requester }) {
-  const named = Object.entries(facts).map(([name, value]) => [
-    name,
-    requester && value === requester.user_id ? requester.name : value,
-  ]);
-  const shown = [changesView(changes), named.length > 0 && dataView(Object.fromEntries(named))];
+  const hasFacts = Object.keys(facts).length > 0;
+  const shown = [changesView(changes), hasFacts && dataView(withName(facts, requester))];
   return shown.some(Boolean) && h("div.card", shown);
 }

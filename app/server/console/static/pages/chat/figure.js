@@ -1,7 +1,8 @@
 // A figure in an answer. Hovering, focusing or tapping it shows where it came from.
 
-import { callView, dataView } from "../../components/data.js";
+import { callView, dataView, withName } from "../../components/data.js";
 import { icon } from "../../components/icons.js";
+import { shownPerson } from "../../lib/api.js";
 import { fill, h } from "../../lib/dom.js";
 import { words } from "../../lib/words.js";
 
@@ -38,7 +39,7 @@ export function figure(text, { source: kind, record, field, derived }, result) {
       field && h("p.place", record && [t("record"), h("code", record)], t("field"), h("code", field)),
       result && [
         callView(result.tool, result.args),
-        dataView(result.data, (value) => isSame(value, text)),
+        dataView(withName(result.data, shownPerson()), (value) => isSame(value, text)),
       ],
     );
     if (!source.isConnected) anchor.closest("main").append(source);

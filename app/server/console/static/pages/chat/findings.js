@@ -1,6 +1,7 @@
 // What the tools returned in a turn that ended without an answer, as tables.
 
-import { callView, dataView, fieldName } from "../../components/data.js";
+import { callView, dataView, fieldName, withName } from "../../components/data.js";
+import { shownPerson } from "../../lib/api.js";
 import { h } from "../../lib/dom.js";
 
 const isRecord = (value) => value?.constructor === Object;
@@ -9,7 +10,8 @@ const isNumber = (value) => /^-?[\d,.]+$/.test(value);
 
 export function findingView({ tool, args, data, failure }) {
   const given = Object.fromEntries(Object.entries(args).filter(([, value]) => value !== null));
-  return h("section.finding", callView(tool, given), failure ? h("p", failure) : tables(data));
+  const found = failure ? h("p", failure) : tables(withName(data, shownPerson()));
+  return h("section.finding", callView(tool, given), found);
 }
 
 /** A record is a row for each field, and a list of records a row for each record. */

@@ -9,7 +9,7 @@ import {
   section,
   timeline,
 } from "../../components/basics.js";
-import { callView, dataView, editsView } from "../../components/data.js";
+import { callView, dataView, editsView, withName } from "../../components/data.js";
 import * as decisions from "../../components/decisions.js";
 import { itemView } from "../../components/queue.js";
 import {
@@ -135,7 +135,7 @@ function body(request, status) {
     ),
     section(
       t("evidence"),
-      request.evidence.length ? request.evidence.map(evidence) : h("p.muted", t("noEvidence")),
+      request.evidence.length ? evidence(request) : h("p.muted", t("noEvidence")),
     ),
     section(
       t("history"),
@@ -164,12 +164,14 @@ function outcome({ state, decided_by: people, receipt, can }) {
   );
 }
 
-function evidence({ tool, args, data }, place, all) {
-  return h(
-    "details.card",
-    { open: place === all.length - 1 },
-    h("summary", callView(tool, args)),
-    h("div", dataView(data)),
+function evidence({ evidence: results, requester }) {
+  return results.map(({ tool, args, data }, place) =>
+    h(
+      "details.card",
+      { open: place === results.length - 1 },
+      h("summary", callView(tool, args)),
+      h("div", dataView(withName(data, requester))),
+    ),
   );
 }
 
