@@ -10,3 +10,10 @@ def press(place, name):
 def decide(page, name):
     press(page, name)
     press(page.get_by_role("dialog"), name)
+
+
+def send(page, text):
+    if (agent := page.get_by_role("combobox", name="Agent")).is_enabled():
+        agent.select_option("desk")
+    page.get_by_label("Message", exact=True).fill(text)
+    press(page, "Send")

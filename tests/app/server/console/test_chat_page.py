@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 from handrail.checkpoints import people, threads, turns
 from support.company import SMALL
 from support.model import ORDER, SECOND, call, cancel
-from support.pages import PHONE, decide, press
+from support.pages import PHONE, decide, press, send
 from support.scripted_model import Reply
 
 pytestmark = pytest.mark.browser
@@ -41,13 +41,6 @@ def finish():
 
 def box(page):
     return page.get_by_label("Message", exact=True)
-
-
-def send(page, text):
-    if (agent := page.get_by_role("combobox", name="Agent")).is_enabled():
-        agent.select_option("desk")
-    box(page).fill(text)
-    press(page, "Send")
 
 
 def test_a_requester_confirms_and_markdown_keeps_each_figures_source(visit, company):

@@ -10,17 +10,10 @@ from handrail.checkpoints import people
 from support.company import LARGE
 from support.model import ORDER, SECOND, cancel
 from support.moderation import HIGH
-from support.pages import PHONE, decide, press
+from support.pages import PHONE, decide, press, send
 from support.services import wait_until
 
 pytestmark = pytest.mark.browser
-
-
-def send(page, text):
-    if (agent := page.get_by_role("combobox", name="Agent")).is_enabled():
-        agent.select_option("desk")
-    page.get_by_label("Message", exact=True).fill(text)
-    press(page, "Send")
 
 
 def hold_a_comment(company):
