@@ -40,17 +40,17 @@ async def arrivals(ask: Callable[[Listener], Awaitable[object]]) -> tuple[float,
     """Seconds from the start of the model's answer until its first sentence, and all, are here."""
     seen: list[tuple[float, str]] = []
     began: list[float] = []
-    chunks = scripted_model.chunks
+    whole, chunks = scripted_model.APIS["completions"]
 
     def noting_the_start(*arguments: object) -> object:
         began.append(time.monotonic())
         return chunks(*arguments)
 
-    scripted_model.chunks = noting_the_start
+    scripted_model.APIS["completions"] = whole, noting_the_start
     try:
         await ask(lambda piece: seen.append((time.monotonic(), piece)))
     finally:
-        scripted_model.chunks = chunks
+        scripted_model.APIS["completions"] = whole, chunks
     text, first = "", None
     for at, piece in seen:
         text += piece

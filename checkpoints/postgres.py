@@ -8,8 +8,8 @@ import hashlib
 import logging
 import threading
 import time
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from typing import Any
 
 from handrail.checkpoints.errors import NewerDatabase, Overtaken, SetupError, Spoilt, StorageError
@@ -49,7 +49,7 @@ SET LOCAL lock_timeout = '{BUSY_SECONDS}s';
 SET LOCAL idle_in_transaction_session_timeout = '10min'
 """
 # A SELECT may have effects, or queue behind an ALTER that is waiting for the tool.
-_BEGIN_CONFIRMING = "BEGIN READ ONLY; SET LOCAL lock_timeout = '1s'"
+_BEGIN_CONFIRMING = "BEGIN ISOLATION LEVEL READ COMMITTED READ ONLY; SET LOCAL lock_timeout = '1s'"
 _WRITING_TO = """
 SELECT virtualtransaction FROM pg_locks
 WHERE relation = ?::regclass AND mode = 'RowExclusiveLock' AND granted AND pid <> pg_backend_pid()
@@ -93,33 +93,42 @@ class PostgresDatabase(Database):
 
     @contextmanager
     def isolated(self, name: str) -> Iterator[Sql]:
-        with self._transaction(self._tool_writers, [name]) as transaction:
+        # The second connection is given back after the commit, so that the last lock is brief.
+        with ExitStack() as last, self._transaction(self._tool_writers, [name]) as transaction:
             reads = transaction.reads = Reads()
             try:
                 yield transaction
             except Exception:
                 if transaction.overtaken:  # whatever the tool made of it
                     raise transaction.overtaken from None
-                self._confirm(reads)  # it may have failed only because they no longer hold
+                with self._reading() as read:
+                    reads.confirm(read)  # it may have failed only because they no longer hold
                 raise
             if transaction.overtaken:
                 raise transaction.overtaken
-            self._confirm(reads, transaction)
+            if reads.made:
+                read = last.enter_context(self._reading())
+                # Else two tools could each confirm what the other is about to change.
+                transaction.locking("confirming reads")
+                reads.confirm(read)
 
-    def _confirm(self, reads: Reads, committing: "_Transaction | None" = None) -> None:
-        if not reads.made:
-            return
-        with self._connection() as outside:
-            if committing:  # else two tools could each confirm what the other is about to change
-                committing.locking("confirming reads")
+    @contextmanager
+    def _reading(self) -> Iterator[Callable[[str, Sequence[Any]], list[Row]]]:
+        """For making a tool's reads again, on a connection that sees only what is committed."""
+
+        def read(sql: str, values: Sequence[Any]) -> list[Row]:
             try:
-                outside.execute(_BEGIN_CONFIRMING)
-                reads.confirm(lambda sql, values: _run(outside, sql, values)[0])
+                return _run(connection, sql, values)[0]
             except psycopg.Error as error:
                 raise Overtaken("Its reads can't be made again.") from error
+
+        with self._connection() as connection:
+            connection.execute(_BEGIN_CONFIRMING)
+            try:
+                yield read
             finally:
                 with suppress(psycopg.Error):
-                    outside.rollback()
+                    connection.rollback()
 
     def last_id(self, table: str) -> int:
         return _last_id(self, table)
