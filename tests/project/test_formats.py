@@ -1,7 +1,7 @@
 """Real data folders as each release stored them. Every later release must open them whole.
 
 Format 1 was made through the CLI. Only the pending request's deadline was changed, to 2126.
-Formats 2 and 3 are that folder after each upgrade. `format_2_own_agent` was made through the CLI
+Formats 2 to 4 are that folder after each upgrade. `format_2_own_agent` was made through the CLI
 too, with a thread that is paused on a request of a user's own agent.
 """
 
@@ -19,7 +19,7 @@ pytestmark = pytest.mark.sqlite
 WANGWUS_TOKEN = "hr_o7JEfdTRsVzMXe5UPdWAjkjt_zS9KCkjKeFzVa5nviA"  # good for these folders alone
 
 
-@pytest.fixture(params=["format_1", "format_2", "format_3"])
+@pytest.fixture(params=["format_1", "format_2", "format_3", "format_4"])
 def stored(request, tmp_path):
     shutil.copytree(Path(__file__).with_name(request.param), tmp_path / "home")
 
