@@ -110,7 +110,10 @@ def comment_and_close(repository):
 def test_the_whole_spec_loads(gitea):
     with pytest.warns(OperationsLeftOut) as warned:
         agent = Agent(name="all", tools=openapi_tools(f"{gitea.url}/swagger.v1.json"))
-    assert (len(agent.tools), str(warned[0].message).count("it is an upload")) == (464, 3)
+    assert (
+        len(agent.tools),
+        str(warned.pop(OperationsLeftOut).message).count("it is an upload"),
+    ) == (464, 3)
 
 
 def test_twenty_issues_are_each_done_once_under_the_requesters_name(gitea, terminal, model):
