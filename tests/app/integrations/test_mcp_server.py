@@ -9,6 +9,8 @@ from mcp import MCPError
 from support import shop
 from support.mcp_clients import names, over_stdio, use
 
+pytestmark = pytest.mark.slow
+
 NOTES = """
 import sys
 from handrail import Agent, mcp_tools
@@ -20,8 +22,6 @@ agent = Agent(name="notes", tools=tools, policy=dict(notes_add=dict(rules=[dict(
 NOISY = """
 import os
 from handrail import Agent, tool
-
-pytestmark = pytest.mark.slow
 
 print("loading")
 os.system("echo a child at loading")
