@@ -1,3 +1,4 @@
+import gc
 import os
 import threading
 from contextlib import AsyncExitStack
@@ -21,8 +22,13 @@ SERVER_TESTS = Path(__file__).parent / "app" / "server"
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
-        if SERVER_TESTS in item.path.parents and not item.get_closest_marker("cluster"):
+        starts_handrail = SERVER_TESTS in item.path.parents or "terminal" in item.fixturenames
+        if starts_handrail and not any(map(item.get_closest_marker, HEAVY)):
             item.add_marker("slow")
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or every full collection would walk all that the tests have imported
 
 
 @pytest.hookimpl(wrapper=True)

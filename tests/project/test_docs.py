@@ -187,6 +187,7 @@ def test_the_page_on_moderation(command):
     assert "REJECT" in follow("docs/moderation.md", command)
 
 
+@pytest.mark.slow
 def test_the_programs_that_call_a_server(tmp_path, model_server):
     with Server(tmp_path, Model(model_server)) as server:
         server.model.will(cancel(), "Noted.")

@@ -46,6 +46,7 @@ def test_models_share_one_server_across_loops_and_it_comes_back_after_a_crash(ti
     assert all(reply.output_tokens for reply in asyncio.run(ask_all()))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ending", ["exit", "kill"])
 def test_no_server_outlives_its_process(tiny_gguf, tmp_path, ending):
     program = (

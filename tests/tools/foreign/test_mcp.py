@@ -14,6 +14,8 @@ from handrail import Agent, Conflict, SetupError, mcp_tools
 from support.model import call
 from support.services import free_port, wait_until
 
+pytestmark = pytest.mark.slow
+
 SERVER = [sys.executable, str(Path(support.__file__).with_name("mcp_notes.py"))]
 
 

@@ -1,9 +1,12 @@
+import pytest
 from filelock import FileLock
 
 from handrail.tools.packs.documents import policy_search
 from handrail.tools.packs.documents.library import Library
 from handrail.tools.packs.documents.reading import kept_at
 from support.documents import pdf
+
+pytestmark = pytest.mark.slow
 
 
 def test_other_files_answer_while_one_is_read_and_each_version_is_read_once(ask, write, readings):
