@@ -143,10 +143,9 @@ class PostgresDatabase(Database):
             raise StorageError(f"Can't use {self.address.name}: locked for {BUSY_SECONDS} seconds.")
         try:
             with self._connection() as connection:
-                transaction = _Transaction(connection, self.address)
+                transaction = _Transaction(connection, self.address, names)
                 try:
                     connection.execute(f"{_BEGIN}; SELECT {gate}{_locks(names or ())}")
-                    transaction.locked.update(names or ())
                     yield transaction
                     transaction.revoke()
                     if connection.info.transaction_status is not TransactionStatus.INTRANS:
@@ -212,11 +211,13 @@ class PostgresDatabase(Database):
 class _Transaction(Sql):
     """Revocable, because a tool that timed out may wake later and try to go on writing."""
 
-    def __init__(self, connection: Connection, address: Address) -> None:
+    def __init__(
+        self, connection: Connection, address: Address, names: Sequence[str] | None
+    ) -> None:
         self.connection = connection
         self._address = address
         self._open = True
-        self.locked: set[str] = set()
+        self._runs_alone, self._locked = names is None, set(names or ())
         self.reads: Reads | None = None
         self.overtaken: Overtaken | None = None
         self._in_use = threading.Lock()
@@ -239,11 +240,12 @@ class _Transaction(Sql):
 
     def locking(self, *names: str) -> nullcontext[Sql]:
         """It joins this transaction, which from now on holds those names too."""
-        if new := set(names) - self.locked:
+        # One that runs alone needs none, and many thousands would fill the server's lock table.
+        if not self._runs_alone and (new := set(names) - self._locked):
             reads, self.reads = self.reads, None  # a lock is nothing to confirm
             self.run(f"SELECT TRUE{_locks(new)}", ())
             self.reads = reads
-            self.locked |= new
+            self._locked |= new
         return nullcontext(self)
 
     def last_id(self, table: str) -> int:

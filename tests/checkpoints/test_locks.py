@@ -174,3 +174,16 @@ def test_a_reader_of_a_log_skips_no_row_that_commits_late(postgres_url, open_dat
             reading = pool.submit(db.last_id, "audit")
             assert not wait([reading], 0.3).done
         assert reading.result() == 2
+
+
+def test_a_transaction_that_runs_alone_may_touch_any_number_of_subjects(
+    postgres_url, open_database, monkeypatch
+):
+    monkeypatch.setenv("HANDRAIL_DATABASE_URL", postgres_url)
+    with open_database().transaction() as transaction:
+        for subject in range(1000):
+            transaction.locking(str(subject))
+        held = (
+            "SELECT COUNT(*) FROM pg_locks WHERE locktype = 'advisory' AND pid = pg_backend_pid()"
+        )
+        assert transaction.value(held) == 1
