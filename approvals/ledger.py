@@ -7,7 +7,7 @@ A transaction locks its action's subject, so requests for other subjects never w
 
 import json
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from dataclasses import fields, replace
 from typing import Any
 
 from handrail.approvals.action import NEXT_STATES, Action, State, id_in
@@ -227,6 +227,6 @@ def _columns(values: Row) -> Row:
 
 
 def from_row(row: Row) -> Action:
-    row = {name: row[name] for name in Action.__dataclass_fields__}
+    row = {field.name: row[field.name] for field in fields(Action)}
     decoded = {name: json.loads(row[name]) for name in _JSON_COLUMNS}
     return Action(**{**row, **decoded, "state": State(row["state"])})

@@ -1,7 +1,7 @@
 """The content tables, and an item as it is stored."""
 
 import json
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from enum import StrEnum
 
 from handrail.checkpoints import clock
@@ -140,4 +140,4 @@ def item_from(row: Row) -> Item:
         "state": Visibility(row["state"]),
         "due": row["due"] and Source(row["due"]),
     }
-    return Item(**{name: row[name] for name in Item.__dataclass_fields__} | read)
+    return Item(**{field.name: row[field.name] for field in fields(Item)} | read)
