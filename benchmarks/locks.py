@@ -3,19 +3,21 @@
     python benchmarks/locks.py [--rounds 60]
 
 It starts a PostgreSQL of its own. The write is a transactional tool that sleeps, and then updates
-one row of a thousand. All clients share this process and the machine's cores with the database.
+one row of a table. The clients share the machine's cores with the database.
 """
 
 import argparse
 import asyncio
 import itertools
 import json
+import multiprocessing
 import statistics
 import sys
 import tempfile
 import threading
 import time
 from collections.abc import Awaitable
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Annotated
 
@@ -30,7 +32,8 @@ from support.scripted_model import ScriptedModelServer
 from support.services import Postgres
 from support.shop import DESCRIBED
 
-ITEMS = 1000
+ITEMS = 3000  # more than are asked for, as a repeated request is the same request
+WARM_UP = 32
 STOCK = Tables("stock", {"001": "CREATE TABLE stock (item TEXT PRIMARY KEY, sold INTEGER)"})
 Item = Annotated[str, "An item."]
 items = itertools.cycle(f"item{number}" for number in range(ITEMS))
@@ -85,14 +88,37 @@ async def delays(app: Handrail, rounds: int) -> dict[str, object]:
     return report
 
 
-async def approvals_a_second(app: Handrail, clients: int, count: int) -> float:
-    refs = [await request(app, "sell") for _ in range(count)]
-
+async def approve_all(app: Handrail, refs: list[str], clients: int) -> None:
     async def client() -> None:
         while refs:
             await app.approve(refs.pop(), user="wangwu")
 
-    return count / await timed(asyncio.gather(*(client() for _ in range(clients)))) * 1000
+    await asyncio.gather(*(client() for _ in range(clients)))
+
+
+def work(url: str, clients: int, refs: list[str], ready: threading.Barrier) -> tuple[float, float]:
+    """One worker process. Returns when it started and when it ended."""
+
+    async def run() -> tuple[float, float]:
+        async with opened(url) as app:
+            await approve_all(app, refs[:WARM_UP], clients)  # opens the connections
+            ready.wait()
+            started = time.monotonic()
+            await approve_all(app, refs[WARM_UP:], clients)
+            return started, time.monotonic()
+
+    return asyncio.run(run())
+
+
+async def approvals_a_second(app: Handrail, url: str, clients: int, workers: int) -> float:
+    count, spawn = 50 * clients, multiprocessing.get_context("spawn")
+    refs = [await request(app, "sell") for _ in range(count + WARM_UP * workers)]
+    with spawn.Manager() as manager, ProcessPoolExecutor(workers, spawn) as pool:
+        ready = manager.Barrier(workers)
+        shares = [refs[number::workers] for number in range(workers)]
+        working = [pool.submit(work, url, clients // workers, share, ready) for share in shares]
+        starts, ends = zip(*(worker.result() for worker in working), strict=True)
+    return count / (max(ends) - min(starts))
 
 
 def fill(db: Database) -> None:
@@ -102,17 +128,23 @@ def fill(db: Database) -> None:
             transaction.insert("stock", {"item": item, "sold": 0})
 
 
-async def measure(url: str, model_url: str, rounds: int) -> dict[str, object]:
+def opened(url: str, **settings: str) -> Handrail:
     tools = [selling("sell", 0.05), selling("sell_slowly", 2), selling("sell_at_once", 0)]
     agent = Agent(name="stock", tools=tools, tables=[STOCK])
-    settings = {"home": tempfile.mkdtemp(), "model": "scripted", "base_url": model_url}
-    async with Handrail(agent, **settings, database_url=url) as app:
+    return Handrail(agent, home=tempfile.mkdtemp(), database_url=url, **settings)
+
+
+async def measure(url: str, model_url: str, rounds: int) -> dict[str, object]:
+    async with opened(url, model="scripted", base_url=model_url) as app:
         fill(app.db)
         report = await delays(app, rounds)
-        await approvals_a_second(app, 16, 64)  # opens the connections
-        one, many = await approvals_a_second(app, 1, 60), await approvals_a_second(app, 16, 640)
+        rates = {
+            f"{clients} clients, {workers} workers": round(
+                await approvals_a_second(app, url, clients, workers), 1
+            )
+            for clients, workers in ((1, 1), (16, 1), (16, 2))
+        }
         not_done = app.db.value("SELECT COUNT(*) FROM actions WHERE state <> 'done'")
-    rates = {"1 client": round(one, 1), "16 clients": round(many, 1), "ratio": round(many / one, 1)}
     return {**report, "approvals_a_second": rates, "not_done": not_done}
 
 
