@@ -6,11 +6,10 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from handrail.agents.moderation.screen import Screen
+from handrail.agents.moderation.screen import Screen, scorer
+from handrail.agents.moderation.screen.rulebook import rulebook_files
 from handrail.agents.moderation.settings import folder_in
 
-_SHIPPED_RULES = Path(__file__).parent / "screen" / "rules"
-_FILES = ("rules/*", "words/*", "allow/*", "scorer.json")
 _loading = threading.Lock()  # a long word list takes seconds, and once is enough
 
 
@@ -22,8 +21,9 @@ class Versioned(NamedTuple):
 
 def screen_in(home: Path) -> Versioned:
     folder = folder_in(home)
-    own = [path for pattern in _FILES for path in folder.glob(pattern) if path.is_file()]
-    paths = [*sorted(_SHIPPED_RULES.iterdir()), *sorted(own)]
+    paths = [*rulebook_files(folder), *folder.glob(scorer.FILE_NAME)]
+    # Outcomes store the digest, so its order is fixed: the word lists come after the scorer.
+    paths.sort(key=lambda path: path.is_relative_to(folder / "words"))
     with _loading:
         return _load(folder, tuple((p, p.stat().st_mtime_ns, p.stat().st_size) for p in paths))
 

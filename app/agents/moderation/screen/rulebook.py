@@ -18,6 +18,7 @@ from handrail.checkpoints.errors import SetupError
 MAX_SPELLINGS = 50_000  # of one phrase, once its sets are multiplied out
 
 _SHIPPED = Path(__file__).parent / "rules"
+_RULE_SUFFIXES = (".yaml", ".yml")
 _LIST_SUFFIXES = (".txt", ".csv", ".tsv", "")
 _SET_NAME = re.compile(r"(?<!\\[pPx])\{([a-z][a-z_]*)\}")
 
@@ -58,10 +59,20 @@ class Rulebook:
     allow: list[str]
 
 
+def rulebook_files(folder: Path) -> list[Path]:
+    """Every file that `load_rulebook` reads."""
+    return [
+        *files_in(_SHIPPED, _RULE_SUFFIXES),
+        *files_in(folder / "allow", _LIST_SUFFIXES),
+        *files_in(folder / "rules", _RULE_SUFFIXES),
+        *files_in(folder / "words", _LIST_SUFFIXES),
+    ]
+
+
 def load_rulebook(folder: Path) -> Rulebook:
     if folder.is_file():
         raise SetupError(f"{folder} is a file; the moderation rules need a folder.")
-    paths = files_in(_SHIPPED, (".yaml",)) + files_in(folder / "rules", (".yaml", ".yml"))
+    paths = files_in(_SHIPPED, _RULE_SUFFIXES) + files_in(folder / "rules", _RULE_SUFFIXES)
     files = {path: _read_rule_file(path) for path in paths}
     sets: dict[str, list[str]] = {}
     for file in files.values():

@@ -28,7 +28,7 @@ def files_in(folder: Path, suffixes: tuple[str, ...]) -> list[Path]:
         path
         for path in sorted(folder.rglob("*"))
         if path.is_file()
-        and not path.name.startswith((".", "~$"))
+        and not any(part.startswith((".", "~$")) for part in path.relative_to(folder).parts)
         and not path.name.lower().endswith(("~", "thumbs.db", "desktop.ini"))
     ]
     for path in paths:

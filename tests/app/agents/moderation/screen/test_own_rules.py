@@ -2,6 +2,7 @@ import pytest
 
 from handrail.agents.moderation.screen import Triage
 from handrail.agents.moderation.screen.wordlists import read_words
+from handrail.agents.moderation.screens import screen_in
 from handrail.checkpoints.errors import SetupError
 
 
@@ -120,6 +121,22 @@ rules:
     assert matched(screen, "笨蛋", "message") == []
     assert matched(screen, "no, 0123 优惠码 SAVE") == ["no", "0123", "SAVE"]
     assert screen.judge("加绿泡泡").outcome is Triage.REJECT
+
+
+def test_a_list_in_a_subfolder_is_reloaded_and_hidden_files_change_nothing(tmp_path):
+    def after_writing(name, content):
+        path = tmp_path / "moderation/words" / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(content)
+        return screen_in(tmp_path)
+
+    first = after_writing("fruit/a.txt", "apple")
+    edited = after_writing("fruit/a.txt", "cherry")
+    assert matched(edited.screen, "apple cherry") == ["cherry"] and edited.version != first.version
+
+    for hidden in (".a.txt.swp", ".ipynb_checkpoints/a.txt", ".git/hooks/update.sample"):
+        assert after_writing(hidden, "apple").version == edited.version
+    assert matched(after_writing("b.txt", "plum").screen, "apple plum") == ["plum"]
 
 
 def rule(fields):
