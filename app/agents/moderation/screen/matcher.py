@@ -21,6 +21,9 @@ MAX_HITS_PER_RULE = 20
 _EVERY_RULE = ""  # the owner of the phrases that are allowed everywhere
 _HAN_RUN = re.compile(f"[{HAN}]+")
 _ESCAPE = re.compile(r"\\[pP]?.")
+_WORD_EDGE = re.compile(r"^(?=[a-z0-9])|(?<=[a-z0-9])$")
+_SYMBOLS = "$€£¥@#%+"
+_SHORT_WORD = 6  # letters or digits; a longer word is itself even without its symbols
 _PATTERN_MEMORY = 64 << 20
 
 Span = tuple[int, int]
@@ -128,9 +131,9 @@ class Matcher:
             key = self._compact(folded)
             if not folded:
                 raise SetupError(f"Rule {rule_id or 'allow'} has an empty phrase.")
-            if len(key) < 2 and key != folded:
-                # Without its symbols, little or nothing is left of 🖕 or c++.
-                self._add_pattern(re.escape(folded), rule_id, allowed=allowed)
+            if _needs_its_symbols(folded, key):
+                whole = _WORD_EDGE.sub(r"\\b", re.escape(folded))
+                self._add_pattern(whole, rule_id, allowed=allowed)
             else:
                 phrases.setdefault(key, []).append(_Phrase(folded, rule_id, allowed))
 
@@ -145,6 +148,13 @@ class Matcher:
             raise SetupError(f"Rule {rule_id} has a pattern that matches an empty text: {pattern}")
         self._pattern_set.Add(source)
         self._patterns.append(_Pattern(regex, rule_id, allowed, regex.groupindex.get(b"hit", 0)))
+
+
+def _needs_its_symbols(word: str, compact: str) -> bool:
+    """Without them, nothing is left of 🖕, and c++, 18+ and $hit are other words."""
+    if word[0] in _SYMBOLS or word[-1] in _SYMBOLS:
+        return len(compact) <= _SHORT_WORD
+    return len(compact) < 2 and compact != word
 
 
 def _matches(pattern: _Pattern, data: bytes) -> Iterator[Span]:

@@ -73,6 +73,14 @@ def test_a_listed_number_is_not_found_in_other_numbers(screen_with):
     assert matched(screen, "1-55-50-13-49-99") == ["55-50-13-49-99"]
 
 
+def test_a_short_word_needs_the_symbol_at_its_edge(screen_with):
+    screen = screen_with({"words/a.txt": "18+\n$hit\n100%\n+微信\nc#\n+15550134999"})
+    assert matched(screen, "I am 18, a hit at 100 yuan, 用微信付, 218+ $hitch abc#") == []
+    assert matched(screen, "１８＋ $HIT, 100%好 C#") == ["１８＋", "$HIT", "100%", "C#"]
+    assert screen.judge("请+微信").outcome is Triage.REJECT
+    assert matched(screen, "1 55 50 13 49 99") == ["1 55 50 13 49 99"]
+
+
 def test_a_word_is_found_with_symbols_for_letters_and_with_letters_stretched(screen_with):
     screen = screen_with({"words/a.txt": "scam\nidiot\ncasino\nass\ngod\ntaxi\nfree spins\nказино"})
     for written in [
