@@ -11,7 +11,7 @@ from ahocorasick_rs import AhoCorasick
 
 from handrail.agents.moderation.screen.boundaries import is_whole_word
 from handrail.agents.moderation.screen.judgement import Hit, Scene
-from handrail.agents.moderation.screen.normaliser import HAN, Normaliser, without_strays
+from handrail.agents.moderation.screen.normaliser import Normaliser, without_strays
 from handrail.agents.moderation.screen.rulebook import Rulebook
 from handrail.agents.moderation.screen.spelling import Speller
 from handrail.checkpoints.errors import SetupError
@@ -19,7 +19,7 @@ from handrail.checkpoints.errors import SetupError
 MAX_HITS_PER_RULE = 20
 
 _EVERY_RULE = ""  # the owner of the phrases that are allowed everywhere
-_HAN_RUN = re.compile(f"[{HAN}]+")
+_NOT_ASCII = re.compile(r"(?<!\\)[^\x00-\x7f]")
 _ESCAPE = re.compile(r"\\[pP]?.")
 _WORD_EDGE = re.compile(r"^(?=[a-z0-9])|(?<=[a-z0-9])$")
 _SYMBOLS = "$€£¥@#%+"
@@ -138,7 +138,7 @@ class Matcher:
                 phrases.setdefault(key, []).append(_Phrase(folded, rule_id, allowed))
 
     def _add_pattern(self, pattern: str, rule_id: str, *, allowed: bool) -> None:
-        source = _HAN_RUN.sub(lambda run: self._folded(run[0]), pattern).encode()
+        source = _NOT_ASCII.sub(lambda char: re.escape(self._folded(char[0])), pattern).encode()
         try:
             regex = re2.compile(source, self._options)
         except re2.error as error:

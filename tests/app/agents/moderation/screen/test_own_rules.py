@@ -151,6 +151,20 @@ def rule(fields):
     return f"rules: [{{id: a, category: b, reason: c, weight: 50, {fields}}}]"
 
 
+@pytest.mark.parametrize(
+    ("pattern", "text"),
+    [
+        ("口令：[０-９]+", "口令：123"),
+        ("领（红包）？", "领（红包）？"),
+        ("café [0-9]+", "Café 12"),
+        ("казино[а-я]+", "казиноплюс"),
+    ],
+)
+def test_a_pattern_is_folded_as_the_text_is(screen_with, pattern, text):
+    screen = screen_with({"rules/a.yaml": rule(f"patterns: ['{pattern}']")})
+    assert matched(screen, text) == [text]
+
+
 def test_a_pattern_that_would_backtrack_for_ever_is_safe(screen_with):
     screen = screen_with({"rules/a.yaml": rule("patterns: ['(a+)+b']")})
     assert matched(screen, "a" * 10_000 + " aab") == ["aab"]
