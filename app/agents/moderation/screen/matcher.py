@@ -22,6 +22,7 @@ _EVERY_RULE = ""  # the owner of the phrases that are allowed everywhere
 _NOT_ASCII = re.compile(r"(?<!\\)[^\x00-\x7f]")
 _ESCAPE = re.compile(r"\\[pP]?.")
 _WORD_EDGE = re.compile(r"^(?=[a-z0-9])|(?<=[a-z0-9])$")
+_HOST = re.compile(r"[a-z0-9]\.[a-z]{2}")
 _SYMBOLS = "$€£¥@#%+"
 _SHORT_WORD = 6  # letters or digits; a longer word is itself even without its symbols
 _PATTERN_MEMORY = 64 << 20
@@ -106,6 +107,8 @@ class Matcher:
             for phrase, rule_id, is_allowed in self._phrases[index]:
                 if is_allowed or weights[rule_id]:
                     start, end = original_span(first, last)
+                    if is_allowed and _HOST.search(phrase) and text[start:end] not in phrase:
+                        continue  # ex-ample.com is not example.com
                     if is_whole_word(phrase, text, start, end, self._folded):
                         spans = allowed if is_allowed else found
                         spans.setdefault(rule_id, []).append((start, end))

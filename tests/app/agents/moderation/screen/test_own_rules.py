@@ -108,6 +108,7 @@ def test_an_allowed_phrase_beats_only_the_hits_inside_it(screen_with):
     assert matched(screen, "反對賭博 https://www.example.com/help") == []
     assert matched(screen, "反对赌博？来赌博") == ["赌博"]
     assert matched(screen, "http://example.com.deals.cn") == ["example.com.deals.cn"]
+    assert matched(screen, "ex-ample.com or exa.mple.com") == ["ex-ample.com", "exa.mple.com"]
 
 
 def test_a_shipped_exception_does_not_excuse_the_users_word(screen_with):
