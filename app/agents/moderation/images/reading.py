@@ -55,7 +55,10 @@ def _decode(data: bytes) -> tuple[Image.Image, str, bool]:
         # A phone's JPEG may hold a depth map as a second frame, which no viewer shows.
         is_photo = opened.format in ("JPEG", "MPO")
         animated = not is_photo and getattr(opened, "is_animated", False)
-        upright = ImageOps.exif_transpose(opened).convert("RGBA")
+        upright = ImageOps.exif_transpose(opened)
+        if upright.mode.startswith("I"):  # 16-bit grey, which `convert` would clip to white
+            upright = upright.point(lambda grey: grey / 256)
+        upright = upright.convert("RGBA")
     except Image.DecompressionBombError:
         raise too_large from None
     except (OSError, ValueError, SyntaxError, EOFError):

@@ -51,11 +51,16 @@ def phone_number():
     return picture
 
 
-async def test_a_qr_code_is_read_with_no_model(site, setting):
+def qr_code_in_16_bits():
+    return Image.fromarray(numpy.array(qr_code(), numpy.uint16) * 200 + 3000)
+
+
+@pytest.mark.parametrize("draw", [qr_code, qr_code_in_16_bits])
+async def test_a_qr_code_is_read_with_no_model(site, setting, draw):
     setting(pass_unjudged_images=True)
     site.restart(with_model=False)
 
-    outcome = await site.post("", images=[inline(saved(qr_code()))])
+    outcome = await site.post("", images=[inline(saved(draw()))])
 
     assert outcome["status"] == "REVIEW"
     assert any("QR code" in reason and "example.com" in reason for reason in outcome["reasons"])
