@@ -23,7 +23,7 @@ from handrail.agents.moderation.content.store import (
     get_item,
 )
 from handrail.agents.moderation.content.tickets import Kind, open_ticket, ticket_for
-from handrail.agents.moderation.images import findings_for
+from handrail.agents.moderation.images import findings_for, needs_another_look
 from handrail.agents.moderation.images.fetching import inline_bytes, short_name
 from handrail.agents.moderation.outcomes import Finding
 from handrail.agents.moderation.reasons import Reason
@@ -124,13 +124,24 @@ class Funnel:
             raise Conflict(f"{item.content_id} holds other content. Give an edit an id of its own.")
         elif not item.due:
             last = outcomes.latest(db, item)
-            if not (last and _is_outdated(db, item, last, arm.variables(rules.version))):
+            if not (last and self._is_outdated(db, item, last, arm.variables(rules.version))):
                 return last
             item = _start_over(db, item)
         finding = _by_rules(item, judgement, arm)
         if finding is None or item.images:
             return None
         return self._settle(db, item, self._labelled(finding, item, judgement, rules))
+
+    def _is_outdated(self, db: Sql, item: Item, last: Row, variables: dict[str, str]) -> bool:
+        """Whether a file's row gets a new verdict. What a person said of it always stands."""
+        if item.source is not Source.FILE:
+            return False
+        is_stale = (
+            last["variables"] != variables
+            or last["stop_reason"] in _NEVER_ANSWERED
+            or needs_another_look(db, item, self.settings)
+        )
+        return is_stale and not outcomes.latest(db, item, f"NOT ({outcomes.BY_MACHINE})")
 
     async def _examine(self, item: Item) -> Finding:
         rules, arm = await off_loop(screen_in, self.workspace.home), self.arms.for_item(item)
@@ -242,13 +253,6 @@ def _key(item: Item) -> Row:
 
 def _content_of(item: Item) -> tuple[object, ...]:
     return item.text, tuple(map(short_name, item.images)), item.scene, item.category, item.author_id
-
-
-def _is_outdated(db: Sql, item: Item, last: Row, variables: dict[str, str]) -> bool:
-    """Whether a file's row gets a new verdict. What a person said of it always stands."""
-    changed = last["variables"] != variables or last["stop_reason"] in _NEVER_ANSWERED
-    by_people = f"NOT ({outcomes.BY_MACHINE})"
-    return item.source is Source.FILE and changed and not outcomes.latest(db, item, by_people)
 
 
 def _start_over(db: Sql, item: Item) -> Item:

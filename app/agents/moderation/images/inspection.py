@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from handrail.agents.moderation.images.reading import Reading
 
 _QUOTE_CHARS = 60
+_TEMPORARY_GAPS = (Reason.OTHER_HOST, Reason.NOT_FETCHED, Reason.NO_READER, Reason.VISION_FAILED)
 
 
 async def findings_for(db: Sql, item: Item, settings: Settings) -> list[ImageFindings]:
@@ -33,6 +34,15 @@ async def findings_for(db: Sql, item: Item, settings: Settings) -> list[ImageFin
         return []
     kept = await off_loop(images.kept_findings, db, item)
     return kept or await inspect_images(db, item, settings, with_model=False)
+
+
+def needs_another_look(db: Sql, item: Item, settings: ModerationSettings) -> bool:
+    """Whether an outage or a setting kept one of the item's images from being checked."""
+    if not item.images:
+        return False
+    causes = [*_TEMPORARY_GAPS, *[Reason.VISION_UNSET] * bool(settings.moderation_vision_model)]
+    gaps = ImageFindings.joined(images.kept_findings(db, item)).gaps
+    return any(cause.values_in(gap) for cause in causes for gap in gaps)
 
 
 async def inspect_images(

@@ -1,4 +1,5 @@
 import io
+import json
 import re
 from collections import defaultdict
 
@@ -8,6 +9,7 @@ import zxingcpp
 from PIL import Image, ImageDraw
 
 from handrail.agents.moderation.content.images import kept_findings, kept_places
+from handrail.agents.moderation.images.fetching import inline_bytes
 from handrail.agents.moderation.reasons import Reason
 from handrail.agents.moderation.screens import screen_in
 from support.moderation import CLEAN, HIGH, POSTER, checks, inline, says
@@ -159,6 +161,26 @@ async def test_a_host_or_port_that_is_not_allowed_is_never_called(site, host, se
 
     assert (outcome["status"], host.asked) == ("REVIEW", [])
     assert "HANDRAIL_MODERATION_IMAGE_HOSTS" in outcome["reasons"][0]
+
+
+def test_a_files_row_is_judged_again_once_its_picture_can_be_checked(
+    command, model, host, setting, tmp_path
+):
+    row = {"text": CLEAN, "images": [host.offer("/sky.png", inline_bytes(BLANK))]}
+    (rows := tmp_path / "rows.jsonl").write_text(json.dumps(row))
+
+    def reasons():
+        [result] = command.json("moderate", rows, "--no-model")
+        return " ".join(result["reasons"])
+
+    assert "HANDRAIL_MODERATION_IMAGE_HOSTS" in reasons()
+    setting(image_hosts=host.address)
+    assert "no vision model is in use" in reasons()
+    waiting = command.json("moderation", "queue", "--user", "wangwu")
+    reasons()
+    assert command.json("moderation", "queue", "--user", "wangwu") == waiting  # not judged twice
+    setting(vision_model="eyes")
+    assert "the vision model was not asked" in reasons()
 
 
 async def test_each_image_that_cannot_be_checked_is_named(site, host, setting):
