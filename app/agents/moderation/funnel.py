@@ -84,7 +84,10 @@ class Funnel:
             return [self._admit(db, *pair, rules) for pair in zip(items, judgements, strict=True)]
 
     async def prepare(self, items: Sequence[Item]) -> None:
-        """Raises `SetupError` if their agent can't run. `finish` would make tickets of that."""
+        """Loads the agent that these items need, so that a bad set-up raises `SetupError` here.
+
+        `finish` would instead give each item REVIEW, with a ticket.
+        """
         screen, needed = screen_in(self.workspace.home).screen, {}
         for item in items:
             arm = self.arms.for_item(item)
@@ -94,7 +97,7 @@ class Funnel:
             await (await self._loaded_reviewer()).prepare(prompt, scene)
 
     async def finish(self, item: Item) -> Row | None:
-        """Its outcome, or None while another run is at work on it."""
+        """Runs the agent and the image checks. None while another run is at work on the item."""
         async with self._slots:
             holder = new_holder()
             claimed = await off_loop(self._claim, item, holder)
@@ -157,6 +160,7 @@ class Funnel:
     def _labelled(
         self, finding: Finding, item: Item, judgement: Judgement, rules: Versioned
     ) -> Finding:
+        """The finding with the rules' hits, and with the canary arm that it counts for."""
         if _was_reported(item):  # no fair sample of traffic, so it counts for no arm
             return replace(finding, hits=judgement.hits)
         arm, trial = self.arms.for_item(item), self.arms.trial

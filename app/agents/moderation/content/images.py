@@ -1,4 +1,7 @@
-"""An item's images, by their place in it: the copies, what was found, and what that has cost."""
+"""Stores a copy of each of an item's images, its findings, and the vision model's cost.
+
+An image's `place` is its position in the item, from 1.
+"""
 
 import json
 from dataclasses import asdict, dataclass, field
@@ -13,9 +16,10 @@ _THIS_IMAGE = f"{THIS_ITEM} AND place = ?"
 
 @dataclass
 class ImageFindings:
-    """Of one image, or of several together."""
+    """What the checks found in one image, or in several together."""
 
     risks: list[tuple[int, str]] = field(default_factory=list)
+    """Each is a risk score with its reason."""
     gaps: list[str] = field(default_factory=list)
     """Each is a reason why the item can't pass."""
 
@@ -39,7 +43,7 @@ def keep_findings(db: Sql, item: Item, each: list[ImageFindings]) -> None:
 
 
 def kept_findings(db: Sql, item: Item) -> list[ImageFindings]:
-    """One for each image, or none if they have yet to be inspected."""
+    """The findings for each image, or none if they have yet to be inspected."""
     kept = db.value(f"SELECT image_findings FROM content_items WHERE {THIS_ITEM}", *item.key)
     return [ImageFindings(**one) for one in json.loads(kept or "[]")]
 
@@ -74,7 +78,7 @@ def charge_image(db: Sql, item: Item, place: int, micros: int) -> None:
 
 
 def bill_images(db: Sql, item: Item) -> int:
-    """What the vision model has cost for this item since the last bill, in millionths."""
+    """Returns the item's unbilled vision cost, in millionths, and resets it to zero."""
     if not item.images:
         return 0
     cost = db.value(f"SELECT SUM(unbilled_micros) FROM content_images WHERE {THIS_ITEM}", *item.key)

@@ -1,6 +1,7 @@
-"""What the scorer sees of a text. A change here needs a new `scorer.FORMAT`."""
+"""What the scorer sees of a text. A change here, or in folding, needs a new `scorer.FORMAT`."""
 
 import re
+from itertools import pairwise
 from operator import add
 from typing import NamedTuple
 
@@ -32,7 +33,7 @@ class Featuriser:
         plain = _START + _DIGIT.sub("0", self._folded(text)) + _END
         shape = _START + _LONG_RUN.sub(r"\1\1", self._shapes(text)) + _END
         tokens = _TOKEN.findall(plain)
-        words = {*tokens, *map(" ".join, zip(tokens, tokens[1:], strict=False))}  # noqa: RUF007
+        words = {*tokens, *map(" ".join, pairwise(tokens))}
         return Views(_runs(plain, 4), words, _runs(shape, 6))
 
     def _shape(self, char: str) -> str:

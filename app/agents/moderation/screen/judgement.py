@@ -44,7 +44,7 @@ class Judgement(NamedTuple):
     level: Level
     hits: tuple[Hit, ...]
     reasons: tuple[str, ...]
-    by_scorer: bool = False  # the outcome is not what the rules alone would give
+    by_scorer: bool = False  # the scorer set the level, and no binding rule reached it
 
     @property
     def addresses_reviewer(self) -> bool:

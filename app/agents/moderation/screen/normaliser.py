@@ -35,7 +35,7 @@ class Table:
         return text.translate(self._by_code)
 
     def way_back(self, text: str) -> Callable[[int, int], tuple[int, int]]:
-        """For a text that it has converted: from a span of the result to the span of `text`."""
+        """A function that maps a span of `self(text)` back to `text`. Convert the text first."""
         ends = list(accumulate([len(self._by_code[ord(char)]) for char in text]))
         return lambda start, end: (bisect_right(ends, start), bisect_left(ends, end) + 1)
 

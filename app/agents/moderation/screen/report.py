@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Self
 
 from handrail.agents.moderation.screen.judgement import HIGH_FROM, MEDIUM_FROM
@@ -31,7 +31,7 @@ class Tally:
                 counts["flagged_passed"] += flagged
             else:
                 counts["undecided"] += 1
-        return cls(**{name: counts[name] for name in cls.__dataclass_fields__})
+        return cls(**{field.name: counts[field.name] for field in fields(cls)})
 
     @property
     def cost(self) -> int:

@@ -33,7 +33,7 @@ _RUN = re.compile(r"(.)\1*", re.DOTALL)
 
 class Speller:
     def __init__(self, phrases: Iterable[str]) -> None:
-        """It knows each word of these folded phrases."""
+        """`phrases` are folded. Their words are the only ones that a disguise is read as."""
         self._words = sorted({word for phrase in phrases for word in _WORD.findall(phrase)})
 
     def respelt(self, folded: str) -> str:
