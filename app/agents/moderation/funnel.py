@@ -31,7 +31,7 @@ from handrail.agents.moderation.screen import Judgement, Triage
 from handrail.agents.moderation.screen.judgement import HIGH_FROM, MEDIUM_FROM
 from handrail.agents.moderation.screens import Versioned, screen_in
 from handrail.agents.moderation.settings import ModerationSettings
-from handrail.agents.moderation.verdict import DecidedBy, Status, Verdict
+from handrail.agents.moderation.verdict import MOST_REASONS, DecidedBy, Status, Verdict
 from handrail.checkpoints.claims import Claim, new_holder
 from handrail.checkpoints.errors import Conflict
 from handrail.checkpoints.sql import Row, Sql
@@ -56,6 +56,8 @@ _NEVER_ANSWERED = {
     Stop.MODEL_BAD_KEY,
     Stop.MODEL_UNPAID,
     Stop.MODEL_BAD_REQUEST,
+    Stop.TURN_TIMEOUT,
+    Stop.INTERNAL_ERROR,
 }
 
 
@@ -242,7 +244,8 @@ def _with_images(finding: Finding, found: ImageFindings) -> Finding:
     if status == "PASS":
         return finding
     risk = max(verdict.risk_score, found.risk_score)
-    reasons = [*verdict.reasons, *found.findings[:3], *found.gaps]
+    of_images = [*found.findings[:3], *found.gaps][: MOST_REASONS - 1]
+    reasons = [*verdict.reasons[: MOST_REASONS - len(of_images)], *of_images]
     return replace(finding, verdict=Verdict.of(status, risk, reasons, verdict.suggested_action))
 
 
