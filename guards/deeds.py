@@ -107,7 +107,6 @@ class Deeds:
         if claim.word in (*self.declared, SUBMITTED) or not (said.isascii() and said.isalpha()):
             return True
         clause = folded[slice(*claim.clause)]
-        is_headline = len(clause.split()) == 2 and clause.rstrip(".! ").endswith(
-            said
-        )  # "Gift sent."
+        # A headline is a noun and the word: "Gift sent."
+        is_headline = len(clause.split()) == 2 and clause.rstrip(".! ").endswith(said)
         return is_headline or "successful" in clause or bool(_REPORTING.search(before[-60:]))

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from handrail.guards.figures.readings import Name, Quantity, Reading, Span
 from handrail.guards.figures.scan import scan
-from handrail.guards.figures.text import fold
+from handrail.guards.figures.text import fold_lines
 from handrail.guards.layout import Passage, clause_around, passages_in
 from handrail.guards.lookup import Hit, Lookup
 from handrail.guards.records import Record, identifies
@@ -83,7 +83,7 @@ class Reader:
 
     def __init__(self, text: str, lookup: Lookup) -> None:
         self.text, self.lookup = text, lookup
-        self.folded = fold(text).replace("\\n", " \n")
+        self.folded = fold_lines(text)
         self.passages = passages_in(self.folded)
         self._passage_starts = [passage.start for passage in self.passages]
         self.figures = [self._figure(span) for span in scan(text)]

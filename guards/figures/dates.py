@@ -18,7 +18,7 @@ _DAY = r"(?:3[01]|[12]\d|0?[1-9])"
 _TH = r"(?:st|nd|rd|th)"
 _START = r"(?=\d)(?<![a-z\d])(?<![a-z\d][-_/.])"
 _END = r"(?![a-z\d%]|[.,:]\d)"
-_HAN = r"(?:\d{1,2}|[一二三]?十[一二三四五六七八九]?|[一二两三四五六七八九])"
+_HAN_NUMBER = r"(?:\d{1,2}|[一二三]?十[一二三四五六七八九]?|[一二两三四五六七八九])"
 
 _YEAR_FIRST = re.compile(
     rf"(?P<year>{_YEAR})(?<![a-z\d]....)(?<![a-z]-....)(?P<by>[-/.])(?P<month>\d\d?)(?P=by)"
@@ -41,8 +41,9 @@ _DAY_FIRST = re.compile(
 _DAY_ALONE = re.compile(rf"the (?P<day>{_DAY}){_TH}(?= ?[^a-z ]| (?:and|or|to|at|instead)\b|$)")
 _HAN_YEAR = rf"(?P<year>{_YEAR}|[一二][〇零一二三四五六七八九]{{3}}) ?年"
 _HAN_DATE = re.compile(
-    rf"(?<![a-z\d])(?:{_HAN_YEAR} ?)?(?P<month>{_HAN}) ?月(?: ?(?P<day>{_HAN}) ?"
-    rf"(?:[日号]|(?=[-–~至到，。)]|$))(?: ?[-–~至到和、] ?(?P<last>{_HAN}) ?[日号])?)?"
+    rf"(?<![a-z\d])(?:{_HAN_YEAR} ?)?(?P<month>{_HAN_NUMBER}) ?月"
+    rf"(?: ?(?P<day>{_HAN_NUMBER}) ?"
+    rf"(?:[日号]|(?=[-–~至到，。)]|$))(?: ?[-–~至到和、] ?(?P<last>{_HAN_NUMBER}) ?[日号])?)?"
 )
 _HAN_YEAR_ALONE = re.compile(rf"(?<![a-z\d]){_HAN_YEAR}")
 _HAN_MONTH_FROM = re.compile(r"(?<![a-z\d])(?P<month>\d\d?)(?= ?[-–~至到] ?\d\d? ?月)")
@@ -55,13 +56,14 @@ _CLOCK = re.compile(
     rf"(?: ?{_HALF})?"
 )
 _HAN_CLOCK = re.compile(
-    rf"(?P<part>[上中下]午|[早晚]上|凌晨|傍晚|[今明昨][早晚])? ?(?<![\d.])(?P<hour>{_HAN}) ?[点时]"
+    rf"(?P<part>[上中下]午|[早晚]上|凌晨|傍晚|[今明昨][早晚])? ?"
+    rf"(?<![\d.])(?P<hour>{_HAN_NUMBER}) ?[点时]"
     r"(?:(?P<thirty>半)|(?P<sharp>[整钟])"
     r"| ?零?(?P<minute>\d\d?|[一二三四五六七八九十]{1,3}) ?分)?"
 )
 
 _MONTH_WORDS = frozenset((*_MONTHS, *_MONTH_NAMES, "sept"))
-_ORDINAL_WORDS = frozenset(("st", "nd", "rd", "th"))
+_ORDINAL_ENDINGS = frozenset(("st", "nd", "rd", "th"))
 _HINT_OF_DATE = re.compile(r"[-/.](?<=\d.)\d(?:(?<!\.\d)|\d?\.\d)")
 _HINT_OF_CLOCK = re.compile(r"\d(?::\d| ?[ap]\.?m)")
 
@@ -74,7 +76,7 @@ def take_dates(sheet: Sheet) -> None:
     if sheet.has_word(_MONTH_WORDS):
         sheet.take(_DAY_FIRST, _date)
         sheet.take(_MONTH_FIRST, _date)
-    if sheet.has_word(_ORDINAL_WORDS):
+    if sheet.has_word(_ORDINAL_ENDINGS):
         sheet.take(_DAY_ALONE, _date)
     if _HINT_OF_DATE.search(sheet.text):
         sheet.take(_YEAR_LAST, _either_order)

@@ -33,12 +33,12 @@ _NUMBER_WITH_UNIT = re.compile(
     rf"(?:{currencies.PREFIX}|x)?(?:\d{{1,15}}-)?\d{{1,20}}"
     rf"(?:{UNITS}|{currencies.SUFFIX}|[kwmbx]|mn|bn)?(?:-[a-z]{{2,}})*"
 )
-_NO_NUMBER = re.compile(r"0\d+|\d{16,}|\d{3,}-\d{4,}")
+_DIGITS_OF_AN_ID = re.compile(r"0\d+|\d{16,}|\d{3,}-\d{4,}")
 _MEASURE = re.compile(r"(\d{1,6})[a-z]{1,3}")
 _WORD_AFTER = re.compile(r"(?<=\d)-[a-z]{4,}$")
 
 
-def take_named(sheet: Sheet) -> None:
+def take_addresses_and_users(sheet: Sheet) -> None:
     if "://" in sheet.text:
         sheet.take(_LINK, _whole)
     if "@" in sheet.text:
@@ -69,7 +69,7 @@ def _token(match: re.Match[str]) -> list[Span] | None:
     inside_number = token[0].isdigit() and lead[-1:] in (".", ",") and lead[:1].isdigit()
     if inside_number and len(token) <= 20:
         return None
-    if _NUMBER_WITH_UNIT.fullmatch(token) and not _NO_NUMBER.fullmatch(token):
+    if _NUMBER_WITH_UNIT.fullmatch(token) and not _DIGITS_OF_AN_ID.fullmatch(token):
         return None
     readings: list[Reading] = [Name(token)]
     if measure := _MEASURE.fullmatch(token):  # 1080p

@@ -27,15 +27,21 @@ _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
 WORDS = {word: value for value, word in enumerate(_SMALL.split())} | {
     word: 20 + 10 * place for place, word in enumerate(_TENS.split())
 }
+ANY_WORD = "|".join(sorted(WORDS, key=len, reverse=True))
 SCALES = {"dozen": 12, "hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9}
 
 
 class Numeral(NamedTuple):
     value: Decimal
-    step: Decimal
+    step: Decimal  # the last place that is written out: 1000 in 1.9万
 
     def times(self, scale: int | Decimal) -> "Numeral":
         return Numeral(self.value * scale, self.step * scale)
+
+
+def in_any_script(text: str) -> Numeral | None:
+    """15, fifteen or 十五."""
+    return english(text) if text[0].isascii() and text[0].isalpha() else chinese(text)
 
 
 def arabic(text: str) -> Numeral:

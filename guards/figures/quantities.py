@@ -5,6 +5,7 @@ from decimal import Decimal
 
 from handrail.guards.figures import currencies
 from handrail.guards.figures.numerals import (
+    ANY_WORD,
     HAN_DIGITS,
     HAN_PLACES,
     SCALES,
@@ -13,6 +14,7 @@ from handrail.guards.figures.numerals import (
     arabic,
     chinese,
     english,
+    in_any_script,
 )
 from handrail.guards.figures.readings import Day, Hedge, Name, Quantity, Reading, Role, Span
 from handrail.guards.figures.text import Sheet, before
@@ -42,11 +44,10 @@ _HAN = re.compile(
     rf"(?:(?!千[克米瓦卡])[{HAN_DIGITS}{HAN_PLACES}]){{0,30}}"
     rf"(?:点[{HAN_DIGITS}]{{1,8}}[万亿]?|多[万亿])?"
 )
-_WORD = "|".join(sorted(WORDS, key=len, reverse=True))
 _DIGIT_WORD, _TENS_WORD = "|".join(list(WORDS)[:10]), "|".join(list(WORDS)[20:])
 _STEMS = "|".join(sorted({word[:3] for word in WORDS}))
 _SCALE = "|".join(SCALES)
-_BELOW_100 = rf"(?:(?:{_TENS_WORD})[ -](?:{_DIGIT_WORD})|{_WORD})\b"
+_BELOW_100 = rf"(?:(?:{_TENS_WORD})[ -](?:{_DIGIT_WORD})|{ANY_WORD})\b"
 _ENGLISH = re.compile(
     rf"\b(?=(?:{_STEMS}|a [dhtmb]))(?:{_BELOW_100}|a(?= (?:{_SCALE})\b))"
     rf"(?: (?:{_SCALE})\b(?:(?:,| and)? {_BELOW_100})?){{0,8}}"
@@ -123,14 +124,14 @@ def _digits(match: re.Match[str]) -> list[Span]:
         scale = SCALES.get(scaled[1]) or _SHORT_SCALES[scaled[2]]
         span = _in_context(match, numeral.times(scale), scaled.end())
         if scaled[2] and span.start == match.start():  # 4K and 60W may be no thousands at all
-            return [_or(span, Quantity(numeral.value, Role.MEASURE))]
+            return [_also_read_as(span, Quantity(numeral.value, Role.MEASURE))]
         return [span]
     span = _in_context(match, numeral, end)
     if _role(span) in (Role.PLAIN, Role.COUNT) and written.isdigit():
         if len(written) == 4 and 1900 <= numeral.value < 2100:
-            span = _or(span, Day(int(written), None, None))
+            span = _also_read_as(span, Day(int(written), None, None))
         if len(written) >= 4 or before(match, 1) == "#":
-            span = _or(span, Name(written))
+            span = _also_read_as(span, Name(written))
     return [span]
 
 
@@ -189,7 +190,7 @@ def _tenths(match: re.Match[str]) -> list[Span] | None:
     percent = Numeral(values[0] * 10 + sum(values[1:]), step)
     span = _percentage(match, percent)
     if match[0].endswith("折"):
-        span = _or(span, Quantity(100 - percent.value, Role.PERCENT))
+        span = _also_read_as(span, Quantity(100 - percent.value, Role.PERCENT))
     return [span]
 
 
@@ -200,6 +201,7 @@ def _percentage(match: re.Match[str], numeral: Numeral) -> Span:
 
 
 def _in_context(match: re.Match[str], numeral: Numeral, end: int) -> Span:
+    """The numeral as a quantity, with the currency, unit and hedge that stand around it."""
     text, start, lead = match.string, match.start(), before(match)
     role, named = Role.PLAIN, frozenset[str]()
     if prefix := _PREFIX.search(lead, max(0, len(lead.rstrip(" *-")) - 3)):
@@ -207,12 +209,12 @@ def _in_context(match: re.Match[str], numeral: Numeral, end: int) -> Span:
         start, lead = start - len(prefix[0]), lead[: prefix.start()]
 
     # In 5-7 days and 2到3万元, the first number shares the second's unit.
-    span_of_range = _RANGE.match(text, end)
-    if span_of_range and arabic(span_of_range[1]).value <= numeral.value and not span_of_range[2]:
-        span_of_range = None
-    after = _AFTER.match(text, span_of_range.end() if span_of_range else end)
-    if span_of_range and span_of_range[2] and numeral.step <= 1 and numeral.value < 1000:
-        numeral = numeral.times({"千": 10**3, "万": 10**4, "亿": 10**8}[span_of_range[2]])
+    range_end = _RANGE.match(text, end)
+    if range_end and arabic(range_end[1]).value <= numeral.value and not range_end[2]:
+        range_end = None
+    after = _AFTER.match(text, range_end.end() if range_end else end)
+    if range_end and range_end[2] and numeral.step <= 1 and numeral.value < 1000:
+        numeral = numeral.times({"千": 10**3, "万": 10**4, "亿": 10**8}[range_end[2]])
     if after and after["currency"]:
         stated = currencies.CURRENCIES[after["currency"]]
         role, named = Role.MONEY, (named & stated or _CONTRADICTION) if named else stated
@@ -226,7 +228,7 @@ def _in_context(match: re.Match[str], numeral: Numeral, end: int) -> Span:
             role = Role.MEASURE
         elif numeral.step >= 1:
             role = Role.COUNT
-    if after and not span_of_range and (after["currency"] or after["percent"] or after["cents"]):
+    if after and not range_end and (after["currency"] or after["percent"] or after["cents"]):
         end = after.end()
 
     more = "多" in match[0] or (after and after["more"])
@@ -237,10 +239,8 @@ def _in_context(match: re.Match[str], numeral: Numeral, end: int) -> Span:
 def _with_small_change(numeral: Numeral, after: re.Match[str]) -> Numeral:
     """259元8角, 三块五, ten dollars and five cents."""
     for group, step in (("dimes", "0.1"), ("fen", "0.01"), ("pence", "0.01")):
-        if written := after[group]:
-            change = english(written) if written[0] in "zotfsen" else chinese(written)
-            if change:
-                numeral = Numeral(numeral.value + change.value * Decimal(step), Decimal(step))
+        if after[group] and (change := in_any_script(after[group])):
+            numeral = Numeral(numeral.value + change.value * Decimal(step), Decimal(step))
     return numeral
 
 
@@ -255,5 +255,5 @@ def _role(span: Span) -> Role | None:
     return first.role if isinstance(first, Quantity) else None
 
 
-def _or(span: Span, reading: Reading) -> Span:
+def _also_read_as(span: Span, reading: Reading) -> Span:
     return span._replace(readings=(*span.readings, reading))

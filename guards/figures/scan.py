@@ -15,7 +15,7 @@ def scan(text: str) -> list[Span]:
     sheet = Sheet(text)
     digits = _DIGIT.search(text) is not None
     han = not text.isascii() and _HAN.search(text) is not None
-    identifiers.take_named(sheet)
+    identifiers.take_addresses_and_users(sheet)
     if han:
         noise.skip_chinese_idioms(sheet)
         dates.take_chinese_dates(sheet)

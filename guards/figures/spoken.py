@@ -9,11 +9,10 @@ from datetime import date, timedelta
 
 from dateutil.relativedelta import relativedelta
 
-from handrail.guards.figures.numerals import WORDS, chinese, english
+from handrail.guards.figures.numerals import ANY_WORD, in_any_script
 from handrail.guards.figures.readings import Clock, Day
 
-_SMALL = "|".join(sorted(WORDS, key=len, reverse=True))
-_COUNT = rf"(?:\d{{1,3}}|(?:twenty|thirty|forty|fifty)[ -](?:{_SMALL})|{_SMALL})"
+_COUNT = rf"(?:\d{{1,3}}|(?:twenty|thirty|forty|fifty)[ -](?:{ANY_WORD})|{ANY_WORD})"
 _HAN_COUNT = r"(?:\d{1,3}|[一二两三四五六七八九十]{1,3})"
 _WEEKDAYS = ("mon", "tues", "wednes", "thurs", "fri", "satur", "sun")
 _NEAR_DAYS = {
@@ -132,5 +131,5 @@ def _number(text: str | None) -> int:
         return _MINUTES.get(text or "", 0)
     if text in ("a", "an"):
         return 1
-    numeral = english(text) if text[0].isascii() and text[0].isalpha() else chinese(text)
+    numeral = in_any_script(text)
     return int(numeral.value) if numeral else 0

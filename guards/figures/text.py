@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 
 from handrail.guards.figures.readings import Span
 
-TAKEN = "\0"
+_TAKEN = "\0"
 
 _WIDE = {chr(code): chr(code - 0xFEE0) for code in range(0xFF01, 0xFF5F) if chr(code) != "，"}
 _SIGNS = dict(zip("￥￡‐‑−’\u00a0\u202f\u2009\u3000İ", "¥£---'    i", strict=True))
@@ -27,6 +27,11 @@ def fold(text: str) -> str:
     return text.lower()
 
 
+def fold_lines(text: str) -> str:
+    """As `fold`, and a line break that JSON has escaped is a line break again."""
+    return fold(text).replace("\\n", " \n")
+
+
 def words_of(folded: str) -> set[str]:
     """The runs of Latin letters, several times as fast as a regular expression finds them."""
     return set(folded.encode("ascii", "replace").translate(_LETTERS_ONLY).decode().split())
@@ -36,7 +41,7 @@ class Sheet:
     """A folded text. What one pass takes is blanked, so a date's 27 is never also a count."""
 
     def __init__(self, text: str) -> None:
-        self.text = fold(text).replace("\\n", " \n")  # a reply in JSON keeps its lines
+        self.text = fold_lines(text)
         self.spans: list[Span] = []
         self._words = words_of(self.text)
 
@@ -45,7 +50,7 @@ class Sheet:
         return not self._words.isdisjoint(words)
 
     def skip(self, pattern: re.Pattern[str]) -> None:
-        self.text = pattern.sub(lambda match: TAKEN * len(match[0]), self.text)
+        self.text = pattern.sub(lambda match: _TAKEN * len(match[0]), self.text)
 
     def take(
         self, pattern: re.Pattern[str], read: Callable[[re.Match[str]], Iterable[Span] | None]
@@ -57,7 +62,7 @@ class Sheet:
             if spans is None:
                 return match[0]
             self.spans.extend(spans)
-            return TAKEN * len(match[0])
+            return _TAKEN * len(match[0])
 
         self.text = pattern.sub(replace, self.text)
 
