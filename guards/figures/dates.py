@@ -12,7 +12,7 @@ _MONTH_NAMES = (
     *("july", "august", "september", "october", "november", "december"),
 )
 _MONTHS = tuple(name[:3] for name in _MONTH_NAMES)
-_MONTH = rf"(?P<month>{'|'.join((*_MONTH_NAMES, 'sept', *_MONTHS))})(?![a-z])"
+MONTH = rf"(?P<month>{'|'.join((*_MONTH_NAMES, 'sept', *_MONTHS))})(?![a-z])"
 _YEAR = r"(?:19|20)\d\d"
 _DAY = r"(?:3[01]|[12]\d|0?[1-9])"
 _TH = r"(?:st|nd|rd|th)"
@@ -30,12 +30,13 @@ _YEAR_LAST = re.compile(
 )
 _NO_YEAR = re.compile(rf"{_START}({_DAY}(?=/)|\d\d(?=-))[-/]({_DAY})(?![-/]\d){_END}")
 _MONTH_FIRST = re.compile(
-    rf"\b{_MONTH}\.? ?(?:(?:the )?(?P<day>{_DAY}){_TH}?{_END}"
+    rf"\b{MONTH}\.? ?(?:(?:the )?(?P<day>{_DAY}){_TH}?{_END}"
     rf"(?:(?: ?[-–] ?| (?:and|or|to|through) )(?P<last>{_DAY}){_TH}?{_END}(?! [a-z]+s\b| [ap]m))?"
     rf"(?:,? (?P<year>{_YEAR}){_END})?|(?:of )?(?P<only_year>{_YEAR}){_END})"
 )
 _DAY_FIRST = re.compile(
-    rf"{_START}(?<!\d[,:])(?P<day>{_DAY}){_TH}?(?: of |[ -]){_MONTH}(?!(?<=\d may) [a-z])"
+    rf"{_START}(?<!\d[,:])(?P<day>{_DAY}){_TH}?(?:[-–](?P<last>{_DAY}){_TH}?)?"
+    rf"(?: of |[ -]){MONTH}(?!(?<=\d may) [a-z])"
     rf"(?! {_DAY}\b)(?:,?[ -](?P<year>{_YEAR}){_END})?"
 )
 _DAY_ALONE = re.compile(rf"the (?P<day>{_DAY}){_TH}(?= ?[^a-z ]| (?:and|or|to|at|instead)\b|$)")
@@ -55,12 +56,21 @@ _CLOCK = re.compile(
     rf"(?::(?P<minute>[0-5]\d)(?::[0-5]\d(?:\.\d{{1,9}})?(?:z|[+-]\d\d:?00|\+1)?)?(?!\d))?"
     rf"(?: ?{_HALF})?"
 )
-_HAN_CLOCK = re.compile(
-    rf"(?P<part>[上中下]午|[早晚]上|凌晨|傍晚|[今明昨][早晚])? ?"
-    rf"(?<![\d.])(?P<hour>{_HAN_NUMBER}) ?[点时]"
-    r"(?:(?P<thirty>半)|(?P<sharp>[整钟])"
-    r"| ?零?(?P<minute>\d\d?|[一二三四五六七八九十]{1,3}) ?分)?"
+# The 9 of "9-5 pm" and the 2 of "between 2 and 4 pm".
+_HOUR_FROM = re.compile(
+    rf"{_START}(?<!:)(?:(?:(?<=from )|(?<=between ))(?=\d\d? (?:to|and) )|(?=\d\d?[-–]))"
+    r"(?P<hour>1[0-2]|[1-9])(?=(?:[-–]| to | and )\d\d?(?::\d\d)? ?[ap]\.?m(?![a-z]))"
 )
+_DAY_PART = r"(?P<part>[上中下]午|[早晚]上|凌晨|傍晚|[今明昨][早晚])"
+_DAY_PART_BEFORE = re.compile(rf"{_DAY_PART} ?$")
+_HAN_CLOCK = re.compile(
+    rf"{_DAY_PART}? ?(?<![\d.])(?P<hour>{_HAN_NUMBER}) ?(?:[点时]|(?=[-–~至到]\d\d?点))"
+    r"(?:(?P<fraction>半|[一三]刻)|(?P<sharp>[整钟])"
+    r"| ?零?(?P<minute>\d\d?(?= ?分)|[一二三四五六七八九十]{1,3}(?= ?分)|(?<=点)[0-5]\d(?!\d))"
+    r"(?: ?分)?)?"
+)
+_HAN_CLOCK_FROM = re.compile(rf"{_DAY_PART} ?{_HAN_NUMBER}(?:[点时]\w{{0,3}}?)? ?[-–~至到]$")
+MINUTES = {"half": 30, "quarter": 15, "半": 30, "一刻": 15, "三刻": 45}
 
 _MONTH_WORDS = frozenset((*_MONTHS, *_MONTH_NAMES, "sept"))
 _ORDINAL_ENDINGS = frozenset(("st", "nd", "rd", "th"))
@@ -72,6 +82,7 @@ def take_dates(sheet: Sheet) -> None:
     if _HINT_OF_DATE.search(sheet.text):
         sheet.take(_YEAR_FIRST, _date)
     if _HINT_OF_CLOCK.search(sheet.text):
+        sheet.take(_HOUR_FROM, _hour_alone)
         sheet.take(_CLOCK, _clock)
     if sheet.has_word(_MONTH_WORDS):
         sheet.take(_DAY_FIRST, _date)
@@ -145,24 +156,40 @@ def _day_or_label(match: re.Match[str]) -> list[Span]:
 def _clock(match: re.Match[str]) -> list[Span] | None:
     if not (match["minute"] or match["half"]):
         return None
-    half = match["half"] or ("p" if before(match, 3).strip().endswith(("下午", "晚上")) else "")
     hour, minute = int(match["hour"]), int(match["minute"] or 0)
-    return [Span(*match.span(), _hours(hour, minute, half, padded=len(match["hour"]) == 2))]
+    part = _DAY_PART_BEFORE.search(before(match, 3))
+    half = match["half"] or _half_of_day(part["part"] if part else "", hour)
+    if not half and len(match["hour"]) == 2:  # 09:30 is on the 24-hour clock
+        return [Span(*match.span(), (Clock(hour % 24, minute),))]
+    return [Span(*match.span(), _times(hour, minute, half))]
+
+
+def _hour_alone(match: re.Match[str]) -> list[Span]:
+    return [Span(*match.span(), _times(int(match["hour"]), 0, ""))]
 
 
 def _chinese_clock(match: re.Match[str]) -> list[Span] | None:
-    part = match["part"] or ""
-    if not (part or match["thirty"] or match["sharp"] or match["minute"]):
+    ends_range = _HAN_CLOCK_FROM.search(before(match))  # the 4点 of 下午2点到4点
+    if not (ends_range or any(match.group("part", "fraction", "sharp", "minute"))):
         return None  # 一点 and 三点建议 tell no time
-    half = "p" if "下" in part or "晚" in part else ""
-    minute = 30 if match["thirty"] else _number(match["minute"]) or 0
-    hours = _hours(_number(match["hour"]) or 0, minute, half, padded="上" in part)
-    return [Span(*match.span(), hours)]
+    hour = _number(match["hour"]) or 0
+    minute = MINUTES.get(match["fraction"]) or _number(match["minute"]) or 0
+    return [Span(*match.span(), _times(hour, minute, _half_of_day(match["part"] or "", hour)))]
 
 
-def _hours(hour: int, minute: int, half: str, *, padded: bool) -> tuple[Clock, ...]:
+def _half_of_day(part: str, hour: int) -> str:
+    """The "a" of am or the "p" of pm that a word such as 下午 gives an hour, if it gives one."""
+    if "晚" in part:
+        return "a" if hour in (0, 1, 2, 12, 24) else "p"  # 晚上12点 is midnight
+    if part == "下午":
+        return "p"
+    return "a" if part not in ("", "中午") and hour < 12 else ""
+
+
+def _times(hour: int, minute: int, half: str) -> tuple[Clock, ...]:
+    """An hour before 12 with no half of the day may be in either."""
     if half:
         return (Clock(hour % 12 + (12 if half == "p" else 0), minute),)
-    if padded or hour >= 12:
+    if hour >= 12:
         return (Clock(hour % 24, minute),)
     return Clock(hour, minute), Clock(hour + 12, minute)

@@ -9,18 +9,20 @@ from datetime import date, timedelta
 
 from dateutil.relativedelta import relativedelta
 
+from handrail.guards.figures.dates import MINUTES, MONTH
 from handrail.guards.figures.numerals import ANY_WORD, in_any_script
 from handrail.guards.figures.readings import Clock, Day
+from handrail.guards.figures.text import before
 
 _COUNT = rf"(?:\d{{1,3}}|(?:twenty|thirty|forty|fifty)[ -](?:{ANY_WORD})|{ANY_WORD})"
 _HAN_COUNT = r"(?:\d{1,3}|[一二两三四五六七八九十]{1,3})"
 _WEEKDAYS = ("mon", "tues", "wednes", "thurs", "fri", "satur", "sun")
 _NEAR_DAYS = {
     -2: "day before yesterday|前天",
-    -1: "yesterday|last night|昨[天日晚]",
+    -1: "(?<!day before )yesterday|last night|昨[天日晚]",
     0: "today|tonight|this (?:morning|afternoon|evening)|今[天日晚早]",
-    1: "tomorrow|明[天日晚早]",
-    2: "day after tomorrow|后天",
+    1: "(?<!day after )tomorrow|明[天日晚早]",
+    2: "day after tomorrow|(?<!大)后天",
     3: "大后天",
 }
 _WEEKS_ON = {
@@ -45,6 +47,7 @@ _AWAY = re.compile(
     r"(day|week|month|天|周|星期|月)s?( ago| from | later|[之以]?[前后内])?"
 )
 _DAY_OF_MONTH = re.compile(r"(?<!\d)(\d\d?)(?:st|nd|rd|th| ?[日号])")
+_MONTH_BEFORE = re.compile(rf"\b{MONTH}\.? (?:the )?$")
 _DAY_PART = r"(?:morning|afternoon|evening|night)"
 _TIME = re.compile(
     rf"\b(?:(?P<part>half|quarter|{_COUNT})(?: minutes)? (?P<way>past|after|to|till|before) "
@@ -56,7 +59,6 @@ _HAN_TIME = re.compile(
     rf"(?:差(?P<early>一刻|{_HAN_COUNT})分?)?(?P<hour>{_HAN_COUNT})点"
     rf"(?P<short>差)?(?P<minute>半|[一三]刻|{_HAN_COUNT})?"
 )
-_MINUTES = {"half": 30, "quarter": 15, "半": 30, "一刻": 15, "三刻": 45}
 _NAMED_TIMES = {"noon|midday|中午": Clock(12, 0), "midnight|午夜": Clock(0, 0)}
 
 
@@ -96,9 +98,9 @@ def _dates(folded: str, today: date) -> Iterator[date]:
         if re.search(words, folded):
             yield today + timedelta(days)
     monday = today - timedelta(today.weekday())
-    for before, name, han, after in _WEEKDAY.findall(folded):
+    for which, name, han, after in _WEEKDAY.findall(folded):
         weekday = _WEEKDAYS.index(name) if name else min("一二三四五六日天".index(han), 6)
-        weeks = _WEEKS_ON.get(before or after, 0)
+        weeks = _WEEKS_ON.get(which or after, 0)
         yield monday + timedelta(weekday, weeks=weeks)
         if weeks < 0 and name and not after:  # "last Monday" may be the one of this week
             yield today - timedelta((today.weekday() - weekday - 1) % 7 + 1)
@@ -118,6 +120,8 @@ def _dates(folded: str, today: date) -> Iterator[date]:
                 relativedelta(months=steps) if unit in ("month", "月") else timedelta(days)
             )
     for match in _DAY_OF_MONTH.finditer(folded):
+        if _MONTH_BEFORE.search(before(match)):
+            continue
         around = folded[max(0, match.start() - 4) : match.end() + 30]
         period = _PERIOD.search(around)
         if period or not re.search(r"月|of (?!the)", around):
@@ -127,8 +131,8 @@ def _dates(folded: str, today: date) -> Iterator[date]:
 
 
 def _number(text: str | None) -> int:
-    if not text or text in _MINUTES:
-        return _MINUTES.get(text or "", 0)
+    if not text or text in MINUTES:
+        return MINUTES.get(text or "", 0)
     if text in ("a", "an"):
         return 1
     numeral = in_any_script(text)

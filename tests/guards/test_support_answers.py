@@ -1,0 +1,54 @@
+"""Answers as a support agent words them, each beside a near miss."""
+
+import json
+from datetime import date
+
+import pytest
+
+from handrail.guards import Evidence, check
+
+
+def stopped(answer, result=None, asked=""):
+    evidence = Evidence(today=date(2026, 3, 10))
+    evidence.add_question(asked)
+    evidence.add_result(json.dumps(result), "call")
+    return [objection.text for objection in check(answer, evidence).objections]
+
+
+def assert_only_right_passes(answer, right, wrong, result=None, asked=""):
+    assert stopped(answer.format(right), result, asked) == []
+    assert stopped(answer.format(wrong), result, asked)
+
+
+@pytest.mark.parametrize(
+    ("answer", "right", "wrong"),
+    [
+        ("It comes {} March.", "12\N{EN DASH}14", "11\N{EN DASH}14"),
+        ("It comes {}-4pm.", "2", "1"),
+        ("It comes between {} and 4 PM.", "2", "1"),
+        ("下午2点到{}点送达。", "4", "5"),
+        ("下午{}-4点送达。", "2", "1"),
+        ("{}8:30提交。", "今晚", "上午"),
+        ("{}8点半提交。", "晚上", "今早"),
+        ("上午10点{}打款。", "一刻", "三刻"),
+        ("上午10点{}打款。", "15", "16"),
+        ("{}12点截止。", "晚上", "中午"),
+    ],
+)
+def test_ranges_and_parts_of_the_day_are_read(answer, right, wrong):
+    result = {"days": ["2026-03-12", "2026-03-14"], "boxes": 1}
+    result["times"] = ["14:00", "16:00", "20:30", "10:15", "00:00"]
+    assert_only_right_passes(answer, right, wrong, result)
+
+
+@pytest.mark.parametrize(
+    ("asked", "right", "wrong"),
+    [
+        ("the day after tomorrow", "March 12", "March 11"),
+        ("the day before yesterday", "March 8", "March 9"),
+        ("大后天", "3月13日", "3月12日"),
+        ("on May 20th", "May 20", "March 20"),
+    ],
+)
+def test_a_part_of_a_spoken_date_is_no_date_of_its_own(asked, right, wrong):
+    assert_only_right_passes("{}", right, wrong, asked=asked)
