@@ -14,6 +14,7 @@ from handrail.guards.records import Fact
 from handrail.guards.sources import Index, index_of
 
 _PREFIXED_NUMBER = re.compile(r"[a-z]{1,4}[-_]?(\d{6,})")
+_PHONE = re.compile(r"(?:\+1 ?|1-)?([(\d][\d*() -]{8,16}\d)")
 _SHORT_HASH = re.compile(r"[a-f\d][a-f\d-]{6,}")
 
 
@@ -58,7 +59,7 @@ class Lookup:
             case Name(text):
                 # The user said 9502127, and the tool took it as W9502127.
                 number = _PREFIXED_NUMBER.fullmatch(text)
-                if hits := self.named(reading):
+                if hits := self.named(reading) or self._phones(text):
                     return hits
                 return self.holding(text) if number and self.named(Name(number[1])) else []
             case Day() | Clock():
@@ -80,6 +81,21 @@ class Lookup:
         return [
             Hit(source, fact) for source in self.sources for fact in source.index.holding(token)
         ]
+
+    def _phones(self, said: str) -> list[Hit]:
+        """The facts that hold a phone number in other groups, unmasked or with its country code."""
+        phone = _PHONE.fullmatch(said)
+        digits = re.findall(r"[\d*]", phone[1]) if phone else []
+        if len(digits) < 10:
+            return []
+        grouped = "[() -]{0,2}".join(digits).replace("*", r"\d")
+        pattern = re.compile(rf"(?<![a-z\d])(?:\+\d{{1,3}})?{grouped}(?!\d)")
+        written = (
+            Name(found[0])
+            for source in self.sources
+            for found in pattern.finditer(source.index.text)
+        )
+        return [hit for name in dict.fromkeys(written) for hit in self.named(name)]
 
     def _moments(self, said: Day | Clock) -> list[Hit]:
         hits = [Hit(s, fact) for s in self.sources for fact in s.index.moments.get(said, ())]

@@ -119,6 +119,7 @@ class Index:
     def moments(self) -> dict[Day | Clock, list[Fact]]:
         """Each time of day, each date, and each way to say less of a date."""
         stated = [(each, fact) for each, fact in self._readings if isinstance(each, Day | Clock)]
+        stated += _months_with_years(self._readings)
         for fact in self.document.facts:
             if self.is_prose:
                 days = days_meant(self.text, self._today) if self._today else ()
@@ -205,6 +206,16 @@ def day_and_time(moment: datetime) -> tuple[Day, Clock]:
 def readings_of(fact: Fact) -> tuple[Reading, ...]:
     read = _remembered_readings if len(fact.value) <= _LONGEST_VALUE else _read
     return read(fact.key[-_LONGEST_VALUE:], fact.value, fact.role, fact.unit)
+
+
+def _months_with_years(readings: list[tuple[Reading, Fact]]) -> Iterator[tuple[Day, Fact]]:
+    """The dates that two fields give together, as a card's `exp_month` and `exp_year` do."""
+    for reading, fact in readings:
+        if type(reading) is Day and reading.year and fact.key.endswith("year"):
+            path = (*fact.path[:-1], fact.key.removesuffix("year") + "month")
+            month = fact.record.fields.get(path)
+            if month and re.fullmatch("0?[1-9]|1[0-2]", month.value):
+                yield Day(reading.year, int(month.value), None), fact
 
 
 def _shorter_forms(whole: Day) -> set[Day]:

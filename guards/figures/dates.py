@@ -25,6 +25,7 @@ _YEAR_FIRST = re.compile(
     r"(?P<day>\d\d?)(?:t(?=\d\d:)|(?!\d))"
 )
 _YEAR_MONTH = re.compile(rf"{_START}(?P<year>{_YEAR})[-/](?P<month>0[1-9]|1[0-2])(?!-\d){_END}")
+_MONTH_YEAR = re.compile(rf"{_START}(?P<month>0?[1-9]|1[0-2])/(?P<year>20\d\d){_END}")
 _YEAR_LAST = re.compile(
     rf"{_START}({_DAY})([-/.])({_DAY})\2({_YEAR}|(?<=/)\d\d)(?![a-z\d]|[-/.]\d)"
 )
@@ -92,6 +93,7 @@ def take_dates(sheet: Sheet) -> None:
     if _HINT_OF_DATE.search(sheet.text):
         sheet.take(_YEAR_LAST, _either_order)
         sheet.take(_YEAR_MONTH, _date)
+        sheet.take(_MONTH_YEAR, _date)
         sheet.take(_NO_YEAR, _date_or_pair)
 
 

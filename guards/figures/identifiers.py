@@ -1,4 +1,4 @@
-"""Identifiers: order numbers, user ids, mail addresses, links, and the ends of card numbers."""
+"""Identifiers: order numbers, user ids, mail addresses, links, phones and the ends of cards."""
 
 import re
 from decimal import Decimal
@@ -18,9 +18,14 @@ _LABELLED = re.compile(
     r"(?P<id>[a-z]{2,40}+(?:[._][a-z]{1,40}+){0,4}+)(?![\d_@-])"
 )
 _TAIL = re.compile(
-    r"(?:end(?:ing|s) (?:in|with)|ending|last (?:4|four)(?: digits)?(?: are| of)?|尾号[为是]?"
+    r"(?:\bend(?:ing|s) (?:in|with)|\bending|last (?:4|four)(?: digits)?(?: are| of)?|尾号[为是]?"
     r"|后[4四]位[为是]?|[*•x]{3,4}|…|\.\.\.)[ :*#-]{0,4}(?P<id>\d{3,12})(?![a-z\d]|[.,]\d)"
 )
+# The phone numbers that are more than one token: (415) 555-0132, +1 415-555-0132 and 138****5678.
+_PHONE = re.compile(
+    r"(?:(?:\+1 ?)?\(\d{3}\) ?|\+1 \d{3}-)\d{3}-\d{4}(?!\d)|(?<![a-z\d])\d{3}\*{4}\d{4}(?!\d)"
+)
+_HINT_OF_PHONE = re.compile(r"-\d{4}|\*{4}")
 _LABEL_WORDS = frozenset(("user", "userid", "username"))
 _HAN_LABEL = re.compile("用户|工号|账号")
 _TAIL_WORDS = frozenset(("ending", "ends", "last"))
@@ -45,6 +50,11 @@ def take_addresses_and_users(sheet: Sheet) -> None:
         sheet.take(_EMAIL, _whole)
     if sheet.has_word(_LABEL_WORDS) or _HAN_LABEL.search(sheet.text):
         sheet.take(_LABELLED, lambda match: [Span(*match.span("id"), (Name(match["id"]),))])
+
+
+def take_phones(sheet: Sheet) -> None:
+    if _HINT_OF_PHONE.search(sheet.text):
+        sheet.take(_PHONE, _whole)
 
 
 def take_tails(sheet: Sheet) -> None:

@@ -22,7 +22,7 @@ _INLINE = re.compile(
 _PLACES = ("option", "step", "choice", "alternative", "part", "line", "address", "leg", "page")
 _PLACE_WORDS = frozenset((*_PLACES, *(f"{place}s" for place in _PLACES)))
 _PLACE = re.compile(
-    rf"(?:{'|'.join(_PLACES)})s? ?#?\d(?:(?:,? or |,? and |, )\d){{0,8}}(?![\w%]|[.,]\d)"
+    rf"\b(?:{'|'.join(_PLACES)})s? ?#?\d(?:(?:,? or |,? and |, )\d){{0,8}}(?![\w%]|[.,]\d)"
 )
 _ROW_NUMBER = re.compile(r"^ ?\| ?(\d{1,3}) {0,8}(?=\|)", re.MULTILINE)
 
@@ -38,6 +38,7 @@ _CHINESE = re.compile(
     r"|十一(?=假|长假|黄金周|期间)"
     r"|[一二三四1-4] ?季度|三位一体|一清二楚|一干二净|一五一十|三十六计|五十步|两块(?=内容|业务))"
     rf"|双十[一二]|双1[12]|[唯统单同之逐万]一(?![十百千万])|[后前][4四六6]位(?![为是: \d])"
+    r"|7 ?[×x*] ?24(?= ?小时)|(?<!\d)\d\d? ?位数?的?(?=验证码|密码|手机号|身份证号|卡号|数字)"
     # The speaker counts their own points.
     r"|[两三四五\d] ?(?:种|个|点|条|步)"
     r"(?:方[式法案]|办法|选[择项]|步骤|问题|建议|可能|情况|原因|方面)",
@@ -50,6 +51,8 @@ _OWN_POINTS = re.compile(
     r"\b(?:two|three|four|five|[2-5]) (?:(?:quick|more|possible|main|simple|separate|other) )?"
     rf"(?:{'|'.join(sorted(_POINT_WORDS))})\b"
 )
+
+_LENGTH_OF_CODE = re.compile(r"\b(?:\d\d?|[a-z]{3,7})-digit\b")
 
 _EXAMPLE = re.compile(
     r"(?:\be\.g\.|\bfor (?:example|instance)|\b(?:looks?|format(?:ted)?|something) like"
@@ -88,6 +91,12 @@ def skip_chinese_idioms(sheet: Sheet) -> None:
 def skip_own_points(sheet: Sheet) -> None:
     if sheet.has_word(_POINT_WORDS):
         sheet.skip(_OWN_POINTS)
+
+
+def skip_code_lengths(sheet: Sheet) -> None:
+    """The 6 of "your 6-digit code"."""
+    if "-digit" in sheet.text:
+        sheet.skip(_LENGTH_OF_CODE)
 
 
 def is_example(first: Reading, start: int, end: int, folded: str) -> bool:

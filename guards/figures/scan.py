@@ -21,8 +21,10 @@ def scan(text: str) -> list[Span]:
         dates.take_chinese_dates(sheet)
         quantities.take_chinese_ratios(sheet)
     if digits:
+        identifiers.take_phones(sheet)
         identifiers.take_tails(sheet)
     noise.skip_own_points(sheet)
+    noise.skip_code_lengths(sheet)
     if digits:
         dates.take_dates(sheet)
         noise.skip_numbering(sheet)

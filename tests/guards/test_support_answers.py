@@ -52,3 +52,29 @@ def test_ranges_and_parts_of_the_day_are_read(answer, right, wrong):
 )
 def test_a_part_of_a_spoken_date_is_no_date_of_its_own(asked, right, wrong):
     assert_only_right_passes("{}", right, wrong, asked=asked)
+
+
+@pytest.mark.parametrize(
+    ("answer", "right", "wrong"),
+    [
+        ("Call (415) 555-{}.", "0132", "0123"),
+        ("Call +1 {}-555-0132.", "415", "416"),
+        ("Call 1-800-555-{}.", "0199", "0198"),
+        ("Call {}5550199.", "800", "808"),
+        ("请拨打400-800-{}。", "1234", "1243"),
+        ("短信已发至{}****5678。", "138", "139"),
+        ("Your card expires in {} 2027.", "August", "July"),
+        ("Your card expires {}/2027.", "08", "09"),
+        ("Last month's spending: {}", "11200", "1200"),
+        ("Send the 6-digit code within {} minutes.", "15", "6"),
+        ("请在{}分钟内输入6位验证码，客服7\N{MULTIPLICATION SIGN}24小时在线。", "15", "6"),
+    ],
+)
+def test_phones_cards_and_codes_are_read_as_people_write_them(answer, right, wrong):
+    result = {
+        "phones": ["+14155550132", "(800) 555-0199", "4008001234", "13812345678"],
+        "card": {"exp_month": 8, "exp_year": 2027},
+        "spending": 11200,
+        "minutes": 15,
+    }
+    assert_only_right_passes(answer, right, wrong, result)
