@@ -10,12 +10,12 @@ from contextlib import suppress
 from datetime import date, timedelta
 from decimal import Decimal
 from functools import cached_property
-from itertools import combinations, groupby
+from itertools import combinations, groupby, takewhile
 from typing import NamedTuple
 
 from handrail.guards.evidence import Evidence, Progress
 from handrail.guards.figures.readings import Day, Name, Quantity, Role
-from handrail.guards.layout import Passage
+from handrail.guards.layout import Form, Passage
 from handrail.guards.lookup import Hit, Source
 from handrail.guards.matching import can_support, states
 from handrail.guards.mentions import Mention, Reader
@@ -23,16 +23,19 @@ from handrail.guards.records import Fact, Record
 from handrail.guards.sources import readings_of
 
 _TOTAL = re.compile(
-    r"\b(?:total\w*|sum|together|altogether|combined|in all|overall|comes? to|both|each)\b"
-    r"|[+=×共总]|合计"
+    r"\b(?:total\w*|sum|together|altogether|combined|in all|overall|comes? to|both|each"
+    r"|adds? up)\b|[+=×共总]|[合小累]计|加起来"
 )
 _DIFFERENCE = re.compile(
     r"\b(?:difference|more|less|cheaper|dearer|higher|lower|sav\w+|extra|additional|left|remain\w*"
-    r"|short|over|exceeds?|refund\w*|ow(?:es?|ed|ing)|outstanding|by)\b|[=差多少贵省剩超欠]|便宜"
+    r"|short|over|exceeds?|refund\w*|ow(?:es?|ed|ing)|outstanding|by|after|minus)\b"
+    r"|[=差多少贵省剩超欠扣减]|便宜"
 )
 _PAIR = re.compile(r"\b(?:two|both)\b|[+两]")
 _WHOLE_LIST = re.compile(r" ?(?:[a-z]+|[^\x00-\x7f]{1,4})(?: in total)?\*{0,2}[:.,，。]")
 _PART_OF_LIST = re.compile(r"(?:其中有?|of (?:which|them|these),? |的订单有|\b(?:top|first) |前)$")
+_OWN_LIST = re.compile(r"(?:\bhere are |\bthe following |以下|下列|如下)$")
+_PIECES = re.compile(r" ?(?:(?:item|unit|piece)s\b|件)")
 _PARAGRAPH_END = re.compile(r"(?<![:*])\n\n(?![\s\d|*•-])")
 _PERIOD = re.compile(r"[ -]?(?:(?P<week>weeks?|周|个?星期)|days?|nights?|[天晚日])")
 _ONE_DAY = re.compile(
@@ -42,6 +45,7 @@ _ONE_DAY = re.compile(
 )
 _REACH = 2000  # characters on each side of a figure in which its parts are looked for
 _MOST_PARTS = 24
+_MOST_ITEMS = 100
 _MOST_FIELDS = 100  # of one record, searched for dates
 
 
@@ -127,7 +131,7 @@ class Deriver:
             counts = {
                 m.quantity.value for m in near if m.quantity and m.quantity.role is not Role.MONEY
             }
-            for part in distinct:
+            for part in (*distinct, *named):
                 if part.value and (times := said.value / part.value) in counts and times > 1:
                     yield f"{times:f} × {part.value}", part.hit
         for group in self._reader.between(passage.start, passage.end, figure.start) if adds else ():
@@ -190,6 +194,12 @@ class Deriver:
                 yield f"count({word})", _whole(next(iter(looked_up.values())))
         if said.role is Role.PLAIN or figure.hits:
             return
+        for source in reader.lookup.results if _PIECES.match(reader.folded, figure.end) else ():
+            for total, fact in self._column_totals(source):
+                if fact.role is Role.COUNT and total == count:
+                    yield f"sum({fact.field})", Hit(source, fact)
+        if reader.lookup.sources and self._items_announced(figure) == count:
+            yield "count(items listed)", _whole(reader.lookup.sources[0])
         done = Counter(w.tool for w in self._evidence.writes if w.progress is Progress.DONE)
         calls = {(source.tool, source.arguments): source for source in reader.lookup.results}
         for tool, times in (*done.items(), *Counter(tool for tool, _ in calls).items()):
@@ -202,6 +212,15 @@ class Deriver:
         ):
             if len(members) == count:
                 yield f"count({', '.join(m.text for m in members.values())})", listed[0].hits[0]
+
+    def _items_announced(self, figure: Mention) -> int:
+        """How many items the list under "Here are three options:" has."""
+        reader = self._reader
+        if not _OWN_LIST.search(reader.folded, max(0, figure.start - 16), figure.start):
+            return 0
+        below = reader.passages_after(figure.start, _MOST_ITEMS)
+        indents = [each.indent for each in takewhile(lambda each: each.form is Form.ITEM, below)]
+        return indents.count(indents[0]) if indents else 0
 
     def _listing(self, figure: Mention) -> tuple[int, int]:
         """Where the members of "two paid orders: A and B" stand.

@@ -102,6 +102,10 @@ class Reader:
     def passage_at(self, place: int) -> Passage:
         return self.passages[max(0, bisect_right(self._passage_starts, place) - 1)]
 
+    def passages_after(self, place: int, most: int) -> list[Passage]:
+        first = bisect_right(self._passage_starts, place)
+        return self.passages[first : first + most]
+
     def clause_at(self, start: int, end: int) -> tuple[int, int]:
         return clause_around(self.folded, self.passage_at(start), start, end)
 

@@ -19,6 +19,7 @@ _SYNONYMS = """
     tax 税费 税额
     discount 折扣 优惠
     fee charge 手续费
+    freight shipping postage 运费 邮费
     quantity qty 数量
     rating rated score star 评分
     temperature degree 温度 气温

@@ -78,3 +78,34 @@ def test_phones_cards_and_codes_are_read_as_people_write_them(answer, right, wro
         "minutes": 15,
     }
     assert_only_right_passes(answer, right, wrong, result)
+
+
+@pytest.mark.parametrize(
+    ("answer", "right", "wrong"),
+    [
+        ("The open invoices add up to ${}.", "3,525", "4,275"),
+        ("After the $450 credit, you pay ${} of the $1,200.", "750", "850"),
+        ("1200元扣除450元后为{}元。", "750", "850"),
+        ("保温杯2个共{}元。", "118", "177"),
+        ("There are {} items in your order.", "7", "8"),
+        ("You have {} invoices.", "3", "7"),
+        ("Here are {} options:\n\n1. A\n   - a\n2. B\n3. C\n4. D\n\nPick.", "four", "six"),
+        ("请准备以下{}份材料：\n- 身份证\n- 发票\n- 病历\n- 保单", "四", "六"),
+        ("运费是{}元。", "9", "20"),
+    ],
+)
+def test_everyday_words_for_a_total_a_difference_or_a_count(answer, right, wrong):
+    result = {
+        "invoices": [
+            {"id": "IN-1", "amount": 1200, "status": "overdue"},
+            {"id": "IN-2", "amount": 450, "status": "open"},
+            {"id": "IN-3", "amount": 3075, "status": "open"},
+        ],
+        "items": [
+            {"name": "保温杯", "qty": 2, "price": 59},
+            {"name": "杯垫", "qty": 5, "price": 6},
+        ],
+        "freight": 9,
+        "coupon": 20,
+    }
+    assert_only_right_passes(answer, right, wrong, result)
