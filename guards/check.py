@@ -21,7 +21,7 @@ from handrail.guards.omissions import omissions
 from handrail.guards.sources import day_and_time, instant
 from handrail.guards.statuses import wrong_statuses
 from handrail.guards.verdict import Fault, Figure, Objection, Verdict
-from handrail.guards.writes import Auditor
+from handrail.guards.writes import Auditor, amount_written
 
 _CALLED_LOCAL = re.compile(r"\blocal|\byour time|[当本]地|北京时间")
 _CALLED_UTC = re.compile(r"\b(?:utc|gmt)\b(?! ?[+-])|世界时")
@@ -65,6 +65,8 @@ def releasable(streamed: str, evidence: Evidence) -> int:
 
 def _check(reader: Reader, evidence: Evidence) -> tuple[Verdict, list[Claim]]:
     clues, deriver = Clues(reader, evidence.dialogue), Deriver(reader, evidence)
+    for figure in reader.figures:
+        figure.hits = figure.hits or amount_written(figure, reader.lookup, evidence.writes)
     faults = dict.fromkeys(_unsourced(reader, deriver), (Fault.NO_SOURCE, ""))
     for fault, narrow in (
         (Fault.WRONG_FIELD, lambda mention: narrow_to_field(reader, mention)),

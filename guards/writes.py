@@ -12,7 +12,8 @@ from handrail.guards.fields import speaks_of
 from handrail.guards.figures.readings import Quantity, Role
 from handrail.guards.figures.scan import identifiers_in
 from handrail.guards.figures.text import fold, has_token
-from handrail.guards.matching import states
+from handrail.guards.lookup import Hit, Lookup
+from handrail.guards.matching import states, supporters
 from handrail.guards.mentions import Mention, Reader
 from handrail.guards.records import NUMBER, Fact, Record, is_status
 from handrail.guards.sources import readings_of
@@ -179,6 +180,19 @@ class Auditor:
         return bool(_AMOUNT_LEADS.fullmatch(folded, amount.end, claim.start)) and not any(
             each.is_subject for each in self._reader.between(claim.clause[0], amount.start)
         )
+
+
+def amount_written(mention: Mention, lookup: Lookup, writes: list[Write]) -> list[Hit]:
+    """The result of a done write that was passed this amount, which is then no mere echo."""
+    if not (said := _amount_of(mention)):
+        return []
+    for write in (write for write in writes if write.progress is Progress.DONE):
+        for number, fact in supporters(said, write.index.numbers):
+            for source in lookup.results if number.role is Role.MONEY else ():
+                was_passed = source.tool == write.tool and fact.value in source.index.echoed.split()
+                if was_passed and lookup.is_in_currency(said, number, source):
+                    return [Hit(source, Fact(source.index.document.records[0], (), fact.value))]
+    return []
 
 
 def _amount_of(mention: Mention) -> Quantity | None:

@@ -126,3 +126,21 @@ def test_a_write_outdates_the_status_that_was_read_before_it():
     read = {"order_no": "SO1", "status": "PAID"}
     assert faults("SO1 is cancelled.", after(cancel("SO1"), asked="SO1", read=read)) == []
     assert faults("SO1 is cancelled.", after(asked="SO1", read=read)) == [Fault.NOT_DONE]
+
+
+@pytest.mark.parametrize(
+    ("progress", "answer", "passes"),
+    [
+        (Progress.DONE, "I refunded $49.98.", True),
+        (Progress.DONE, "49.98 美元已退款。", True),
+        (Progress.DONE, "I refunded $49.89.", False),
+        (Progress.DONE, "I refunded €49.98.", False),
+        (Progress.WAITING, "You get $49.98.", False),
+        (Progress.NOT_DONE, "You get $49.98.", False),
+    ],
+)
+def test_an_amount_passed_to_a_write_has_a_source_once_it_is_done(progress, answer, passes):
+    passed = {"amount": 49.98}
+    evidence = after(Write("refund_order", progress, passed), asked="Refund it in dollars")
+    evidence.add_result(json.dumps(passed), "call", json.dumps(passed), "refund_order")
+    assert check(answer, evidence).passed is passes
