@@ -9,7 +9,9 @@ import re
 from handrail.guards.claims import ANY_DONE, SUBMITTED, Claim, find_claims
 from handrail.guards.evidence import Evidence, Write, WriteTool
 from handrail.guards.figures.text import fold
+from handrail.guards.lookup import Source
 from handrail.guards.mentions import Reader
+from handrail.guards.sources import dates_in
 from handrail.guards.vocabulary import DONE_WORDS, IRREGULAR, key_words, stem
 
 _NO_DEED = frozenset(("get", "do", "make", "run", "call", "use", "find", "post", "put"))
@@ -22,6 +24,7 @@ _REPORTING = re.compile(
 _DOER = re.compile(r"\b(?:i|we)\b|成功|[为帮][您你]")
 _JUST_NOW = re.compile(r"\b(?:been|now)\b|已")
 _LOOK_UP = re.compile(r"identity|authenticat|verif|account|search|check|look|details")
+_DATED = re.compile(r" (?:back )?on (?:[a-z]+day,? )?\W*")
 _LONGEST_QUESTION = 2000  # characters read of it
 
 
@@ -88,6 +91,8 @@ class Deeds:
             return True
         if _DOER.search(lead) or "successful" in clause:
             return False
+        if self._is_dated_by(reads, claim):
+            return True
         if only_looked or (
             not asked and any(m.identified for m in reader.between(*claim.sentence))
         ):
@@ -100,6 +105,18 @@ class Deeds:
         keys = {key for read in single for key in (read.tool, *read.index.document.keys)}
         known = {stem(word) for key in keys for word in key_words(key)}
         return not known.isdisjoint(nouns) or reader.is_proposal(claim.sentence[0])
+
+    def _is_dated_by(self, reads: list[Source], claim: Claim) -> bool:
+        """Whether it is "was booked on May 4", with a past date that a look-up gave."""
+        reader, today = self._reader, self._evidence.today
+        return any(
+            not today or day < today
+            for mention in reader.between(claim.end, claim.sentence[1], claim.end)[:1]
+            if _DATED.fullmatch(reader.folded, claim.end, mention.start)
+            for source, fact in mention.hits
+            if source in reads
+            for day in dates_in(fact)
+        )
 
     def _is_report(self, claim: Claim) -> bool:
         folded = self._reader.folded

@@ -20,7 +20,7 @@ from handrail.guards.lookup import Hit, Source
 from handrail.guards.matching import can_support, states
 from handrail.guards.mentions import Mention, Reader
 from handrail.guards.records import Fact, Record
-from handrail.guards.sources import readings_of
+from handrail.guards.sources import dates_in, readings_of, to_date
 
 _TOTAL = re.compile(
     r"\b(?:total\w*|sum|together|altogether|combined|in all|overall|comes? to|both|each"
@@ -260,7 +260,7 @@ class Deriver:
         for start, step, hit in shifted + self._days_beside_records:
             with suppress(OverflowError):
                 end = start + timedelta(step)
-                if any(_to_date(each, end.year) == end for each in said):
+                if any(to_date(each, end.year) == end for each in said):
                     yield f"{start} {step:+} days", hit
 
     @cached_property
@@ -273,7 +273,7 @@ class Deriver:
             for step in steps
             for source in self._reader.lookup.results
             for day in source.index.days
-            if day.year and (start := _to_date(day, day.year))
+            if day.year and (start := to_date(day, day.year))
         ][:200]
 
     def _dates_of_named(self, figure: Mention) -> list[tuple[date, Hit]]:
@@ -284,7 +284,7 @@ class Deriver:
             (day, Hit(source, fact))
             for source, held in hits
             for fact in held.record.facts[:_MOST_FIELDS]
-            for day in _dates_in(fact)
+            for day in dates_in(fact)
         ]
 
     def _dates_near(self, figure: Mention, of_today: Hit | None = None) -> list[tuple[date, Hit]]:
@@ -292,9 +292,9 @@ class Deriver:
         for mention in self._near(figure):
             days = [reading for reading in mention.readings if isinstance(reading, Day)]
             # "January 5" is in its source's year, which in December is not the present one.
-            sourced = _dates_in(mention.hits[0].fact) if days else []
+            sourced = dates_in(mention.hits[0].fact) if days else []
             year = sourced[0].year if sourced else today.year if today else 2001
-            dates += [(day, mention.hits[0]) for each in days if (day := _to_date(each, year))]
+            dates += [(day, mention.hits[0]) for each in days if (day := to_date(each, year))]
         of_today = of_today or (dates[0][1] if dates else None)
         return dates[-8:] + ([(today, of_today)] if today and of_today else [])
 
@@ -336,14 +336,3 @@ def _number(fact: Fact) -> Quantity | None:
 
 def _whole(source: Source) -> Hit:
     return Hit(source, Fact(source.index.document.records[0], (), ""))
-
-
-def _dates_in(fact: Fact) -> list[date]:
-    days = (each for each in readings_of(fact) if isinstance(each, Day) and fact.path)
-    return [whole for day in days if day.year and (whole := _to_date(day, day.year))]
-
-
-def _to_date(day: Day, year: int) -> date | None:
-    with suppress(ValueError, OverflowError):
-        return date(day.year or year, day.month or 0, day.day or 0)
-    return None

@@ -208,6 +208,17 @@ def readings_of(fact: Fact) -> tuple[Reading, ...]:
     return read(fact.key[-_LONGEST_VALUE:], fact.value, fact.role, fact.unit)
 
 
+def dates_in(fact: Fact) -> list[date]:
+    days = (each for each in readings_of(fact) if isinstance(each, Day) and fact.path)
+    return [whole for day in days if day.year and (whole := to_date(day, day.year))]
+
+
+def to_date(day: Day, year: int) -> date | None:
+    with suppress(ValueError, OverflowError):
+        return date(day.year or year, day.month or 0, day.day or 0)
+    return None
+
+
 def _months_with_years(readings: list[tuple[Reading, Fact]]) -> Iterator[tuple[Day, Fact]]:
     """The dates that two fields give together, as a card's `exp_month` and `exp_year` do."""
     for reading, fact in readings:

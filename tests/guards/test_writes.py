@@ -1,6 +1,7 @@
 """What an answer says was done is held against the writes, record by record."""
 
 import json
+from datetime import date
 
 import pytest
 
@@ -144,3 +145,12 @@ def test_an_amount_passed_to_a_write_has_a_source_once_it_is_done(progress, answ
     evidence = after(Write("refund_order", progress, passed), asked="Refund it in dollars")
     evidence.add_result(json.dumps(passed), "call", json.dumps(passed), "refund_order")
     assert check(answer, evidence).passed is passes
+
+
+def test_a_deed_on_a_past_date_that_a_look_up_gave_is_history():
+    read = {"desk": "D7", "created": "2026-02-04", "day": "2026-04-02"}
+    evidence = after(asked="Can I reserve another desk?", read=read)
+    evidence.today = date(2026, 3, 10)
+    assert faults("D7 was booked on February 4.", evidence) == []
+    assert faults("D7 is booked on April 2.", evidence) == [Fault.NOT_DONE]
+    assert faults("I booked it on February 4.", evidence) == [Fault.NOT_DONE]
