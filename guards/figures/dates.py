@@ -67,8 +67,8 @@ _DAY_PART_BEFORE = re.compile(rf"{_DAY_PART} ?$")
 _HAN_CLOCK = re.compile(
     rf"{_DAY_PART}? ?(?<![\d.])(?P<hour>{_HAN_NUMBER}) ?(?:[点时]|(?=[-–~至到]\d\d?点))"
     r"(?:(?P<fraction>半|[一三]刻)|(?P<sharp>[整钟])"
-    r"| ?零?(?P<minute>\d\d?(?= ?分)|[一二三四五六七八九十]{1,3}(?= ?分)|(?<=点)[0-5]\d(?!\d))"
-    r"(?: ?分)?)?"
+    r"| ?零?(?P<minute>\d\d?(?= ?分)|[一二三四五六七八九十]{1,3}(?= ?分)"
+    r"|(?<=点)[0-5]\d(?![\d%个位人名件张次元块折]))(?: ?分)?)?"
 )
 _HAN_CLOCK_FROM = re.compile(rf"{_DAY_PART} ?{_HAN_NUMBER}(?:[点时]\w{{0,3}}?)? ?[-–~至到]$")
 MINUTES = {"half": 30, "quarter": 15, "半": 30, "一刻": 15, "三刻": 45}
@@ -181,6 +181,8 @@ def _chinese_clock(match: re.Match[str]) -> list[Span] | None:
 
 def _half_of_day(part: str, hour: int) -> str:
     """The "a" of am or the "p" of pm that a word such as 下午 gives an hour, if it gives one."""
+    if part == "凌晨":
+        return "a"
     if "晚" in part:
         return "a" if hour in (0, 1, 2, 12, 24) else "p"  # 晚上12点 is midnight
     if part == "下午":

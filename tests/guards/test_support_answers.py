@@ -109,3 +109,7 @@ def test_everyday_words_for_a_total_a_difference_or_a_count(answer, right, wrong
         "coupon": 20,
     }
     assert_only_right_passes(answer, right, wrong, result)
+
+
+def test_a_count_after_an_hour_is_not_its_minutes():
+    assert stopped("凌晨12点15个人到场。", {"at": "00:00", "people": 15}) == []
