@@ -124,6 +124,14 @@ async def test_a_picture_that_nobody_judged_cannot_pass_unless_a_setting_says(si
     assert "not judged" in model.heard
 
 
+async def test_many_reasons_about_the_text_leave_room_for_the_pictures(site, model):
+    model.will(checks(images=True), says("REVIEW", 50, [f"Doubt {each}." for each in "ABCDEFGH"]))
+
+    reasons = (await site.post(CLEAN, images=[BLANK]))["reasons"]
+
+    assert reasons[6:] == ["Doubt G.", "Image 1 was not judged: no vision model is in use."]
+
+
 async def test_an_item_with_images_cannot_pass_on_its_text_alone(site, model, setting):
     setting(pass_unjudged_images=True)
     model.will(checks(), says("PASS"))
