@@ -244,8 +244,8 @@ def _with_images(finding: Finding, found: ImageFindings) -> Finding:
     if status == "PASS":
         return finding
     risk = max(verdict.risk_score, found.risk_score)
-    of_images = [*found.findings[:3], *found.gaps][: MOST_REASONS - 1]
-    reasons = [*verdict.reasons[: MOST_REASONS - len(of_images)], *of_images]
+    new = [each for each in (*found.findings[:3], *found.gaps) if each not in verdict.reasons]
+    reasons = [*verdict.reasons[: max(MOST_REASONS - len(new), 1)], *new]
     return replace(finding, verdict=Verdict.of(status, risk, reasons, verdict.suggested_action))
 
 
