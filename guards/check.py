@@ -16,6 +16,7 @@ from handrail.guards.figures.readings import Clock
 from handrail.guards.figures.text import fold
 from handrail.guards.layout import Form, passages_in
 from handrail.guards.lookup import Lookup
+from handrail.guards.measures import converted
 from handrail.guards.mentions import Mention, Reader
 from handrail.guards.omissions import omissions
 from handrail.guards.sources import day_and_time, instant
@@ -96,6 +97,9 @@ def _check(reader: Reader, evidence: Evidence) -> tuple[Verdict, list[Claim]]:
 
 
 def _unsourced(reader: Reader, deriver: Deriver) -> list[Mention]:
+    for figure in reader.figures:
+        if hits := converted(reader, figure):
+            figure.hits = list(dict.fromkeys(figure.hits + hits))
     unsourced = [
         each
         for each in reader.figures

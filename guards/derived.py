@@ -18,6 +18,7 @@ from handrail.guards.figures.readings import Day, Name, Quantity, Role
 from handrail.guards.layout import Form, Passage
 from handrail.guards.lookup import Hit, Source
 from handrail.guards.matching import can_support, states
+from handrail.guards.measures import durations
 from handrail.guards.mentions import Mention, Reader
 from handrail.guards.records import Fact, Record
 from handrail.guards.sources import dates_in, readings_of, to_date
@@ -64,7 +65,7 @@ class Deriver:
 
     def derive(self, figure: Mention) -> bool:
         """Work the figure out, and note on it how. One that has hits is in the wrong place."""
-        ways = [self._date(figure)]
+        ways = [self._date(figure), durations(self._reader, figure)]
         if said := figure.quantity:
             ways += [
                 self._count(figure, said),
