@@ -20,6 +20,7 @@ from handrail.guards.lookup import Hit, Source
 from handrail.guards.matching import can_support, states
 from handrail.guards.measures import durations
 from handrail.guards.mentions import Mention, Reader
+from handrail.guards.rates import products
 from handrail.guards.records import Fact, Record
 from handrail.guards.sources import dates_in, readings_of, to_date
 
@@ -30,7 +31,7 @@ _TOTAL = re.compile(
 _DIFFERENCE = re.compile(
     r"\b(?:difference|more|less|cheaper|dearer|higher|lower|sav\w+|extra|additional|left|remain\w*"
     r"|short|over|exceeds?|refund\w*|ow(?:es?|ed|ing)|outstanding|by|after|minus)\b"
-    r"|[=差多少贵省剩超欠扣减]|便宜"
+    r"|[=差多少贵省剩超欠扣减]|便宜|可用"
 )
 _PAIR = re.compile(r"\b(?:two|both)\b|[+两]")
 _WHOLE_LIST = re.compile(r" ?(?:[a-z]+|[^\x00-\x7f]{1,4})(?: in total)?\*{0,2}[:.,，。]")
@@ -71,6 +72,7 @@ class Deriver:
                 self._count(figure, said),
                 self._days(figure, said),
                 self._amount(figure, said),
+                products(self._reader, figure, self._evidence.question[:_REACH].lower()),
             ]
         key = said._replace(step=Decimal(1)) if said and said.role is Role.MONEY else figure
         known = None if figure.hits else self._worked_out.get(key)
