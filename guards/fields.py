@@ -4,13 +4,13 @@ import re
 from functools import lru_cache
 
 from handrail.guards.figures.readings import Clock, Day, Name, Quantity, Role
-from handrail.guards.layout import header_over
+from handrail.guards.layout import Form, header_over
 from handrail.guards.lookup import Hit
 from handrail.guards.matching import can_support
 from handrail.guards.mentions import Mention, Reader
 from handrail.guards.records import NUMBER, Fact, Record
 from handrail.guards.sources import readings_of
-from handrail.guards.vocabulary import HAN_FIELD_WORDS, key_words, meaning
+from handrail.guards.vocabulary import HAN_FIELD_WORDS, key_words, meaning, name_meant
 
 _FILLER = frozenset(
     ("of", "per", "the", "number", "num", "in", "at", "to", "is", "has", "on", "by")
@@ -33,6 +33,14 @@ _LABEL_BEFORE = re.compile(
 _LABEL_AFTER = re.compile(
     r"\*{0,2}[ -]?(?!(?:per|an?|the|each|for|to|in|on|at|of|from|is|was|has|have|will|more|less)\b)"
     r"(?:(?:chance|probability|[a-z]{1,3}) of )?([a-z]+)"
+)
+_NAME_BEFORE = re.compile(
+    r"\W*(?:the |your |[您你]的)?([a-z]+(?: (?!is\b|of\b)[a-z]+){1,2}|[\u4e00-\u9fff]{2,8}?)"
+    r"(?: is| of|[为是])?[ :*|]*"
+)
+_NAME_AFTER = re.compile(
+    r"[ *]*的?([\u4e00-\u9fff]{2,6}?|[a-z]+(?: [a-z]+){0,2}?)"
+    r"(?=后?\s*(?:$|[^\w\s-])| (?:is|was|will|has|applies|if|for|on|at|in|per|to|that|which)\b)"
 )
 _PLAIN_MODIFIER = re.compile(
     r"the|an?|your|its|their|his|her|i|we|you|it|have|has|ve|s|order|for|to|in|from|by"
@@ -64,7 +72,11 @@ def narrow_to_field(reader: Reader, mention: Mention) -> Fact | None:
     around, mention.label, counted = _words_beside(reader, mention)
     hits = mention.hits
     # In "2 baths that rent for", the counted noun outranks the words further off.
-    rivals = {hit: _surely_rival(hit, mention, counted) for hit in hits}
+    names = _full_names(reader, mention)
+    rivals = {
+        hit: _surely_rival(hit, mention, counted) or _named_rival(hit, mention, names, around)
+        for hit in hits
+    }
     spoken_of = [hit for hit in hits if not rivals[hit] and speaks_of(around, hit.fact)]
     if spoken_of:
         mention.hits = spoken_of + [hit for hit in hits if hit.source.index.is_prose]
@@ -141,6 +153,36 @@ def _surely_rival(hit: Hit, mention: Mention, counted: str) -> Fact | None:
     if mention.quantity and mention.quantity.role is Role.MONEY and _is_no_amount(hit.fact):
         return next((fact for fact in hit.fact.record.facts if fact.role is Role.MONEY), None)
     return _rival(hit, mention, counted)
+
+
+def _full_names(reader: Reader, mention: Mention) -> list[str]:
+    """What may be a field's whole name: "Late fee: $39", "a $500 deductible" or 300 元押金."""
+    if not mention.quantity:
+        return []
+    start, end = reader.clause_at(mention.start, mention.end)
+    before = _NAME_BEFORE.fullmatch(reader.folded, start, mention.start)
+    row = reader.passage_at(mention.start)
+    if row.form is Form.ROW and reader.folded.count("|", row.start, row.end) == 3:
+        before = _NAME_BEFORE.fullmatch(reader.folded, row.start, mention.start)
+    names = [before[1]] if before else []
+    after = _NAME_AFTER.match(reader.folded, mention.end, end)
+    if after and mention.quantity.role is Role.MONEY:
+        names.append(after[1])
+    return [name for name in map(name_meant, names) if name not in _AMOUNTS | _VAGUE]
+
+
+def _named_rival(hit: Hit, mention: Mention, names: list[str], around: str) -> Fact | None:
+    """The field that is named in full, anywhere in the hit's result, unless the hit's is too."""
+    if not (names and hit.fact.path and NUMBER.fullmatch(hit.fact.value)):
+        return None
+    own = meanings_of(hit.fact.path[-1:])
+    if own <= _meanings_in(around) or (not hit.fact.key.isascii() and hit.fact.key in around):
+        return None
+    for rival in filter(None, map(hit.source.index.numeric_fields.get, names)):
+        is_kind_of = meanings_of(rival.path[-1:]) <= meanings_of(hit.fact.path)
+        if not (is_kind_of or rival.key in hit.fact.key) and _is_same_kind(mention.quantity, rival):
+            return hit.fact.record.fields.get(rival.path, rival)
+    return None
 
 
 def _is_same_kind(said: object, fact: Fact) -> bool:

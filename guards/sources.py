@@ -26,7 +26,7 @@ from handrail.guards.records import (
     parse,
     read_result,
 )
-from handrail.guards.vocabulary import STATUS_OF
+from handrail.guards.vocabulary import STATUS_OF, name_meant
 
 # With the caches' lengths, these bound the memory that they can hold.
 _LONGEST_CACHED_SOURCE = 32_000
@@ -99,6 +99,12 @@ class Index:
     @cached_property
     def statuses(self) -> list[Fact]:
         return [fact for fact in self.document.facts if is_status(fact) and len(fact.value) <= 40]
+
+    @cached_property
+    def numeric_fields(self) -> dict[str, Fact]:
+        """One fact of each field that holds a number, by the meaning of the field's name."""
+        by_key = {fact.key: fact for fact in self.document.facts if NUMBER.fullmatch(fact.value)}
+        return {name_meant(key): fact for key, fact in by_key.items() if key}
 
     @cached_property
     def long_ids(self) -> set[str]:

@@ -19,6 +19,9 @@ _SYNONYMS = """
     tax 税费 税额
     discount 折扣 优惠
     fee charge 手续费
+    deposit 押金
+    deductible 免赔额
+    premium 保费
     freight shipping postage 运费 邮费
     quantity qty 数量
     rating rated score star 评分
@@ -63,7 +66,7 @@ _DEEDS = """
     send share : sent shared 已发送 发送成功
     transfer : transferred sent 已转账 转账成功
     add create : added created set 已添加 已创建 添加成功 创建成功
-    update modify change edit set : updated modified changed 已更新 已修改 已更改 修改成功
+    update modify change edit set : updated modified changed 已更新 已修改 已更改 修改成功 改好了
     delete remove : deleted removed 已删除 删除成功
 """
 
@@ -118,6 +121,11 @@ HAN_FIELD_WORDS = tuple(word for word in _MEANINGS if not word.isascii())
 def meaning(word: str) -> str:
     """One token for a word, its other forms and its synonyms."""
     return _MEANINGS.get(stem(word), stem(word))
+
+
+def name_meant(name: str) -> str:
+    """One token for late_fee, lateFees and "late charge"."""
+    return " ".join(map(meaning, key_words(name)))
 
 
 STATUS_OF = {
