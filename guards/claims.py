@@ -80,6 +80,7 @@ _PHRASES = {
         r"(?! (?:sure|an? (?:mistake|error|note)|the following))"
         r"|successfully (?!verif|authent|locat|retriev|identif|submitted)[a-z]+(?:ed|id|nt)\b"
         r"|successful(?=[.!,])|\b(?:went|gone) through\b(?! (?:the|your|all|each|every)\b)"
+        r"|^[a-z]+ (?:completed?|confirmed)(?=!)"
         r"|^(?:all )?(?:done|set)(?=[.!,])|(?:办|弄|处理|安排)[好妥]了|搞定了|(?:操作|办理)成功"
         r"|已(?:经|[为帮][您你])*(?:办[好妥]|搞定|办理完)"
         # A tool's English name gives no Chinese verb, so any verb counts but those of a look-up.
@@ -152,6 +153,9 @@ def find_claims(answer: str, done_words: Sequence[str]) -> list[Claim]:
         word = words[(match.lastindex or 1) - 1]
         if word == ANY_DONE and (last := match[0].rpartition(" ")[2]) in words:
             word = last
+        elif word == ANY_DONE and not match[0].isascii():  # 已帮您订好 holds a tool's 订好了
+            verbs = ((each, each.strip("已成功了")) for each in words)
+            word = next((each for each, verb in verbs if verb and verb in match[0]), word)
         if claims and claims[-1].word == word and match.end() <= claims[-1].clause[1]:
             continue  # a clause claims a thing once
         place = _place(match)

@@ -6,7 +6,6 @@ from contextlib import suppress
 from datetime import datetime
 from decimal import Decimal
 from itertools import pairwise
-from typing import NamedTuple
 
 from handrail.guards.figures.readings import Clock, Quantity, Role
 from handrail.guards.lookup import Hit
@@ -33,26 +32,16 @@ _SCALES = (
 )
 _AMOUNT = r"\d{1,9}(?:\.\d{1,3})?"
 _AMBIGUOUS = re.compile(rf"{_AMOUNT} ?[m分] ?")  # alone, these may be metres or a score
-_UNIT_FOLLOWS = re.compile(
-    rf"{_AMOUNT}[ -]?(?:{'|'.join(unit for scale in _SCALES for unit in scale.values())})(?![a-z])"
-)
+_UNITS = "|".join(unit for scale in _SCALES for unit in scale.values())
+_UNIT_FOLLOWS = re.compile(rf"{_AMOUNT}[ -]?(?:{_UNITS})(?![a-z])")
 _REACH = 40  # characters on each side of a figure that its measure may take up
 _LOOK_BACK = 300  # characters before a duration in which its two times may stand
-
-
-def _pattern(scale: dict[int, str]) -> re.Pattern[str]:
-    """Matches "2 hours and 30 minutes", with a group for the number of each unit."""
-    parts = (rf"(?:({_AMOUNT})[ -]?(?:{unit})(?![a-z])(?: and | )?)?" for unit in scale.values())
-    return re.compile(rf"(?<![\d.,:])(?=\d){''.join(parts)}")
-
-
-_PATTERNS = [_pattern(scale) for scale in _SCALES]
-
-
-class _Measure(NamedTuple):
-    scale: dict[int, str]
-    size: Decimal
-    """In the scale's smallest unit."""
+_PART = rf"(?:({_AMOUNT})[ -]?(?:%s)(?![a-z])(?: and | )?)?"
+# Each matches a measure such as "2 hours and 30 minutes", with a group for each unit's number.
+_PATTERNS = [
+    re.compile(r"(?<![\d.,:])(?=\d)" + "".join(_PART % unit for unit in scale.values()))
+    for scale in _SCALES
+]
 
 
 def converted(reader: Reader, figure: Mention) -> list[Hit]:
@@ -96,9 +85,9 @@ def _seconds_between(start: Mention, end: Mention) -> set[float]:
     return {(ends - begins) % 1440 * 60}
 
 
-def _measures_at(reader: Reader, figure: Mention) -> Iterator[_Measure]:
-    """The whole measure that a figure is part of, on each scale that has its units."""
-    if not (figure.text[:1].isdigit() and _UNIT_FOLLOWS.match(reader.folded, figure.start)):
+def _measures_at(reader: Reader, figure: Mention) -> Iterator[tuple[dict[int, str], Decimal]]:
+    """The whole measure that a figure is part of, in the smallest unit of each scale it fits."""
+    if not _UNIT_FOLLOWS.match(reader.folded, figure.start):
         return
     around = max(0, figure.start - _REACH), figure.start + _REACH
     for scale, pattern in zip(_SCALES, _PATTERNS, strict=True):
@@ -107,4 +96,4 @@ def _measures_at(reader: Reader, figure: Mention) -> Iterator[_Measure]:
             if found.start() <= figure.start < found.end() and not is_unsure:
                 parts = zip(found.groups(), scale, strict=True)
                 half = Decimal(1800 if "半" in found[0] else 0)  # 2个半小时
-                yield _Measure(scale, sum((Decimal(n) * size for n, size in parts if n), half))
+                yield scale, sum((Decimal(n) * size for n, size in parts if n), half)

@@ -44,6 +44,8 @@ _DETERMINER = re.compile(
 _OBJECT_OF_PHRASE = re.compile(
     r"(?<!status) (?:to|of|for|on|in|from|with) (?:[a-z\0]+ ){0,4}\W*\0$"
 )
+# What may part a record from its verb: "bill B1 for $98 is", "SO1 (two lamps, $40) is".
+_DETAIL = re.compile(r"(?<=\0)\**(?: for \**[$¥€£][\d,.]+\**| ?\([^()]{1,50}\))")
 _LAST_OF_ITEM = re.compile(r"[,，–—-] ?$")
 _HAN_SUBJECT = re.compile(r"(?:^|，|该|订单|目前|当前)$")
 _NEGATES = re.compile(r"(?:\b(?:un|in|dis|de|non ?|not |partial\w* |partly )|[未不]|部分已?)$")
@@ -101,7 +103,7 @@ class _Statuses:
         """The records that a status word is stated of."""
         reader, passage = self._reader, self._reader.passage_at(start)
         left, right = reader.clause_at(start, end)
-        before = self._masked(max(passage.start, start - 80), start)
+        before = _DETAIL.sub("", self._masked(max(passage.start, start - 80), start))
         after = self._masked(end, min(passage.end, end + 60))
         described = _DESCRIBES.match(after)
         if described and _DETERMINER.search(before) and self._is_noun(described["noun"]):

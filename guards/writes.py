@@ -69,7 +69,8 @@ class Auditor:
             enough = {Progress.WAITING} if _STILL_WAITS.search(clause) else set(Progress)
         elif claim.word == ANY_DONE and _ONLY_REQUESTED.search(clause):
             enough.add(Progress.WAITING)
-        done, shown = [w for w in writes if w.progress in enough], self._showing(claim.word)
+        done = [w for w in writes if w.progress in enough or _left_pending(w, claim)]
+        shown = self._showing(claim.word)
         present = [write for write in writes if write.this_turn]
         is_guess = claim.word not in (*self._deeds.declared, SUBMITTED)
 
@@ -94,7 +95,7 @@ class Auditor:
                 return False
         # "It is cancelled" is about this turn's request, or else about what the user just named.
         if present:
-            return any(write.progress in enough for write in present)
+            return any(write.this_turn for write in done)
         if self._asked and (not is_guess or self._deeds.is_asked_for(claim.word)):
             return any(map(is_vouched, self._asked))
         return bool(shown.records) or (bool(writes) and writes[-1].progress in enough)
@@ -193,6 +194,13 @@ def amount_written(mention: Mention, lookup: Lookup, writes: list[Write]) -> lis
                 if was_passed and lookup.is_in_currency(said, number, source):
                     return [Hit(source, Fact(source.index.document.records[0], (), fact.value))]
     return []
+
+
+def _left_pending(write: Write, claim: Claim) -> bool:
+    """Whether "it awaits approval" is what a done write's own result says of its record."""
+    statuses = write.index.statuses if claim.word == SUBMITTED else []
+    left = {STATUS_OF.get(re.split("[ _]", fold(fact.value))[0]) for fact in statuses}
+    return write.progress is Progress.DONE and left == {"pending"}
 
 
 def _amount_of(mention: Mention) -> Quantity | None:

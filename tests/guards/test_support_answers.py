@@ -113,3 +113,9 @@ def test_everyday_words_for_a_total_a_difference_or_a_count(answer, right, wrong
 
 def test_a_count_after_an_hour_is_not_its_minutes():
     assert stopped("凌晨12点15个人到场。", {"at": "00:00", "people": 15}) == []
+
+
+@pytest.mark.parametrize("answer", ["Bill B2602 for $98.68 is {}.", "B2602 (March, $98.68) is {}."])
+def test_a_detail_may_stand_between_a_record_and_its_status(answer):
+    bill = {"bill_id": "B2602", "total": 98.68, "status": "unpaid", "month": 3}
+    assert_only_right_passes(answer, "unpaid", "paid", bill)

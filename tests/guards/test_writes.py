@@ -154,3 +154,25 @@ def test_a_deed_on_a_past_date_that_a_look_up_gave_is_history():
     assert faults("D7 was booked on February 4.", evidence) == []
     assert faults("D7 is booked on April 2.", evidence) == [Fault.NOT_DONE]
     assert faults("I booked it on February 4.", evidence) == [Fault.NOT_DONE]
+
+
+def test_a_chinese_phrase_with_a_tools_own_verb_is_no_report_of_a_look_up():
+    evidence = after(asked="多少钱", read={"desks": []})
+    assert faults("已帮您订好了。", evidence) == [Fault.NOT_DONE]
+    assert faults("已帮您查好了。", evidence) == []
+
+
+def test_a_headline_claims_a_write():
+    assert faults("Cancellation complete!", after()) == [Fault.NOT_DONE]
+    assert faults("Cancellation complete!", after(cancel("SO1"))) == []
+
+
+@pytest.mark.parametrize(("status", "found"), [("pending_review", []), ("paid", [Fault.NOT_DONE])])
+def test_a_done_write_may_leave_its_record_waiting_for_approval(status, found):
+    write = Write(
+        "issue_refund",
+        Progress.DONE,
+        {},
+        {"preview": {"status": "pending"}, "result": {"status": status}},
+    )
+    assert faults("It is now pending approval.", after(write)) == found
