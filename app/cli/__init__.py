@@ -1,5 +1,6 @@
 """The `handrail` command. Each command imports what it needs when it runs, to keep --help quick."""
 
+import io
 import sys
 
 import typer
@@ -67,6 +68,9 @@ operations.register(app)
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A locale without Chinese must not lose the receipt of a write that has happened.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="handrail")
     except HandrailError as refusal:

@@ -2,6 +2,7 @@
 
 import json
 import re
+import sys
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Annotated, Any
 
@@ -25,7 +26,7 @@ def plain(value: object, style: str = "") -> Text:
 
 
 def print_json(value: object) -> None:
-    print(json.dumps(value, ensure_ascii=False, default=str))
+    print(json.dumps(value, ensure_ascii=sys.stdout.encoding != "utf-8", default=str))
 
 
 def print_rows(

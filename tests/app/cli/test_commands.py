@@ -118,6 +118,15 @@ def test_chat_keeps_one_thread(terminal, model):
     assert "My name is Ada" in model.heard
 
 
+def test_output_that_cannot_hold_chinese_gets_escapes_and_loses_nothing(terminal, model):
+    model.will("你好 👋", "你好")
+    [turn] = terminal.json("ask", "Hello", "--user", "zhangsan", PYTHONIOENCODING="cp1252")
+    assert turn["answer"] == "你好 👋"
+    done = terminal.run("ask", "Hello", "--user", "zhangsan", PYTHONIOENCODING="cp1252")
+    assert done.returncode == 0
+    assert r"\u4f60\u597d" in done.stdout
+
+
 def test_help_loads_nothing_heavy():
     code = "import sys, handrail.cli; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
