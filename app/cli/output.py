@@ -2,7 +2,6 @@
 
 import json
 import re
-import sys
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Annotated, Any
 
@@ -26,7 +25,12 @@ def plain(value: object, style: str = "") -> Text:
 
 
 def print_json(value: object) -> None:
-    print(json.dumps(value, ensure_ascii=sys.stdout.encoding != "utf-8", default=str))
+    line = json.dumps(value, ensure_ascii=False, default=str)
+    try:
+        line.encode(out.encoding)
+    except UnicodeEncodeError:  # the stream's own escapes would not be JSON
+        line = json.dumps(value, default=str)
+    print(line)
 
 
 def print_rows(
