@@ -19,8 +19,9 @@ from langchain_openai import ChatOpenAI
 from handrail import Handrail
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
-from support import scripted_model
 from support.model import ORDER, Model, call
+from support.scripted_model import Reply, ScriptedModelServer
+from support.scripted_model.formats import APIS
 
 TOKENS_A_SECOND, CHARS_A_TOKEN, ROUNDS = 30, 4, 9
 SENTENCES = [
@@ -40,17 +41,17 @@ async def arrivals(ask: Callable[[Listener], Awaitable[object]]) -> tuple[float,
     """Seconds from the start of the model's answer until its first sentence, and all, are here."""
     seen: list[tuple[float, str]] = []
     began: list[float] = []
-    whole, chunks = scripted_model.APIS["completions"]
+    whole, chunks = APIS["completions"]
 
     def noting_the_start(*arguments: object) -> object:
         began.append(time.monotonic())
         return chunks(*arguments)
 
-    scripted_model.APIS["completions"] = whole, noting_the_start
+    APIS["completions"] = whole, noting_the_start
     try:
         await ask(lambda piece: seen.append((time.monotonic(), piece)))
     finally:
-        scripted_model.APIS["completions"] = whole, chunks
+        APIS["completions"] = whole, chunks
     text, first = "", None
     for at, piece in seen:
         text += piece
@@ -60,7 +61,7 @@ async def arrivals(ask: Callable[[Listener], Awaitable[object]]) -> tuple[float,
 
 
 async def main(model: Model) -> None:
-    answer = scripted_model.Reply(ANSWER, pace=1 / TOKENS_A_SECOND)
+    answer = Reply(ANSWER, pace=1 / TOKENS_A_SECOND, chunk_chars=CHARS_A_TOKEN)
     question = f"What did {ORDER} cost?"
     peer = create_agent(ChatOpenAI(model="scripted", base_url=model.url, api_key="none"))
 
@@ -91,7 +92,6 @@ async def main(model: Model) -> None:
 
 if __name__ == "__main__":
     os.environ["LANGSMITH_TRACING"] = "false"
-    scripted_model.CHUNK_CHARS = CHARS_A_TOKEN
-    with scripted_model.ScriptedModelServer(0) as server:
+    with ScriptedModelServer(0) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         asyncio.run(main(Model(server)))

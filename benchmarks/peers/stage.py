@@ -26,7 +26,7 @@ QUIET = {
     "PYDANTIC_AI_NO_BANNER": "1",
     "PYDANTIC_AI_NO_VERSION_CHECK": "1",
 }
-SCRIPTED_MODEL = Path(__file__).parents[2] / "tests/support/scripted_model.py"
+TESTS = Path(__file__).parents[2] / "tests"
 
 Job = Callable[..., Awaitable[Any]]
 """A module-level function that takes the desk first."""
@@ -122,7 +122,8 @@ def calls(name: str, arguments: object) -> dict[str, Any]:
 def scripted_server() -> Iterator[str]:
     with socket.create_server(("127.0.0.1", 0)) as listener:
         port = listener.getsockname()[1]
-    with subprocess.Popen([sys.executable, SCRIPTED_MODEL, "--port", str(port)]) as server:
+    command = [sys.executable, "-m", "support.scripted_model", "--port", str(port)]
+    with subprocess.Popen(command, cwd=TESTS) as server:
         try:
             while server.poll() is None:
                 with suppress(ConnectionError), socket.create_connection(("127.0.0.1", port)):
