@@ -283,6 +283,12 @@ CREATE TABLE turn_texts (
 )
 """
 
+# The `iat`, or else the `exp`, of the newest token in which a provider stated a person's roles.
+_TOKEN_AGE = """
+ALTER TABLE people ADD COLUMN token_issued DOUBLE PRECISION NOT NULL DEFAULT 0;
+ALTER TABLE people ADD COLUMN token_expires DOUBLE PRECISION NOT NULL DEFAULT 0
+"""
+
 CORE_TABLES = Tables(
     "handrail",
     {
@@ -299,5 +305,6 @@ CORE_TABLES = Tables(
         "011_completions": _COMPLETIONS,
         "012_words": _WORDS,
         "013_turn_texts": _TURN_TEXTS,
+        "014_token_age": _TOKEN_AGE,
     },
 )

@@ -118,7 +118,7 @@ class Provider:
             token = self._token_for(callback, attempt, code)
             claims = self._claims_in(token, attempt)
             id_token = token["id_token"] if self.has_sign_out() else ""
-        person, no_roles = self._names.remember(db, claims)
+        person, no_roles = self._names.remember(db, claims, is_fresh=True)
         return Finished(Grant(person), no_roles, id_token)
 
     def has_sign_out(self) -> bool:

@@ -1,7 +1,7 @@
 """Real data folders as each release stored them. Every later release must open them whole.
 
 Format 1 was made through the CLI. Only the pending request's deadline was changed, to 2126.
-Formats 2 to 5 are that folder after each upgrade. In 5, its thread was saved anew and its audit log
+Formats 2 to 6 are that folder after each upgrade. In 5, its thread was saved anew and its audit log
 sealed. `format_2_own_agent` was made through the CLI too, with a thread that is paused on a request
 of a user's own agent. `format_4_tasks` was made in Python, with a request under a key, one without,
 and a task that was asked for in two threads.
@@ -24,7 +24,7 @@ pytestmark = pytest.mark.sqlite
 WANGWUS_TOKEN = "hr_o7JEfdTRsVzMXe5UPdWAjkjt_zS9KCkjKeFzVa5nviA"  # good for these folders alone
 
 
-@pytest.fixture(params=["format_1", "format_2", "format_3", "format_4", "format_5"])
+@pytest.fixture(params=[f"format_{number}" for number in range(1, 7)])
 def stored(request, tmp_path):
     shutil.copytree(Path(__file__).with_name(request.param), tmp_path / "home")
 

@@ -5,9 +5,11 @@ import time
 import pytest
 
 from handrail import HandrailError, SetupError
+from handrail.server.access.claims import ClaimNames
 from handrail.server.access.company import CompanyTokens
 from handrail.server.access.refusals import NotSignedIn
 from handrail.storage import credentials, people
+from handrail.storage.schema import CORE_TABLES
 from support.endpoints import Provider, new_key
 from support.model import ORDER, call
 from support.services import wait_until
@@ -41,6 +43,40 @@ def test_roles_as_last_seen_are_checked_when_the_action_runs(server, company, pr
     assert decided.json()["state"] == "stale"
     stored = people.get(company.db, company.tenant, "wangwu")
     assert (stored.roles, stored.name, stored.manager_id) == ({"employee"}, "王五", "zhaoliu")
+
+
+def test_an_older_token_cannot_approve_with_a_role_that_was_taken_away(server, company, provider):
+    request, now = company.request_cancel(), int(time.time())
+    older = provider.token("u6", company.tenant, ["approver"], iat=now - 60)
+    assert send(server, older).json()["roles"] == ["approver"]
+    send(server, provider.token("u6", company.tenant, iat=now))
+
+    assert send(server, older, "POST", f"/api/approvals/{request}/approve").status_code == 403
+    assert people.get(company.db, company.tenant, "u6").roles == set()
+
+
+@pytest.mark.parametrize(
+    ("tokens", "kept"),
+    [
+        ([("a", 1, 9), ("", 2, 5), ("a", 1, 9)], ""),
+        ([("", 1, 9), ("", 3, 9), ("a", 2, 9)], ""),  # the older one was not seen before
+        ([("a", 2, 9), ("b", 1, 9)], "a"),
+        ([("a", 1, 9), ("", 2, 9), ("a", 3, 9)], "a"),
+        ([("ab", 1, 9), ("bc", 1, 9), ("ab", 1, 9)], "b"),  # issued in the same second
+        ([("a", None, 5), ("b", None, 6), ("a", None, 5), ("b", None, 7)], "b"),
+        ([("a", None, 9), ("", None, 5), ("a", None, 9)], ""),
+        ([("", 1, 5), ("a", None, 9)], ""),
+        ([("a", None, 9), ("b", 1, 5)], "b"),
+    ],
+)
+def test_the_newest_token_decides_and_doubt_gives_no_role(database, tokens, kept):
+    database.migrate(CORE_TABLES)
+    for roles, issued, expires in tokens:
+        claims = {"sub": "u", "roles": list(roles), "exp": 1_800_000_000 + expires}
+        claims |= {"iat": 1_800_000_000 + issued} if issued else {}
+        person, _ = ClaimNames("sub", "roles", None).remember(database, claims)
+
+    assert person.roles == people.named(database, "u").roles == set(kept)
 
 
 @pytest.mark.parametrize(

@@ -213,6 +213,8 @@ def test_roles_are_found_in_keycloaks_access_token_and_their_loss_has_a_cause(db
         assert theirs.form["client_secret"] == "secret"
         assert [sign_in("lisi"), sign_in()] == [(set(), "no_roles"), (set(), None)]
         assert sign_in(_claim_names={"access.roles": "src1"}) == (set(), "too_many_groups")
+        assert sign_in("wangwu", iat=int(time.time()) - 60) == (set(), None)
+        assert sign_in("wangwu") == ({"approver"}, None)
 
 
 @pytest.fixture(scope="module")
