@@ -16,6 +16,8 @@ from handrail.tools.ranking import Embedder
 if TYPE_CHECKING:
     from langchain_core.language_models import BaseChatModel
 
+_LOCAL = ("gguf", "huggingface_hub", "numpy", "tokenizers", "xllamacpp")
+
 
 def name_of(model: "str | BaseChatModel") -> str:
     if isinstance(model, str):
@@ -54,13 +56,10 @@ class LazyModel:
         await (await self._loaded()).prepare()
 
     async def complete(self, request: Request) -> Reply:
-        return await complete_in_span(await self._loaded(), request, *self._provider_and_name())
-
-    def _provider_and_name(self) -> tuple[str, str]:
-        if not isinstance(chosen := self._chosen, str):
-            name = getattr(chosen, "model_name", None) or getattr(chosen, "model", None)
-            return type(chosen).__name__, str(name or "unknown")
-        return "llama.cpp" if is_local(chosen) else self._settings.profile.name, chosen
+        chosen, provider = self._chosen, type(self._chosen).__name__
+        if isinstance(chosen, str):
+            provider = "llama.cpp" if is_local(chosen) else self._settings.profile.name
+        return await complete_in_span(await self._loaded(), request, provider, name_of(chosen))
 
     async def _loaded(self) -> ChatModel:
         if self._model is None:
@@ -72,6 +71,9 @@ class LazyModel:
         settings, model = self._settings, self._chosen
         options: dict[str, Any] = {"max_output_tokens": self._max_tokens}
         if isinstance(model, str) and is_local(model):
+            require_extra(
+                "local", "HANDRAIL_MODEL names no hosted model, and the local one", *_LOCAL
+            )
             from handrail.runtime.local_model.chat import LocalModel
 
             return LocalModel(model.partition(":")[2], temperature=self._temperature, **options)

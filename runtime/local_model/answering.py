@@ -9,7 +9,7 @@ from handrail.graph.model.exchange import Request
 from handrail.prompts import say
 from handrail.prompts.wording import language_of
 from handrail.runtime.local_model.conversation import Conversation, Step
-from handrail.runtime.local_model.prompt import prompt, system, user
+from handrail.runtime.local_model.prompt import prompt
 from handrail.runtime.local_model.shortlist import Shortlist
 from handrail.runtime.local_model.wording import Wording
 from handrail.runtime.local_model.words import SUPERLATIVES, asks_for_change
@@ -58,7 +58,7 @@ def own_words_prompt(conversation: Conversation, schema: Mapping[str, Any] | Non
     lines += turn.remarks[-2:]
     if schema:
         lines.append(f"Reply in JSON, with the fields {', '.join(schema.get('properties', ()))}.")
-    return prompt([system(conversation.instructions), user("\n".join(lines))], schema)
+    return prompt(conversation.instructions, "\n".join(lines), schema)
 
 
 def _finding(step: Step, listed: Shortlist, language: str) -> Iterator[str]:

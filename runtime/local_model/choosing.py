@@ -7,7 +7,7 @@ from typing import Any
 
 from handrail.graph.model.exchange import Call, Request
 from handrail.runtime.local_model.options import Option
-from handrail.runtime.local_model.prompt import prompt, shown, system, user
+from handrail.runtime.local_model.prompt import prompt
 from handrail.runtime.local_model.shortlist import Shortlist
 from handrail.runtime.local_model.toolbox import NO_TOOL, SMALL_TALK, Question
 from handrail.tools.definition import Tool
@@ -20,18 +20,18 @@ def choice_prompt(listed: Shortlist, today: date) -> Request:
         *(_signature(option.tool) for option in options),
     ]
     schemas = [_object({o.tool.name: _object(o.open, o.required)}) for o in options]
+    examples = []
     if not listed.must_call:
         instructions.append(f"{NO_TOOL}(): Greetings, thanks, or anything that no tool is for.")
         schemas.append(_object({NO_TOOL: _object({})}))
-    messages = [system("\n".join(instructions))]
-    messages += [] if listed.must_call else shown(SMALL_TALK[0], _written(NO_TOOL, {}))
+        examples.append((SMALL_TALK[0], _written(NO_TOOL, {})))
     for option in reversed(options):  # the likeliest stands last, where it weighs most
         count = 2 if option is options[0] and (option.open or len(options) == 1) else 1
         for example in reversed(option.examples[:count]):
             given = {key: value for key, value in example.arguments.items() if key in option.open}
-            messages += shown(example.question.text, _written(option.tool.name, given))
-    messages.append(user(question.text + _reminder(question, options[0], today)))
-    return prompt(messages, {"anyOf": schemas})
+            examples.append((example.question.text, _written(option.tool.name, given)))
+    asked = question.text + _reminder(question, options[0], today)
+    return prompt("\n".join(instructions), asked, {"anyOf": schemas}, examples)
 
 
 def read_choice(content: str, options: Sequence[Option]) -> Call | None:

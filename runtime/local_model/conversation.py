@@ -14,7 +14,9 @@ from handrail.tools.results import Code
 _FROM_GUARDRAIL = "[Handrail]"
 _GO_ON = tell_model("action.go_on", question="\0").partition("\0")[2]
 _LONGEST_QUESTION = 1500  # characters; the model reads a few dozen tokens a second
-_CALLER = re.compile(r"(?:The caller is|当前用户是) ([\w.@-]*\w)")  # as prompts/base has it
+# As prompts/base words them. An agent's own prompt may name other people and dates.
+_CALLER = re.compile(r"(?:The caller is|当前用户是) ([\w.@-]*\w)")
+_TODAY = re.compile(r"(?:Today is|今天是) (\d{4}-\d\d-\d\d)")
 
 
 @dataclass(frozen=True)
@@ -65,8 +67,8 @@ class Conversation:
                 turns[-1].remarks.append(text.removeprefix(_FROM_GUARDRAIL).strip())
             elif message["role"] == "user":
                 turns.append(Turn(_shorten(text)))
-        stated = re.search(r"\d{4}-\d\d-\d\d", instructions)
-        today = date.fromisoformat(stated[0]) if stated else datetime.now().astimezone().date()
+        stated = _TODAY.search(instructions)
+        today = date.fromisoformat(stated[1]) if stated else datetime.now().astimezone().date()
         caller = _CALLER.search(instructions)
         return cls(instructions, today, caller[1] if caller else None, turns[-2:0:-1], turns[-1])
 

@@ -1,31 +1,28 @@
 """Sentence embeddings on this machine: a small BERT encoder in numpy, so no torch is needed."""
 
 import json
-import shutil
-import sys
 import threading
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-import filelock
 import gguf
 import numpy as np
 from gguf.utility import SafetensorsLocal
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
-from handrail.runtime.local_model.weights import Hub
+from handrail.runtime.local_model.hub import Hub, announce, fetch_once
 from handrail.storage.errors import SetupError
 from handrail.tools.ranking import EmbeddingFailed
 
 Floats = NDArray[np.float32]
 
-DEFAULT_MODEL = "ibm-granite/granite-embedding-107m-multilingual"
+_MODEL = "ibm-granite/granite-embedding-107m-multilingual"
 MAX_TOKENS = 256
 
-_FILES = ("config.json", "1_Pooling/config.json", "tokenizer.json", "model.safetensors")
+_FILES = ("config.json", "tokenizer.json", "model.safetensors")
 _WORD_TABLE = "embeddings.word_embeddings.weight"
 _BATCH_TOKENS = 512  # keeps a batch's activations in the processor's cache
 
@@ -33,10 +30,8 @@ _BATCH_TOKENS = 512  # keeps a batch's activations in the processor's cache
 class LocalEmbedder:
     """Fetches and loads its model when first needed, so making one costs nothing."""
 
-    def __init__(self, cache: Path, hub: Hub, repository: str = DEFAULT_MODEL) -> None:
-        self.name = repository
-        self._folder = cache / repository.replace("/", "--")
-        self._hub = hub
+    def __init__(self, cache: Path, hub: Hub) -> None:
+        self.name, self._cache, self._hub = _MODEL, cache, hub
         self._encoder: Encoder | None = None
         self._tried = False
         self._loading = threading.Lock()
@@ -59,50 +54,34 @@ class LocalEmbedder:
 
     def _load(self) -> "Encoder":
         try:
-            if not self._folder.exists():
-                self._fetch_once()
+            folder = fetch_once(self.name, self._cache, self._fetch)
         except SetupError as error:
             raise EmbeddingFailed(str(error)) from error
-        except OSError as error:
-            raise EmbeddingFailed(f"Can't keep {self.name} in {self._folder}: {error}") from error
         try:
-            return Encoder(self._folder)
+            return Encoder(folder)
         except Exception as error:  # tokenizers raises the bare class
             raise EmbeddingFailed(
-                f"Can't load the embedding model ({error}). Delete {self._folder} to fetch it anew."
+                f"Can't load the embedding model ({error}). Delete {folder} to fetch it anew."
             ) from error
 
-    def _fetch_once(self) -> None:
-        """Only a finished folder gets its name, and only one process works on it."""
-        workshop = Path(f"{self._folder}.partial")
-        workshop.parent.mkdir(parents=True, exist_ok=True)
-        with filelock.FileLock(f"{self._folder}.lock"):
-            if self._folder.exists():
-                return
-            sizes = self._hub.sizes(self.name)
-            megabytes = sum(sizes.get(name, 0) for name in _FILES) / 1e6
-            print(
-                f"Fetching the embedding model {self.name}, once: "
-                f"{megabytes:.0f} MB, into {workshop.parent}.",
-                file=sys.stderr,
-                flush=True,
-            )
-            for name in _FILES:
-                self._hub.download(self.name, name, workshop)
-            shutil.move(workshop, self._folder)
+    def _fetch(self, workshop: Path) -> Path:
+        sizes, folder = self._hub.sizes(self.name), workshop / "model"
+        announce(f"the embedding model {self.name}", sum(sizes.get(n, 0) for n in _FILES), workshop)
+        for name in _FILES:
+            self._hub.download(self.name, name, folder)
+        return folder
 
 
 class Encoder:
-    """The forward pass of a BERT or XLM-RoBERTa model saved by sentence-transformers."""
+    """The forward pass of an XLM-RoBERTa model. A text's vector is that of its first token."""
 
     def __init__(self, folder: Path) -> None:
-        config, pooling = (json.loads((folder / name).read_bytes()) for name in _FILES[:2])
-        self._first_token_pools = pooling["pooling_mode_cls_token"]
+        config = json.loads((folder / "config.json").read_bytes())
         self._width = config["hidden_size"]
         self._layers = config["num_hidden_layers"]
         self._heads = config["num_attention_heads"]
         self._epsilon = config["layer_norm_eps"]
-        self._first_position = 0 if config["model_type"] == "bert" else config["pad_token_id"] + 1
+        self._first_position = config["pad_token_id"] + 1
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(MAX_TOKENS)
@@ -145,7 +124,7 @@ class Encoder:
             states = self._add(states, self._attend(states, layer), f"{layer}.attention.output")
             inner = _gelu(self._linear(states, f"{layer}.intermediate.dense"))
             states = self._add(states, inner, f"{layer}.output")
-        return states[:, 0] if self._first_token_pools else states.mean(axis=1)
+        return states[:, 0]
 
     def _attend(self, states: Floats, layer: str) -> Floats:
         query, key, value = (

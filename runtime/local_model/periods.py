@@ -6,6 +6,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date, timedelta
 
+from dateutil.relativedelta import relativedelta
+
 _DAY = timedelta(days=1)
 _WORDS = "one two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
 _NUMBERS = {word: index for index, word in enumerate(_WORDS, 1)} | {
@@ -75,11 +77,8 @@ def _number(word: str) -> int:
 
 def _months(year: int, month: int, count: int) -> Period:
     """`count` whole months; `month` may lie outside 1 to 12."""
-
-    def first_of(month: int) -> date:
-        return date(year + (month - 1) // 12, (month - 1) % 12 + 1, 1)
-
-    return Period(first_of(month), first_of(month + count) - _DAY)
+    first = date(year, 1, 1) + relativedelta(months=month - 1)
+    return Period(first, first + relativedelta(months=count) - _DAY)
 
 
 def _year(parts: dict[str, str], today: date, month: int) -> int:
@@ -108,10 +107,8 @@ def _part_of_year(months: int) -> Reader:
 def _rolling(parts: dict[str, str], today: date) -> Period:
     """The last so many days or months, today included."""
     count, unit = _number(parts["count"] or "1"), parts["unit"]
-    if unit in _DAYS_IN:
-        return Period(today - (count * _DAYS_IN[unit] - 1) * _DAY, today)
-    month = _months(today.year, today.month - count * _MONTHS_IN[unit], 1)
-    return Period(month.first.replace(day=min(today.day, month.last.day)) + _DAY, today)
+    length = relativedelta(days=_DAYS_IN.get(unit, 0), months=_MONTHS_IN.get(unit, 0)) * count
+    return Period(today - length + _DAY, today)
 
 
 def _relative(parts: dict[str, str], today: date) -> Period:

@@ -25,6 +25,8 @@ class StrictProvider(BaseHTTPRequestHandler):
         status, body = 200, {"data": [{"embedding": vector} for vector in vectors]}
         if self.headers["authorization"] != f"Bearer {KEY}":
             status, body = 401, {"error": {"message": f"Bad {self.headers['authorization']}"}}
+        elif self.path.partition("?")[0] != "/v1/embeddings":
+            status, body = 404, {"error": {"message": "No such path"}}
         elif (
             len(texts) > 10
             or request["encoding_format"] != "float"
@@ -52,6 +54,11 @@ def test_many_texts_come_back_in_order_as_unit_vectors(url):
     vectors = embedder_for("text-embedding-v4", url, KEY).embed(["x" * n for n in range(1, 26)])
     assert vectors[:, 0] / vectors[:, 1] == pytest.approx(range(1, 26))
     assert np.linalg.norm(vectors, axis=1) == pytest.approx(1)
+
+
+@pytest.mark.parametrize("ending", ["/chat/completions", "?api-version=2026-01-01"])
+def test_a_url_as_a_portal_shows_it_serves_for_embeddings_as_for_chat(url, ending):
+    assert embedder_for("any", url + ending, KEY).embed(["a"]).shape == (1, 2)
 
 
 def test_a_bad_key_is_named_but_not_shown(url):

@@ -28,6 +28,7 @@ ORDERS = [
     {"order_no": "10249", "status": "PAID", "amount": "1299.00", "created_at": "2026-10-02"},
     {"order_no": "10250", "status": "SHIPPED", "amount": "488.00", "created_at": "2026-09-20"},
 ]
+INSTRUCTIONS = "The rules of 2019-03-01 apply. The caller is wangwu. Today is 2026-10-14."
 ANYTHING_ELSE = "If anything remains to be done, please ask for it."
 PARTS = {"not_when": "Never.", "returns": "Facts.", "requires": "Nothing."}
 
@@ -41,7 +42,7 @@ class Talk:
             api_key="",
             profile=PROFILES["llama.cpp"],
         )
-        self.messages = [{"role": "system", "content": "2026-10-14. The caller is wangwu."}]
+        self.messages = [{"role": "system", "content": INSTRUCTIONS}]
         self.tools, self.output_schema, self.prompts = DESK, None, []
 
     async def says(self, text, *script):

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import re
+import shutil
 import subprocess
 import sys
 
@@ -30,7 +31,8 @@ def new_servers(before):
 
 def test_models_share_one_server_across_loops_and_it_comes_back_after_a_crash(tiny_gguf, tmp_path):
     before = servers_of(psutil.Process())
-    models = [LocalModel(str(tiny_gguf), max_output_tokens=4, cache=tmp_path) for _ in range(2)]
+    weights = str(shutil.copy(tiny_gguf, tmp_path))  # which no other test's server has
+    models = [LocalModel(weights, max_output_tokens=4) for _ in range(2)]
 
     async def ask_all():
         await asyncio.gather(*(model.prepare() for model in models))
@@ -48,13 +50,13 @@ def test_models_share_one_server_across_loops_and_it_comes_back_after_a_crash(ti
 
 @pytest.mark.slow
 @pytest.mark.parametrize("ending", ["exit", "kill"])
-def test_no_server_outlives_its_process(tiny_gguf, tmp_path, ending):
+def test_no_server_outlives_its_process(tiny_gguf, ending):
     program = (
-        "import asyncio, pathlib, sys; from handrail.runtime.local_model.chat import LocalModel;"
-        "model = LocalModel(sys.argv[1], cache=pathlib.Path(sys.argv[2]));"
+        "import asyncio, sys; from handrail.runtime.local_model.chat import LocalModel;"
+        "model = LocalModel(sys.argv[1]);"
         "asyncio.run(model.prepare()); print('ready', flush=True); input()"
     )
-    command = [sys.executable, "-c", program, str(tiny_gguf), str(tmp_path)]
+    command = [sys.executable, "-c", program, str(tiny_gguf)]
     with psutil.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
         assert process.stdout.readline() == "ready\n"
         [server] = servers_of(process)
@@ -80,8 +82,8 @@ def test_the_server_answers_nobody_without_its_key(tiny_gguf):
     assert (refused.status_code, answered.status_code) == (401, 200)
 
 
-async def test_even_random_weights_can_invent_no_order_or_field(tiny_gguf, tmp_path):
-    model = LocalModel(str(tiny_gguf), temperature=0, max_output_tokens=300, cache=tmp_path)
+async def test_even_random_weights_can_invent_no_order_or_field(tiny_gguf):
+    model = LocalModel(str(tiny_gguf), temperature=0, max_output_tokens=300)
     messages = [{"role": "user", "content": "Where are orders 10248 and 10249?"}]
     schema = {"type": "object", "properties": {"ok": {"enum": ["yes"]}}, "required": ["ok"]}
 
@@ -98,14 +100,14 @@ async def test_a_damaged_model_is_a_setup_error(tiny_gguf, tmp_path):
     (tmp_path / "cut.gguf").write_bytes(tiny_gguf.read_bytes()[:2000])
 
     with pytest.raises(SetupError, match=r"llama\.cpp can't run .*cut\.gguf"):
-        await LocalModel(str(tmp_path / "cut.gguf"), cache=tmp_path).prepare()
+        await LocalModel(str(tmp_path / "cut.gguf")).prepare()
 
 
 def test_without_the_extra_the_error_says_what_to_install():
     program = (
         "import asyncio, sys; sys.modules.update(xllamacpp=None, numpy=None);"
-        "from handrail.runtime.local_model.chat import LocalModel;"
-        " asyncio.run(LocalModel().prepare())"
+        "from handrail.runtime.models import LazyModel, Settings;"
+        " asyncio.run(LazyModel(Settings.load(), 'local', 0, 100).prepare())"
     )
     ended = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
 

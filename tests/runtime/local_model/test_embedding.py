@@ -28,7 +28,7 @@ def tiny_encoder():
     random = np.random.default_rng(0)
     weights = {name: random.normal(size=shape).astype(np.float32) for name, shape in shapes.items()}
     config = {
-        "model_type": "bert",
+        "pad_token_id": 1,
         "hidden_size": 8,
         "num_hidden_layers": 1,
         "num_attention_heads": 2,
@@ -36,7 +36,6 @@ def tiny_encoder():
     }
     return {
         "config.json": json.dumps(config).encode(),
-        "1_Pooling/config.json": b'{"pooling_mode_cls_token": true}',
         "tokenizer.json": tokenizer.to_str().encode(),
         "model.safetensors": save(weights),
     }
