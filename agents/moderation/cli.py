@@ -65,8 +65,8 @@ def moderate(
     total = sum(1 for _ in records)  # so a file that can't be read is refused before any verdict
     if not total:
         raise InputError(f"{file} holds no rows.")
-    if not encoding and not records.encoding_used.startswith("utf-8"):
-        err.print(f"Reading it as {records.encoding_used}.")
+    if not encoding and not records.encoding.startswith("utf-8"):
+        err.print(f"Reading it as {records.encoding}.")
     with _open(tenant) as workspace:
         funnel = Funnel(workspace, with_model=not no_model)
         if funnel.unchosen_model:

@@ -1,15 +1,13 @@
 """Bringing records in from a spreadsheet. These names are public, for an agent's importer."""
 
-from handrail.importing.amounts import read_amounts
-from handrail.importing.currency import read_currencies
 from handrail.importing.directory import USER_TITLES, Directory
 from handrail.importing.fields import Field
 from handrail.importing.importer import Importer
-from handrail.importing.records import Batches, Record, Target
-from handrail.importing.sheet import Sheet, tidy
-from handrail.importing.totals import check_totals_rows, report_totals
+from handrail.importing.money import read_money
+from handrail.importing.records import Batch, Record, once_each
+from handrail.importing.sheet import Sheet
+from handrail.importing.totals import report_totals
 from handrail.tabular.cells import Cell, as_text, folded, quoted
-from handrail.tabular.cells import Row as SheetRow
 from handrail.tabular.numbers import NUMBERS
 from handrail.tabular.records import TEXT_TITLES, FileRow, RecordFile
 from handrail.tabular.table import column_key
@@ -18,7 +16,7 @@ __all__ = [
     "NUMBERS",
     "TEXT_TITLES",
     "USER_TITLES",
-    "Batches",
+    "Batch",
     "Cell",
     "Directory",
     "Field",
@@ -27,15 +25,11 @@ __all__ = [
     "Record",
     "RecordFile",
     "Sheet",
-    "SheetRow",
-    "Target",
     "as_text",
-    "check_totals_rows",
     "column_key",
     "folded",
+    "once_each",
     "quoted",
-    "read_amounts",
-    "read_currencies",
+    "read_money",
     "report_totals",
-    "tidy",
 ]

@@ -22,31 +22,30 @@ class Directory:
         self._ids.setdefault(user_id.casefold(), user_id)
         self._named[_spaceless(name)].add(user_id)
 
-    def admit(self, sheet: Sheet) -> list[str]:
-        """Add the people of a people file, and return each row's user id."""
-        user_ids = []
-        for user_id, name in zip(sheet.identifiers("user_id"), sheet.texts("name"), strict=True):
-            user_ids.append(self.spelling(user_id))
-            self.add(user_ids[-1], name)
+    def admit(self, sheet: Sheet) -> dict[int, str]:
+        """Add the people of a people file, and return each line's user id."""
+        user_ids, names = sheet.identifiers("user_id"), sheet.texts("name")
+        for line, written in user_ids.items():
+            user_ids[line] = self.spelling(written)
+            self.add(user_ids[line], names[line])
         return user_ids
 
     def spelling(self, user_id: str) -> str:
         """The id as it is already known, whatever its letter case here."""
         return user_id if user_id in self._exact else self._ids.get(user_id.casefold(), user_id)
 
-    def user_ids(self, sheet: Sheet, field: str) -> list[str]:
+    def user_ids(self, sheet: Sheet, field: str) -> dict[int, str]:
         """A name becomes its id. A stranger is kept, as their people file may come later."""
-        user_ids = []
+        user_ids = sheet.identifiers(field)
         strangers: dict[str, str] = {}
-        for line, who in zip(sheet.lines, sheet.identifiers(field), strict=True):
+        for line, who in user_ids.items():
             if not who or who.casefold() in self._ids:
-                user_ids.append(self.spelling(who))
-                continue
-            matches = sorted(self._named.get(_spaceless(who), ()))
-            if len(matches) > 1:
-                fault = f"{quoted(who)} may be {' or '.join(matches)}. Write the user id."
+                user_ids[line] = self.spelling(who)
+            elif len(found := sorted(self._named.get(_spaceless(who), ()))) > 1:
+                fault = f"{quoted(who)} may be {' or '.join(found)}. Write the user id."
                 raise sheet.refusal(field, line, fault)
-            user_ids.append(matches[0] if matches else strangers.setdefault(who.casefold(), who))
+            else:
+                user_ids[line] = found[0] if found else strangers.setdefault(who.casefold(), who)
         if strangers:
             examples = ", ".join(map(quoted, list(strangers.values())[:3]))
             sheet.report.note(

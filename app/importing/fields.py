@@ -7,7 +7,7 @@ from typing import Literal
 from handrail.importing.request import ImportRequest
 from handrail.storage.errors import InputError
 from handrail.tabular.cells import folded, quoted
-from handrail.tabular.table import Table, column_key
+from handrail.tabular.table import column_key, columns_named
 from handrail.tabular.units import split_unit
 
 
@@ -45,19 +45,21 @@ def by_field(fields: Sequence[Field], given: Mapping[str, str], flag: str) -> di
     return pairs
 
 
-def find_columns(fields: Sequence[Field], table: Table, request: ImportRequest) -> dict[str, int]:
+def find_columns(
+    fields: Sequence[Field], header: list[str], request: ImportRequest
+) -> dict[str, int]:
     """The place of each field that comes from the file."""
     if both := request.columns.keys() & request.constants.keys():
         raise InputError(f"Both --map and --set give {min(both)}. Keep one.")
-    places = {name: named_column(table, title) for name, title in request.columns.items()}
+    places = {name: named_column(header, title) for name, title in request.columns.items()}
     missing = []
     for field in fields:
         if field.name in places or field.name in request.constants:
             continue
-        found = _obvious_columns(field, table, taken=set(places.values()))
+        found = _obvious_columns(field, header, taken=set(places.values()))
         if len(found) > 1:
             raise InputError(
-                f"Several columns could be {field.name}: {_numbered(table, found)}. "
+                f"Several columns could be {field.name}: {_numbered(header, found)}. "
                 f"Choose with --map {field.name}=COLUMN."
             )
         if found:
@@ -67,40 +69,40 @@ def find_columns(fields: Sequence[Field], table: Table, request: ImportRequest) 
     if missing:
         raise InputError(
             f"No column for {', '.join(missing)}. Name one with --map {missing[0]}=COLUMN, or give "
-            f"every row the same with --set {missing[0]}=VALUE. {_listing(table)}"
+            f"every row the same with --set {missing[0]}=VALUE. {_listing(header)}"
         )
     if not places:
-        raise InputError(f"No field comes from the file. {_listing(table)}")
+        raise InputError(f"No field comes from the file. {_listing(header)}")
     return places
 
 
-def named_column(table: Table, title: str) -> int:
+def named_column(header: list[str], title: str) -> int:
     """By its title, or by its number as `#3`."""
-    numbers = {f"#{place + 1}": [place] for place in range(len(table.header))}
-    found = table.columns(title) if title not in numbers else numbers[title]
+    numbers = {f"#{place + 1}": [place] for place in range(len(header))}
+    found = columns_named(header, title) if title not in numbers else numbers[title]
     if not found:
-        raise InputError(f"There is no column {quoted(title)}. {_listing(table)}")
+        raise InputError(f"There is no column {quoted(title)}. {_listing(header)}")
     if len(found) > 1:
         raise InputError(
-            f"Several columns are named {quoted(title)}. Use a number: {_numbered(table, found)}."
+            f"Several columns are named {quoted(title)}. Use a number: {_numbered(header, found)}."
         )
     return found[0]
 
 
-def _obvious_columns(field: Field, table: Table, taken: set[int]) -> list[int]:
-    free = {p: column_key(title) for p, title in enumerate(table.header) if p not in taken}
+def _obvious_columns(field: Field, header: list[str], taken: set[int]) -> list[int]:
+    free = {p: column_key(title) for p, title in enumerate(header) if p not in taken}
     for titles in (field.name, field.titles, *field.loose_titles.split()):
         keys = {folded(title) for title in titles.split()}
         if found := [place for place, key in free.items() if key in keys]:
             # `amount` is meant, and not `amount_cents` beside it.
-            return [p for p in found if not split_unit(table.header[p])[1].scale] or found
+            return [p for p in found if not split_unit(header[p])[1].scale] or found
     return []
 
 
-def _numbered(table: Table, places: list[int]) -> str:
-    return ", ".join(f"#{place + 1} {quoted(table.header[place])}" for place in places)
+def _numbered(header: list[str], places: list[int]) -> str:
+    return ", ".join(f"#{place + 1} {quoted(header[place])}" for place in places)
 
 
-def _listing(table: Table) -> str:
-    titles = [quoted(title) for title in table.header if title]
+def _listing(header: list[str]) -> str:
+    titles = [quoted(title) for title in header if title]
     return f"The columns are {', '.join(titles[:40])}{', …' * (len(titles) > 40)}."

@@ -7,7 +7,7 @@ from datetime import tzinfo
 from inspect import signature
 
 from handrail.importing.fields import Field, by_field, find_columns
-from handrail.importing.records import Batches, Record, Target, store
+from handrail.importing.records import Batch, store
 from handrail.importing.request import ImportReport, ImportRequest
 from handrail.importing.rows import MAX_ROWS, data_rows
 from handrail.importing.sheet import Sheet
@@ -25,7 +25,7 @@ class Importer:
 
     kind: str
     fields: Sequence[Field]
-    read: Callable[[Sheet, Sql], Batches]
+    read: Callable[[Sheet, Sql], Batch]
     tables: Sequence[Tables] = ()
     options: Callable[..., None] | None = None
     """A function whose parameters are Typer options. `sheet.request.options` has their values."""
@@ -52,14 +52,14 @@ def read_sheet(importers: Sequence[Importer], request: ImportRequest, time_zone:
 def import_sheet(importers: Sequence[Importer], db: Database, sheet: Sheet) -> ImportReport:
     request = sheet.request
     first, *others = (importer for importer in importers if importer.kind == request.kind)
-    batches: list[tuple[Target, Sequence[Record]]] = []
+    batches = []
     for importer in (first, *(each for each in others if sheet.gives(each.fields[0].name))):
         for tables in importer.tables:
             db.migrate(tables)
-        batches += importer.read(sheet, db)
+        batches.append(importer.read(sheet, db))
     # Only now is the write lock taken, so a slow or bad file never holds up an approval.
     with nullcontext(db) if request.dry_run else db.transaction() as transaction:
-        store(transaction, batches, request, sheet.report)
+        store(transaction, batches, sheet)
     return sheet.report
 
 
@@ -74,7 +74,7 @@ def _load(fields: Sequence[Field], request: ImportRequest, time_zone: tzinfo) ->
     with open_table(
         request.path, titles, encoding=request.encoding, sheet=request.sheet, max_rows=MAX_ROWS
     ) as table:
-        places = find_columns(fields, table, request)
+        places = find_columns(fields, table.header, request)
         by_fields = {field: places[field.name] for field in fields if field.name in places}
         data = data_rows(table, by_fields, request, report)
     report.rows = len(data.rows)
@@ -82,7 +82,9 @@ def _load(fields: Sequence[Field], request: ImportRequest, time_zone: tzinfo) ->
         report.note("The file was read as GBK. If it is not Chinese, use --encoding.")
     if not data.rows and not report.skipped:
         report.note("The file has a header, but no rows.")
-    sheet = Sheet(fields, table.header, places, data, request, time_zone, report)
+    sheet = Sheet(
+        {f.name: f for f in fields}, table.header, places, data, request, time_zone, report
+    )
     for field in fields:
         if field.name in places:
             report.sources[field.name] = sheet.where(field.name)

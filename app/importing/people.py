@@ -1,15 +1,15 @@
 """People, with their roles and managers. An agent's importer may read further columns."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from functools import partial
 
 from handrail.importing.directory import USER_TITLES, Directory
 from handrail.importing.fields import Field
 from handrail.importing.importer import Importer
-from handrail.importing.records import Batches, Record, Target
-from handrail.importing.sheet import Sheet
-from handrail.storage.errors import InputError
+from handrail.importing.records import Batch, Record, once_each
+from handrail.importing.sheet import Sheet, meanings_of
+from handrail.storage.people import APPROVER, NAMES, free_handovers, from_row
 from handrail.storage.sql import Row, Sql
 from handrail.tabular.cells import folded, quoted
 
@@ -36,45 +36,43 @@ _ROLE_WORDS = {
     "approver": "审批人 审批员",
     "auditor": "审计 审计员",
 }
-PEOPLE = Target("people", "user_id", "person")
 
 
 def importer(agents_roles: Mapping[str, str]) -> Importer:
     return Importer("people", FIELDS, partial(_read, {**_ROLE_WORDS, **agents_roles}))
 
 
-def _read(role_words: Mapping[str, str], sheet: Sheet, db: Sql) -> Batches:
+def _read(role_words: Mapping[str, str], sheet: Sheet, db: Sql) -> Batch:
     directory = Directory(db, sheet.request.tenant)
     user_ids = directory.admit(sheet)  # first, as a manager may be in this very file
-    managers = directory.user_ids(sheet, "manager_id")
-    columns: dict[str, Sequence[str | None]] = {
-        "name": sheet.texts("name"),
-        "roles": _roles(sheet, role_words),
-        "department": sheet.texts("department"),
-        "manager_id": [manager or None for manager in managers],
-    }
-    people = []
-    seen: dict[str, tuple[int, object]] = {}
-    for place, (line, user_id) in enumerate(zip(sheet.lines, user_ids, strict=True)):
-        person: Row = {name: column[place] for name, column in columns.items()}
-        facts = tuple(person.values())
-        first, first_facts = seen.setdefault(user_id, (line, facts))
-        if facts != first_facts:
-            raise InputError(f"Lines {first} and {line} say different things of {quoted(user_id)}.")
-        if first != line:
-            sheet.report.skip_repeat(line, first)
-            continue
-        # `active` is a default, so that an old file never lets a revoked person back in.
-        defaults = {name: person.pop(name) for name in columns if not sheet.gives(name)}
-        people.append(Record(line, user_id, person, {**defaults, "active": 1}))
-    return [(PEOPLE, people)]
+    rows = sheet.by_row(
+        name=sheet.texts("name"),
+        manager_id={at: who or None for at, who in directory.user_ids(sheet, "manager_id").items()},
+        roles=_roles(sheet, role_words),
+        department=sheet.texts("department"),
+    )
+    people = once_each(Record(at, user_ids[at], row | {"active": 1}) for at, row in rows.items())
+    for line, user_id in user_ids.items():
+        if line != people[user_id].line:
+            sheet.report.skip_repeat(line, people[user_id].line)
+    # `active` is assumed, so that an old file never lets a revoked person back in.
+    assumed = ["active", *(field.name for field in FIELDS if not sheet.gives(field.name))]
+    records = list(people.values())
+    return Batch("people", "user_id", "person", records, assumed, after_change=_changed)
 
 
-def _roles(sheet: Sheet, role_words: Mapping[str, str]) -> list[str]:
-    """Each row's roles. An unknown role is kept, as the user's own agents may use it."""
-    known = {folded(w): role for role, words in role_words.items() for w in (role, *words.split())}
-    everyones, unknown = [], set()
-    for text in sheet.texts("roles"):
+def _changed(db: Sql, row: Row) -> None:
+    """A search finds a person by their new name, and a former approver's hand-overs are freed."""
+    person = from_row(row)
+    db.update("people", {name: row[name] for name in NAMES.key}, {"words": NAMES.of(row)})
+    if APPROVER not in person.roles:
+        free_handovers(db, person, "owner <> lease_by")
+
+
+def _roles(sheet: Sheet, role_words: Mapping[str, str]) -> dict[int, str]:
+    """Each line's roles. An unknown role is kept, as the user's own agents may use it."""
+    known, everyones, unknown = meanings_of(role_words), {}, set()
+    for line, text in sheet.texts("roles").items():
         roles: set[str] = set()
         for part in filter(folded, re.split(r"[,;/|+&，；、]", text)):
             # "manager approver" is two roles, but the job title "Sales Manager" grants none.
@@ -84,7 +82,7 @@ def _roles(sheet: Sheet, role_words: Mapping[str, str]) -> list[str]:
             else:
                 roles.add(part.strip().lower())
         unknown |= roles - set(role_words)
-        everyones.append(",".join(sorted(roles)) or DEFAULT_ROLE)
+        everyones[line] = ",".join(sorted(roles)) or DEFAULT_ROLE
     if unknown:
         sheet.report.note(
             f"Roles such as {quoted(min(unknown))} were kept, but mean nothing to the "

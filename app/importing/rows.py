@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from handrail.importing.fields import Field, named_column
 from handrail.importing.request import ImportReport, ImportRequest
-from handrail.tabular.cells import Row, as_text, folded, quoted
+from handrail.tabular.cells import Cell, Row, as_text, folded, quoted
 from handrail.tabular.currencies import currencies_of
 from handrail.tabular.dates import DATES
 from handrail.tabular.numbers import NUMBERS
@@ -26,10 +26,11 @@ _IDENTIFIER = re.compile(r"[\w.@/+-]+", re.ASCII)
 
 @dataclass
 class DataRows:
-    rows: list[Row] = field(default_factory=list)
+    rows: dict[int, tuple[Cell, ...]] = field(default_factory=dict)
+    """The cells of each row of data, by line."""
     units: dict[int, Unit] = field(default_factory=dict)
     """What a row of units below the header gave, by column."""
-    totals: list[Row] = field(default_factory=list)
+    totals: dict[int, list[Cell]] = field(default_factory=dict)
     remarks: list[str] = field(default_factory=list)
     """The texts above, among and below the rows."""
 
@@ -37,7 +38,7 @@ class DataRows:
 def data_rows(
     table: Table, places: Mapping[Field, int], request: ImportRequest, report: ImportReport
 ) -> DataRows:
-    wanted = {named_column(table, title): _plain(value) for title, value in request.only.items()}
+    wanted = {named_column(table.header, name): _plain(cell) for name, cell in request.only.items()}
     data = DataRows(remarks=[_joined(row) for row in table.preamble])
     for count, row in enumerate(table.rows, 1):
         if count > MAX_ROWS:
@@ -51,9 +52,9 @@ def data_rows(
             left_out = f"Line {row.line} is not data, and was left out: {quoted(' '.join(texts))}."
             report.note(left_out, "lines that are not data")
             data.remarks.append(_joined(row))
-            data.totals += [row] if _TOTAL.match(texts[0]) else []
+            data.totals |= {row.line: row.cells} if _TOTAL.match(texts[0]) else {}
         elif all(_plain(as_text(row.cells[place])) == value for place, value in wanted.items()):
-            data.rows.append(row)
+            data.rows[row.line] = tuple(row.cells)
         else:
             report.skipped += 1
     if report.skipped:

@@ -1,6 +1,6 @@
 """Reading a column whose values can be read in more than one way, such as 01/02/2024 or 1.234."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
@@ -20,16 +20,16 @@ class Notation(Generic[T]):
     """The convention that a cell's spelling implies, when its column proves none."""
 
     def read(
-        self, cells: Sequence[tuple[int, Cell]], where: str, convention: str | None = None
+        self, cells: Collection[tuple[int, Cell]], where: Callable[[int], str], chosen: str | None
     ) -> list[T]:
-        """The values of (line, cell) pairs. Line 0 is a value that was not in the file."""
+        """The values of (line, cell) pairs, in the convention that the user has `chosen`."""
         readings = [self.readings(cell) for _, cell in cells]
         fitting = {frozenset(reading) for reading in readings if reading}
         shared = frozenset.intersection(*fitting) if fitting else frozenset()
         values = []
         for (line, cell), reading in zip(cells, readings, strict=True):
             # In a column that mixes conventions, each value must be certain on its own.
-            open_ways = [convention] if convention else shared or list(reading)
+            open_ways = [chosen] if chosen else shared or list(reading)
             meanings = {way: value for way, value in reading.items() if way in open_ways}
             distinct = set(meanings.values())
             if len(distinct) == 1:
@@ -37,8 +37,7 @@ class Notation(Generic[T]):
             elif shared and (way := self.customary(cell)) in meanings:
                 values.append(meanings[way])
             else:
-                place = f"Line {line}, {where}" if line else where
-                raise InputError(f"{place}: {quoted(cell)} {self._fault(meanings, convention)}.")
+                raise InputError(f"{where(line)}: {quoted(cell)} {self._fault(meanings, chosen)}.")
         return values
 
     def _fault(self, meanings: Mapping[str, T], convention: str | None) -> str:

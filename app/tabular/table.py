@@ -4,50 +4,49 @@ The caller says which column names it knows. The header is the early row that ho
 which settles the separator, the sheet and the length of a preamble in one step.
 """
 
-from collections.abc import Collection, Iterable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
-from io import BufferedReader
+from functools import lru_cache
+from io import BytesIO
 from itertools import chain, islice, takewhile
 from pathlib import Path
 from typing import Any, TextIO
 
 from handrail.storage.errors import InputError
 from handrail.tabular import delimited, workbook
-from handrail.tabular.cells import (
-    HEADER_WITHIN_LINES,
-    MAX_COLUMNS,
-    Row,
-    as_text,
-    folded,
-    quoted,
-)
+from handrail.tabular.cells import HEADER_WITHIN_LINES, MAX_COLUMNS, Row, as_text, folded, quoted
 from handrail.tabular.sheet_sizes import is_chosen
 from handrail.tabular.units import split_unit
+from handrail.tools.decoding import encoding_of
+
+MAX_WHOLE_FILE_BYTES = 50_000_000
 
 _ZIP, _OLD_OFFICE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _HEAD_CHARS = 2 * delimited.MAX_LINE_CHARS
 
 
-class RaggedRow(InputError):
-    """One row is too wide. The rows after it can still be read."""
-
-
 @dataclass(frozen=True)
 class Table:
     header: list[str]
-    rows: Iterator[Row]
-    """The filled rows below the header, each as wide as the header. They can be read once."""
+    rows_as_written: Iterator[Row]
+    """The filled rows below the header. They can be read once."""
     preamble: list[Row]
     found_encoding: str | None = None
 
-    def columns(self, name: str) -> list[int]:
-        """The places of the columns with that name: as it is spelled, or else loosely."""
-        exact = [place for place, title in enumerate(self.header) if title == name]
-        key = column_key(name)
-        return exact or [
-            place for place, title in enumerate(self.header) if key and column_key(title) == key
-        ]
+    @property
+    def rows(self) -> Iterator[Row]:
+        return map(self.fitted, self.rows_as_written)
+
+    def fitted(self, row: Row) -> Row:
+        """The row, as wide as the header. One with a value beyond the header is refused."""
+        width = len(self.header)
+        if any(cell != "" for cell in row.cells[width:]):
+            raise InputError(
+                f"Line {row.line} has {len(row.cells)} cells, but the header has {width}. "
+                "Put quotes around a value that holds the separator."
+            )
+        return Row(row.line, row.cells[:width] + [""] * (width - len(row.cells)))
 
 
 @contextmanager
@@ -64,27 +63,29 @@ def open_table(
     A file with over `max_rows` rows is refused at once, where a quick count can tell.
     """
     keys = {column_key(name) for name in names} - {""}
-    with ExitStack() as stack:
-        try:
-            file: BufferedReader = stack.enter_context(path.open("rb"))
-            start = file.peek(4)[:4]
-        except OSError as error:
-            raise InputError(f"Can't read {path}: {error.strerror}.") from None
-        if start == _OLD_OFFICE:
+    with delimited.open_file(path) as file:
+        if (start := file.peek(4)[:4]) == _OLD_OFFICE:
             raise InputError("The file is an old .xls, or has a password. Save it as XLSX or CSV.")
         if start == _ZIP:
-            yield _in_workbook(
-                stack.enter_context(workbook.open_sheets(file, sheet, max_rows)), keys, sheet
-            )
+            with workbook.open_sheets(file, sheet, max_rows) as sheets:
+                yield _in_workbook(sheets, keys, sheet)
         elif encoding:
-            yield _in_text(
-                stack.enter_context(delimited.stream_text(file, encoding)), keys, max_rows
-            )
+            with delimited.decoded(file, encoding) as text:
+                yield _in_text(text, keys, max_rows)
+        elif len(data := file.read(MAX_WHOLE_FILE_BYTES + 1)) > MAX_WHOLE_FILE_BYTES:
+            raise InputError(f"The file is over {MAX_WHOLE_FILE_BYTES // 10**6} MB. Split it.")
         else:
-            text, found = delimited.whole_text(file)
-            yield replace(_in_text(text, keys, max_rows), found_encoding=found)
+            with delimited.decoded(BytesIO(data), found := encoding_of(data)) as text:
+                yield replace(_in_text(text, keys, max_rows), found_encoding=found)
 
 
+def columns_named(header: Sequence[str], name: str) -> list[int]:
+    """The places of the columns with that name: as it is spelled, or else loosely."""
+    exact, key = [place for place, title in enumerate(header) if title == name], column_key(name)
+    return exact or [at for at, title in enumerate(header) if key and column_key(title) == key]
+
+
+@lru_cache(maxsize=2 * MAX_COLUMNS)
 def column_key(title: str) -> str:
     """What a title is known by: `金额(元)` and `金额(万元)` are `金额`."""
     return folded(split_unit(title)[0])
@@ -162,16 +163,4 @@ def _table(header: Row, rows: Iterator[Row]) -> Table:
         raise InputError(f"The table has over {MAX_COLUMNS:,} columns.")
     titles = [as_text(cell) for cell in header.cells[:MAX_COLUMNS]]
     preamble = list(takewhile(lambda row: row.line < header.line, rows))  # it uses up the header
-    return Table(titles, _body(rows, len(titles)), preamble)
-
-
-def _body(rows: Iterator[Row], width: int) -> Iterator[Row]:
-    def fitted(row: Row) -> Row:
-        if any(cell != "" for cell in row.cells[width:]):
-            raise RaggedRow(
-                f"Line {row.line} has {len(row.cells)} cells, but the header has {width}. "
-                "Put quotes around a value that holds the separator."
-            )
-        return Row(row.line, row.cells[:width] + [""] * (width - len(row.cells)))
-
-    return map(fitted, filter(_filled, rows))  # not a generator, which an error would end
+    return Table(titles, filter(_filled, rows), preamble)

@@ -2,29 +2,24 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import replace
 from operator import itemgetter
 
 from handrail import Sql
 from handrail.agents.desk.expenses.store import EXPENSE_TABLES
-from handrail.agents.desk.importing import options, signs
-from handrail.agents.desk.importing.titles import AMOUNT_TITLES, CURRENCY, DATE_TITLES
+from handrail.agents.desk.importing import shared, signs
+from handrail.agents.desk.importing.shared import AMOUNT_TITLES, CURRENCY, DATE_TITLES
 from handrail.extending import Row, to_json
 from handrail.importing import (
     USER_TITLES,
-    Batches,
+    Batch,
     Directory,
     Field,
     Importer,
     Record,
     Sheet,
-    Target,
-    check_totals_rows,
     folded,
     quoted,
-    read_amounts,
-    read_currencies,
+    read_money,
     report_totals,
 )
 
@@ -87,44 +82,33 @@ STATUS_WORDS = {
     "PENDING": "submitted in_review awaiting_approval 待审批 审批中 待审核 审核中 已提交 等待付款",
 }
 
-CLAIMS = Target("expenses", "claim_no", "claim")
 
-
-def read(sheet: Sheet, db: Sql) -> Batches:
-    directory = Directory(db, sheet.request.tenant)
+def read(sheet: Sheet, db: Sql) -> Batch:
     sheet, credits = signs.with_one_amount_column(sheet)
-    amounts = signs.as_spending(sheet, read_amounts(sheet, "amount"), credits)
+    money = read_money(sheet, "amount")
+    money = money._replace(amounts=signs.as_spending(sheet, money.amounts, credits))
     moments = sheet.moments("date")
-    currencies = read_currencies(sheet, "amount")
-    columns: dict[str, Sequence[object]] = {
-        "user_id": directory.user_ids(sheet, "user_id"),
-        "spent_on": [moment.date().isoformat() for moment in moments],
-        "amount_cents": sheet.in_cents(list(amounts.values())),
-        "currency": currencies.codes,
-        "category": _one_spelling([text or NO_CATEGORY for text in sheet.texts("category")]),
-        "status": sheet.statuses(STATUS_WORDS),
-        "reject_reason": sheet.texts("reject_reason", longest=10_000),
-    }
-    assumed = [name for name in ("category", "status", "reject_reason") if not sheet.gives(name)]
-    assumed += ["currency"] * (not currencies.stated)
-    details = [sheet.texts(name, longest=10_000) for name in ("merchant", "description")]
-    details += [sheet.texts("category")] if "category" in sheet.places else []
+    rows = sheet.by_row(
+        user_id=Directory(db, sheet.request.tenant).user_ids(sheet, "user_id"),
+        spent_on={line: moment.date().isoformat() for line, moment in moments.items()},
+        amount_cents=sheet.in_cents(money.amounts),
+        currency=money.currencies,
+        category=_categories(sheet),
+        status=sheet.statuses(STATUS_WORDS),
+        reject_reason=sheet.texts("reject_reason", longest=10_000),
+    )
+    telling = ["merchant", "description", *["category"] * ("category" in sheet.places)]
+    details = [sheet.texts(name, longest=10_000) for name in telling]
     records = []
-    for place, (line, number) in enumerate(
-        zip(sheet.lines, sheet.identifiers("claim_no", longest=64), strict=True)
-    ):
-        values: Row = {name: column[place] for name, column in columns.items()}
-        what = [folded(column[place]) for column in details]
-        key = number.upper() or _fingerprint(values, f"{moments[place]:%H:%M}", what)
-        defaults = {name: values.pop(name) for name in assumed}
-        records.append((Record(line, key, values, defaults), (key, *what)))
+    for line, number in sheet.identifiers("claim_no", longest=64).items():
+        what = [folded(texts[line]) for texts in details]
+        key = number.upper() or _fingerprint(rows[line], f"{moments[line]:%H:%M}", what)
+        records.append((Record(line, key, rows[line]), what))
     claims = _numbered_apart(sheet, records)
     _note_lookalikes(sheet, db, claims)
-    check_totals_rows(
-        sheet, "amount", {one.line: amounts[one.line] for one in claims}, currencies.codes
-    )
-    report_totals(sheet, claims, "claim")
-    return [(CLAIMS, claims)]
+    report_totals(sheet, money.on(claim.line for claim in claims), claims, "claim")
+    assumed = [name for name in ("category", "status", "reject_reason") if not sheet.gives(name)]
+    return Batch("expenses", "claim_no", "claim", claims, assumed + money.assumed)
 
 
 def _fingerprint(claim: Row, time: str, details: list[str]) -> str:
@@ -133,37 +117,36 @@ def _fingerprint(claim: Row, time: str, details: list[str]) -> str:
     return MADE_NUMBER + hashlib.sha256(to_json(spent).encode()).hexdigest()[:16].upper()
 
 
-def _numbered_apart(sheet: Sheet, records: list[tuple[Record, tuple[str, ...]]]) -> list[Record]:
+def _numbered_apart(sheet: Sheet, records: list[tuple[Record, list[str]]]) -> list[Record]:
     """A number's second row is NUMBER/2. By default only a row with a number can be a repeat."""
     counts: Counter[str] = Counter()
     taken = {record.key for record, _ in records}
     first_lines: dict[tuple[object, ...], int] = {}
     claims, duplicates = [], sheet.request.options.get("duplicates")
-    for record, details in records:
-        numbered = not record.key.startswith(MADE_NUMBER)
+    for (line, number, values), details in records:
+        key, numbered = number, not number.startswith(MADE_NUMBER)
         if duplicates == "skip" or (numbered and not duplicates):
-            first = first_lines.setdefault((*details, *record.values.values()), record.line)
-            if first != record.line:
-                sheet.report.skip_repeat(record.line, first)
+            first = first_lines.setdefault((number, *details, *values.values()), line)
+            if first != line:
+                sheet.report.skip_repeat(line, first)
                 continue
-        counts[record.key] += 1
-        if counts[record.key] > 1:
-            while (key := f"{record.key}/{counts[record.key]}") in taken:
-                counts[record.key] += 1
+        counts[number] += 1
+        if counts[number] > 1:
+            while (key := f"{number}/{counts[number]}") in taken:
+                counts[number] += 1
             if numbered:
-                again = f"Line {record.line} has an earlier line's number, so it is {quoted(key)}."
+                again = f"Line {line} has an earlier line's number, so it is {quoted(key)}."
                 sheet.report.note(again, "lines that share a number")
-            record = replace(record, key=key)
-        claims.append(record)
+        claims.append(Record(line, key, values))
     return claims
 
 
-def _one_spelling(texts: list[str]) -> list[str]:
+def _categories(sheet: Sheet) -> dict[int, str]:
     """Totals are grouped by category, so `Travel` and `travel` become the commoner of the two."""
-    spellings: dict[str, str] = {}
-    for text, _ in Counter(texts).most_common():
-        spellings.setdefault(text.casefold(), text)
-    return [spellings[text.casefold()] for text in texts]
+    texts = {line: text or NO_CATEGORY for line, text in sheet.texts("category").items()}
+    commonest_last = reversed(Counter(texts.values()).most_common())
+    spellings = {text.casefold(): text for text, _ in commonest_last}
+    return {line: spellings[text.casefold()] for line, text in texts.items()}
 
 
 def _note_lookalikes(sheet: Sheet, db: Sql, claims: list[Record]) -> None:
@@ -172,13 +155,9 @@ def _note_lookalikes(sheet: Sheet, db: Sql, claims: list[Record]) -> None:
     if not unnumbered:
         return
     days = [claim.values["spent_on"] for claim in unnumbered]
-    stored = db.rows(
-        "SELECT claim_no, user_id, spent_on, amount_cents FROM expenses"
-        " WHERE tenant = ? AND spent_on BETWEEN ? AND ?",
-        sheet.request.tenant,
-        min(days),
-        max(days),
-    )
+    then = "FROM expenses WHERE tenant = ? AND spent_on BETWEEN ? AND ?"
+    sql = f"SELECT claim_no, user_id, spent_on, amount_cents {then}"
+    stored = db.rows(sql, sheet.request.tenant, min(days), max(days))
     spending = itemgetter("user_id", "spent_on", "amount_cents")
     in_store, in_file = {row["claim_no"] for row in stored}, {claim.key for claim in claims}
     others = {spending(row): row["claim_no"] for row in stored if row["claim_no"] not in in_file}
@@ -199,4 +178,4 @@ def _note_lookalikes(sheet: Sheet, db: Sql, claims: list[Record]) -> None:
             )
 
 
-IMPORTER = Importer("expenses", FIELDS, read, [EXPENSE_TABLES], options.for_expenses)
+IMPORTER = Importer("expenses", FIELDS, read, [EXPENSE_TABLES], shared.expense_options)

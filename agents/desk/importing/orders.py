@@ -4,23 +4,25 @@ from decimal import Decimal
 from itertools import product
 
 from handrail import InputError, Sql
-from handrail.agents.desk.importing import options, order_rows
-from handrail.agents.desk.importing.titles import AMOUNT_TITLES, CURRENCY, DATE_TITLES
+from handrail.agents.desk.importing import order_rows
+from handrail.agents.desk.importing.shared import (
+    AMOUNT_TITLES,
+    CURRENCY,
+    DATE_TITLES,
+    order_options,
+)
 from handrail.agents.desk.orders.store import ORDER_TABLES
 from handrail.extending import Row, clock
 from handrail.importing import (
     USER_TITLES,
-    Batches,
+    Batch,
     Directory,
     Field,
     Importer,
     Record,
     Sheet,
-    Target,
-    check_totals_rows,
     quoted,
-    read_amounts,
-    read_currencies,
+    read_money,
     report_totals,
 )
 
@@ -79,51 +81,35 @@ def _why_kept(stored: Row, changes: Row) -> str | None:
     return None
 
 
-ORDERS = Target("orders", "order_no", "order", _why_kept)
-
-
-def read(sheet: Sheet, db: Sql) -> Batches:
-    directory = Directory(db, sheet.request.tenant)
+def read(sheet: Sheet, db: Sql) -> Batch:
     orders = order_rows.grouped(sheet)
-    sheet, without_amount = order_rows.filled_in(sheet, orders)
-    lines = sheet.lines
-    places = {line: place for place, line in enumerate(lines)}
-    moments = dict(zip(lines, sheet.moments("created_at"), strict=True))
-    amounts = {
-        n: amount for n, amount in read_amounts(sheet, "amount").items() if n not in without_amount
-    }
-    currencies = read_currencies(sheet, "amount")
-    shared = {
-        "owner": directory.user_ids(sheet, "owner"),
-        "status": sheet.statuses(STATUS_WORDS),
-        "currency": currencies.codes,
-    }
+    sheet, unpriced = order_rows.filled_in(sheet, orders)
+    moments, money = sheet.moments("created_at"), read_money(sheet, "amount")
+    rows = sheet.by_row(
+        owner=Directory(db, sheet.request.tenant).user_ids(sheet, "owner"),
+        status=sheet.statuses(STATUS_WORDS),
+        currency=money.currencies,
+    )
     for number, (first, *rest) in orders.items():
-        for row, (name, column) in product(rest, shared.items()):
-            if (other := column[places[row.line]]) != (value := column[places[first.line]]):
+        for line, (name, value) in product(rest, rows[first].items()):
+            if (other := rows[line][name]) != value:
                 raise InputError(
-                    f"Order {quoted(number)} has {name} {quoted(value)} on line {first.line}, but "
-                    f"{quoted(other)} on line {row.line}. Correct the file, or use --set {name}=…"
+                    f"Order {quoted(number)} has {name} {quoted(value)} on line {first}, but "
+                    f"{quoted(other)} on line {line}. Correct the file, or use --set {name}=…"
                 )
+    amounts = {line: amount for line, amount in money.amounts.items() if line not in unpriced}
     counted = order_rows.counted(sheet, orders, amounts, moments)
-    totals = [
-        sum((counted[row.line] for row in rows if row.line in counted), Decimal())
-        for rows in orders.values()
-    ]
+    totals = {n: Decimal(sum(counted.get(at, 0) for at in lines)) for n, lines in orders.items()}
     records = []
-    for (number, rows), cents in zip(orders.items(), sheet.in_cents(totals), strict=True):
-        line = rows[0].line
+    for number, cents in sheet.in_cents(totals).items():
+        line, created_at = orders[number][0], min(moments[at] for at in orders[number])
         if cents < 0:
             raise sheet.refusal("amount", line, f"order {quoted(number)} is below zero.")
-        values: Row = {name: column[places[line]] for name, column in shared.items()}
-        values["amount_cents"] = cents
-        values["created_at"] = clock.stamp(min(moments[row.line] for row in rows))
-        defaults = {} if currencies.stated else {"currency": values.pop("currency")}
-        records.append(Record(line, number, values, defaults))
+        values = {**rows[line], "amount_cents": cents, "created_at": clock.stamp(created_at)}
+        records.append(Record(line, number, values))
     order_rows.note_several_rows(sheet, orders, counted)
-    check_totals_rows(sheet, "amount", counted, currencies.codes)
-    report_totals(sheet, records, "order")
-    return [(ORDERS, records)]
+    report_totals(sheet, money.on(counted), records, "order")
+    return Batch("orders", "order_no", "order", records, money.assumed, _why_kept)
 
 
-IMPORTER = Importer("orders", FIELDS, read, [ORDER_TABLES], options.for_orders)
+IMPORTER = Importer("orders", FIELDS, read, [ORDER_TABLES], order_options)

@@ -4,7 +4,7 @@ import re
 from decimal import Decimal
 
 from handrail import InputError
-from handrail.importing import NUMBERS, Cell, Field, Sheet, SheetRow, as_text, folded, quoted
+from handrail.importing import NUMBERS, Cell, Field, Sheet, as_text, folded, quoted
 
 FIELDS = (
     Field(
@@ -34,33 +34,24 @@ _MARKED = re.compile(r"(.{0,40}[^a-z ]) ?(cr|dr)\.?", re.IGNORECASE)
 
 def with_one_amount_column(sheet: Sheet) -> tuple[Sheet, set[int]]:
     """The sheet with each row's bare amount in the amount's column, and the lines of credits."""
-    credits = set()
-    if sheet.gives("direction"):
-        for line, word in zip(sheet.lines, sheet.texts("direction"), strict=True):
-            if folded(word) not in _IS_CREDIT_IF_MAPPED:
-                fault = f"{quoted(word)} is not debit or credit. To go by the amounts' signs alone"
-                raise sheet.refusal("direction", line, f"{fault}, use --set direction=debit.")
-            if _IS_CREDIT_IF_MAPPED[folded(word)]:
-                credits.add(line)
-        _note_transfers(sheet)
-    if (place := sheet.places.get("amount")) is None:
+    credits, amounts = _marked_as_credits(sheet), {}
+    if "amount" not in sheet.places:
         return sheet, credits
-    rows = []
-    for row, (_, credit) in zip(sheet.data.rows, sheet.cells("credit"), strict=True):
-        amount = row.cells[place]
-        if _is_money(credit):
-            if _is_money(amount) and _sizes(amount) != _sizes(credit):
+    credit_column = sheet.cells("credit")
+    for line, amount in sheet.cells("amount", required=False).items():
+        credit = credit_column[line]
+        if any(_sizes(credit)):
+            if any(_sizes(amount)) and _sizes(amount) != _sizes(credit):
                 fault = f"the row has both {quoted(amount)} and a credit. If that is no refund"
-                raise sheet.refusal("credit", row.line, f"{fault}, use --set credit=0.")
-            amount = credit
-            credits.add(row.line)
+                raise sheet.refusal("credit", line, f"{fault}, use --set credit=0.")
+            amounts[line] = credit
+            credits.add(line)
+        elif credit != "" and not _sizes(credit) and _sizes(amount) == {0}:  # or it counts as 0
+            raise sheet.refusal("credit", line, f"{quoted(credit)} is not a number.")
         elif isinstance(amount, str) and (marked := _MARKED.fullmatch(amount)):
-            amount = marked[1]
-            credits.update([row.line] if _IS_CREDIT[marked[2].lower()] else [])
-        changed = amount is not row.cells[place]
-        cells = [*row.cells[:place], amount, *row.cells[place + 1 :]] if changed else row.cells
-        rows.append(SheetRow(row.line, cells))
-    return sheet.with_rows(rows), credits
+            amounts[line] = marked[1]
+            credits.update([line] if _IS_CREDIT[marked[2].lower()] else [])
+    return sheet.with_cells("amount", amounts), credits
 
 
 def as_spending(sheet: Sheet, amounts: dict[int, Decimal], credits: set[int]) -> dict[int, Decimal]:
@@ -81,16 +72,22 @@ def as_spending(sheet: Sheet, amounts: dict[int, Decimal], credits: set[int]) ->
     return signed
 
 
-def _note_transfers(sheet: Sheet) -> None:
-    """Alipay and WeChat Pay bills also list income, and moves between one's own accounts."""
-    place = sheet.places.get("direction")
-    if place is not None and folded(title := sheet.header[place]) == "收支":
-        others = sum(word != "支出" for word in sheet.texts("direction"))
-        if others:
-            sheet.report.note(
-                f"Rows that column {quoted(title)} does not mark as spending are taken as "
-                f"claims too: {others:,} of them. --only {title}=支出 leaves them out."
-            )
+def _marked_as_credits(sheet: Sheet) -> set[int]:
+    """The lines whose `direction` says that the money came back."""
+    if not sheet.gives("direction"):
+        return set()
+    words, title = sheet.texts("direction"), sheet.title("direction")
+    for line, word in words.items():
+        if folded(word) not in _IS_CREDIT_IF_MAPPED:
+            fault = f"{quoted(word)} is not debit or credit. To go by the amounts' signs alone"
+            raise sheet.refusal("direction", line, f"{fault}, use --set direction=debit.")
+    # Alipay and WeChat Pay bills also list income, and moves between one's own accounts.
+    if folded(title) == "收支" and (others := sum(word != "支出" for word in words.values())):
+        sheet.report.note(
+            f"Rows that column {quoted(title)} does not mark as spending are taken as "
+            f"claims too: {others:,} of them. --only {title}=支出 leaves them out."
+        )
+    return {line for line, word in words.items() if _IS_CREDIT_IF_MAPPED[folded(word)]}
 
 
 def _check_spending_is_positive(sheet: Sheet, amounts: list[Decimal]) -> None:
@@ -109,25 +106,22 @@ def _check_no_column_marks_credits(
     """Refuse an unmapped column that says `Credit`: it may mark refunds, or name a kind of card."""
     others = set(sheet.places.values()) - {sheet.places.get("category")}
     for place in sorted(set(range(len(sheet.header))) - others):
-        words = {as_text(row.cells[place]).casefold() for row in sheet.data.rows}
+        written = {line: as_text(cells[place]) for line, cells in sheet.data.rows.items()}
+        words = set(map(str.casefold, written.values()))
         if not any(map(_IS_CREDIT.get, words)):
             continue
         if not words <= _IS_CREDIT_IF_MAPPED.keys() and False not in map(_IS_CREDIT.get, words):
             continue  # a category called Refund, among others
-        for row in sheet.data.rows:
-            is_credit = _IS_CREDIT.get(as_text(row.cells[place]).casefold())
-            if is_credit and amounts[row.line] > 0 and row.line not in credits:
+        for line, word in written.items():
+            if _IS_CREDIT.get(word.casefold()) and amounts[line] > 0 and line not in credits:
                 mapping = f"direction={sheet.header[place] or f'#{place + 1}'}"
                 raise InputError(
-                    f"Line {row.line} says {quoted(row.cells[place])}, but its amount is positive. "
+                    f"Line {line} says {quoted(word)}, but its amount is positive. "
                     f"If such rows are refunds, use --map {quoted(mapping)}. If they are spending, "
                     "use --spending positive."
                 )
 
 
-def _is_money(cell: Cell) -> bool:
-    return cell != "" and any(_sizes(cell))
-
-
 def _sizes(cell: Cell) -> set[Decimal]:
-    return set(map(abs, NUMBERS.readings(cell).values()))
+    """What the cell may be as a number, without its sign."""
+    return set(map(abs, NUMBERS.readings(cell).values())) if cell != "" else set()

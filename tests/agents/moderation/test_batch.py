@@ -121,6 +121,7 @@ def test_a_csv_row_with_a_stray_comma_stops_no_other(command, tmp_path):
         ("a.txt", "hi", ["--encoding", "klingon"], "not an encoding"),
         ("a.json", '[\n{"text": "hi"}\n]', [], "one whole JSON object a line"),
         ("a.csv", "content,comment\nx,y", [], "Choose the text's column"),
+        ("a.jsonl", '{"content": "x", "comment": "y"}', [], "--column: 'content', 'comment'"),
         ("a.csv", 'text\nfine\n"open\nfine\n', [], "Line 3 opens a quote"),
     ],
 )

@@ -110,6 +110,7 @@ def test_spending_is_positive_and_a_refund_negative(claims, header, rows, flags)
         ("amount,", "40,;8,CR", "--map 'direction=#3'"),
         ("amount,Debit/Credit", "40,maybe", "'maybe' is not debit or credit"),
         ("Debit,Credit", "40,8", "both '40' and a credit"),
+        ("Debit,Credit", "40,0;0.00,#REF!", "Line 3, column 'Credit': '#REF!' is not a number"),
         ("金额", "131.77(已退款89.84)", "--refunded subtract.*--refunded ignore"),
     ],
 )

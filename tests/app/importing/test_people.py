@@ -2,6 +2,7 @@ import pytest
 
 from handrail.storage import people
 from handrail.storage.errors import InputError
+from handrail.storage.worklists import Worklist
 
 STAFF = """工号,姓名,部门,角色,直属上级,年度额度
 chenqi,陈七,销售部,,孙八,"20,000.00"
@@ -37,6 +38,25 @@ def test_new_rights_need_update_and_a_revoked_person_stays_out(db, load):
     load("people", promoted, update=True)
     assert people.named(db, "chenqi").roles == {"finance", "auditor"}
     assert people.get(db, "default", "sunba") is None
+
+
+def test_a_renamed_person_is_found_by_the_new_name_alone(db, load):
+    load("people", "user_id,name\nzhangsan,Sam Chang\n", update=True)
+    everyone = Worklist("people", [("TRUE", [])])
+    found = [everyone.search(db, name, people.NAMES).condition for name in ("chang", "张三")]
+    counts = [db.value(f"SELECT COUNT(*) FROM people WHERE {sql}", *given) for sql, given in found]
+    assert counts == [1, 0]
+
+
+def test_someone_who_is_no_longer_an_approver_gives_back_their_hand_overs(db, load):
+    load("people", STAFF)
+    texts = ("trace_id", "thread_id", "requester", "owner", "reason", "summary", "created_at")
+    taken = {"tenant": "default", "state": "open", "lease_by": "sunba"}
+    db.insert("handovers", dict.fromkeys(texts, "x") | taken)
+    load("people", "user_id,roles\nsunba,approver\n", update=True)
+    assert db.value("SELECT lease_by FROM handovers") == "sunba"
+    load("people", "user_id,roles\nsunba,manager\n", update=True)
+    assert db.value("SELECT lease_by FROM handovers") is None
 
 
 def test_a_job_title_grants_no_rights(db, load):

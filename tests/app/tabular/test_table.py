@@ -11,14 +11,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from handrail.storage.errors import InputError
-from handrail.tabular.table import open_table
+from handrail.tabular.table import columns_named, open_table
 
 NAMES = ["id", "text"]
 
 
 def read(path, **options):
     with open_table(path, NAMES, **options) as table:
-        places = [table.columns(name)[0] for name in NAMES]
+        places = [columns_named(table.header, name)[0] for name in NAMES]
         return [[row.cells[place] for place in places] for row in table.rows]
 
 

@@ -9,12 +9,16 @@ from handrail.tabular.dates import DATES
 from handrail.tabular.numbers import NUMBERS
 
 
+def where(line):
+    return f"Line {line}, column 'A'"
+
+
 def numbers(*cells, convention=None):
-    return [str(n) for n in NUMBERS.read(list(enumerate(cells, 2)), "column 'A'", convention)]
+    return [str(n) for n in NUMBERS.read(list(enumerate(cells, 2)), where, convention)]
 
 
 def dates(*cells, convention=None):
-    moments = DATES.read(list(enumerate(cells, 2)), "column 'A'", convention)
+    moments = DATES.read(list(enumerate(cells, 2)), where, convention)
     return [str(moment).removesuffix(" 00:00:00") for moment in moments]
 
 
