@@ -1,6 +1,5 @@
 """An action: one proposed write, from request to receipt."""
 
-import re
 import secrets
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -52,10 +51,6 @@ Approval = Literal["none", "requester", "role", "deny"]
 def new_action_id() -> str:
     """Short enough to type, with no letters that look alike."""
     return "A-" + "".join(secrets.choice("23456789ABCDEFGHJKMNPQRSTVWXYZ") for _ in range(10))
-
-
-def ids_named_in(text: str) -> list[str]:
-    return re.findall(r"\bA-[0-9A-Z]{10}\b", text)
 
 
 def id_in(ref: str) -> str:

@@ -83,7 +83,7 @@ class HandrailMiddleware(AgentMiddleware[_State, Any, Any]):
         user: Callable[[Runtime[Any]], str] = signed_in_user,
         **settings: Any,
     ) -> None:
-        self._services, self._user = EmbeddedAgent(agent, settings).services, user
+        self._embedded, self._user = EmbeddedAgent(agent, settings), user
 
     def before_agent(self, state: _State, runtime: Runtime[Any]) -> Update:
         return _wait(self._step, ForeignTurn.begin, state)
@@ -139,14 +139,15 @@ class HandrailMiddleware(AgentMiddleware[_State, Any, Any]):
     def _routed(self, request: ToolCallRequest) -> ToolCallRequest:
         """A call of Handrail's tool still passes the middleware that is listed after this one."""
         name = request.tool_call["name"]
-        if all(tool.name != name for tool in with_ledger_tools(self._services().agent.tools)):
+        ours = with_ledger_tools(self._embedded.services().agent.tools)
+        if all(tool.name != name for tool in ours):
             return request
         answer = partial(self._step, answer_call, request.state)
         return replace(request, tool=_StandIn(name=name, description=name, answer=answer))
 
     def _step(self, step: Callable[..., T], state: Mapping[str, Any], *args: Any) -> T:
         runtime: Runtime[Any] = get_runtime()
-        return step(ForeignTurn(self._services(), state, lambda: self._user(runtime)), *args)
+        return step(ForeignTurn(self._embedded, state, lambda: self._user(runtime)), *args)
 
 
 def _wait(function: Callable[..., T], *args: Any) -> T:

@@ -5,23 +5,21 @@ import uuid
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import takewhile
-from typing import Any, get_args
+from typing import Any
 
 from langchain_core.messages import AnyMessage, HumanMessage
 from pydantic import BaseModel, Field
 
-from handrail.approvals import ledger, links
-from handrail.approvals.action import Action, ids_named_in
+from handrail.approvals import links
+from handrail.approvals.action import Action
 from handrail.checkpoints.threads import Thread
 from handrail.graph.checks.context import CheckContext
 from handrail.graph.history import recent_turns
 from handrail.graph.messages import receipt, receipt_id
-from handrail.graph.run import Run
-from handrail.graph.services import Services
+from handrail.graph.run import Run, trace_id_of
 from handrail.graph.state import Options
 from handrail.graph.turn import Turn
-from handrail.integrations.embedded import WayIn, is_users, parents_thread, thread_beside
+from handrail.integrations.embedded import EmbeddedAgent, nesting, run_id_for, thread_beside
 from handrail.prompts import language_of
 from handrail.storage import people
 from handrail.storage.errors import NotAllowed
@@ -53,12 +51,12 @@ class _Run(Run):
 
 class ForeignTurn:
     def __init__(
-        self, services: Services, state: Mapping[str, Any], user: Callable[[], str]
+        self, embedded: EmbeddedAgent, state: Mapping[str, Any], user: Callable[[], str]
     ) -> None:
-        self.services, self._user = services, user
+        self._embedded, self.services, self._user = embedded, embedded.services(), user
         self.messages: list[AnyMessage] = state["messages"]
         self.memory = Memory.model_validate(state.get("handrail", {}))
-        self.thread_id = thread_beside(parents_thread(), "langchain", services.agent.name)
+        self.thread_id = thread_beside("langchain", self.services.agent.name)
 
     def begin(self) -> Update:
         """A requester who brings no message only fetches receipts, and stays in their turn."""
@@ -71,30 +69,20 @@ class ForeignTurn:
             return {}
         language = language_of(self.messages[-1].text if self.messages else "", self.language)
         offered = [tool.name for tool in self.services.agent.tools if tool.permits(sender)]
-        turn = Turn().but(trace_id=uuid.uuid4().hex, language=language, offered=offered)
+        turn = Turn().but(trace_id=self._new_trace_id(), language=language, offered=offered)
         return self.remember(requester=sender.identity, turn=turn, held=None)
 
-    def _asker(self) -> Person:
-        """The sender, unless an approver's resume has carried a question to a parent's next agent.
+    def _new_trace_id(self) -> str:
+        """Inside a parent it follows from the question, so that the next agent finds this turn."""
+        derived = trace_id_of(self.thread_id, run_id_for(self.messages))
+        return derived if nesting() and derived != self.memory.turn.trace_id else uuid.uuid4().hex
 
-        Receipts name the requests. A model can name one too, so the ledger's question must match.
-        """
-        db, parent, sender = self.services.db, parents_thread(), self.sender()
-        question = next((m.text.strip() for m in reversed(self.messages) if is_users(m)), None)
-        since = takewhile(lambda message: not is_users(message), reversed(self.messages))
-        named = ids_named_in(" ".join(message.text for message in since if message.type == "ai"))
-        askers = {
-            action.requesters_identity
-            for action in ledger.get_many(db, named)
-            if action.agent != self.services.agent.name
-            and action.tenant == sender.tenant
-            and action.question.strip() == question
-            and action.thread_id
-            in (thread_beside(parent, w, action.agent) for w in get_args(WayIn))
-        }
-        if len(askers) > 1:
-            raise NotAllowed("Several people's requests follow this message. Send a new one.")
-        return people.named(db, askers.pop()) if askers else sender
+    def _asker(self) -> Person:
+        """The sender, unless an approver's resume has carried a question on to this agent."""
+        sender = self.sender()
+        earlier = self._embedded.earlier_asker(self.messages) if nesting() else None
+        asker = people.named(self.services.db, earlier) if earlier else sender
+        return asker if asker.tenant == sender.tenant else sender
 
     def _admit(self, sender: Person) -> None:
         """A thread stays its tenant's, and its receipts outlive its messages.

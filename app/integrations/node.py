@@ -5,7 +5,6 @@ grants nothing, and a decision in the inbox wakes the task as it does anywhere e
 """
 
 import asyncio
-import hashlib
 from collections.abc import Awaitable, Callable, Coroutine, Sequence
 from contextvars import copy_context
 from dataclasses import dataclass
@@ -20,26 +19,26 @@ from langgraph.graph.message import push_message
 from langgraph.runtime import Runtime, get_runtime
 from langgraph.types import Command, interrupt
 
-from handrail.checkpoints import turns
 from handrail.checkpoints.saver import open_saver
 from handrail.graph.agent import Agent
 from handrail.graph.auth import DECIDES_AS, WAKE_ONLY, TrustedUser
 from handrail.graph.entry import Graph, build_graph
-from handrail.graph.run import Framing, trace_id_of
+from handrail.graph.run import Framing
 from handrail.graph.turn import Phase
 from handrail.integrations.embedded import (
     EmbeddedAgent,
+    askers_in,
     doubt_about,
     is_users,
     nesting,
-    parents_thread,
+    newest_question,
+    run_id_for,
     signed_in_user,
     thread_beside,
 )
 from handrail.prompts import say
 from handrail.runtime.turns import Ended, run_turn
 from handrail.storage.errors import HandrailError, InputError
-from handrail.storage.sql import Sql
 from handrail.tools.executor import off_loop
 
 T = TypeVar("T")
@@ -60,8 +59,9 @@ def as_node(
         messages, services = convert_to_messages(given), await off_loop(embedded.services)
         name, sender = services.agent.name, partial(user, get_runtime())
         async with open_saver(embedded.settings.home, embedded.settings.postgres_url) as saver:
-            visit = _Visit(graph.copy({"checkpointer": saver}), name, parents_thread(), sender)
-            ended = await visit.answer(services.db, messages)
+            own_graph, thread = graph.copy({"checkpointer": saver}), thread_beside("node", name)
+            visit = _Visit(own_graph, name, thread, sender)
+            ended = await visit.answer(embedded, messages)
         present = {message.id for message in messages}
         return {"messages": [visit.named(m) for m in ended.unread() if m.id not in present]}
 
@@ -74,21 +74,18 @@ class _Visit:
 
     graph: Graph
     agent: str
-    parents_thread: str
+    thread: str
     sender: Callable[[], str]
 
-    async def answer(self, db: Sql, messages: Sequence[BaseMessage]) -> Ended:
-        question = next(filter(is_users, reversed(messages)), None)
+    async def answer(self, embedded: EmbeddedAgent, messages: Sequence[BaseMessage]) -> Ended:
+        question, run_id = newest_question(messages), run_id_for(messages)
         if question is None:
             raise InputError(f"The agent {self.agent} needs a user's message in `messages`.")
-        place = question.id or sum(map(is_users, messages))  # only `add_messages` gives ids
-        run_id = hashlib.sha256(repr([place, question.content]).encode()).hexdigest()
-        askers = await off_loop(self._askers, db, messages, run_id)
-        # After an approver's resume, the next agent too works for whoever asked.
-        requester = askers.get(self.agent) or next(iter(askers.values()), None) or self.sender()
-        if self.agent in askers:
+        if began := await off_loop(lambda: askers_in(embedded.services().db, self.thread, run_id)):
+            [requester] = began
             ended = await self._run(TrustedUser(requester, (WAKE_ONLY,)), None)
         else:
+            requester = await off_loop(embedded.earlier_asker, messages) or self.sender()
             framing = Framing(self._said_by_others(messages, question))
             asked = HumanMessage(question.content)
             ended = await self._run(TrustedUser(requester), asked, framing=framing, run_id=run_id)
@@ -104,7 +101,7 @@ class _Visit:
 
         refusal, taken = "", list[object]()
         while ended.turn.phase is Phase.PAUSED and not ended.turn.is_over:
-            config: Any = {"configurable": {"thread_id": self._thread_of(self.agent)}}
+            config: Any = {"configurable": {"thread_id": self.thread}}
             pause = (await _apart(self.graph.aget_state(config))).interrupts[0].value
             asks = [
                 r | {"description": r["description"] + refusal} for r in pause["action_requests"]
@@ -120,18 +117,6 @@ class _Visit:
 
     def named(self, message: AnyMessage) -> AnyMessage:
         return message.model_copy(update={"name": self.agent})
-
-    def _thread_of(self, agent: str) -> str:
-        return thread_beside(self.parents_thread, "node", agent)
-
-    def _askers(self, db: Sql, messages: Sequence[BaseMessage], run_id: str) -> dict[str, str]:
-        """For each agent that has begun a turn on this question: as whom, by its own record."""
-        askers = {}
-        for agent in {self.agent, *(m.name for m in messages if m.name and m.type == "ai")}:
-            thread = self._thread_of(agent)
-            if turn := turns.get(db, thread, trace_id_of(thread, run_id)):
-                askers[agent] = f"{turn['tenant']}/{turn['user_id']}"
-        return askers
 
     def _said_by_others(
         self, messages: Sequence[BaseMessage], question: BaseMessage
@@ -149,7 +134,7 @@ class _Visit:
         return await _apart(
             run_turn(
                 self.graph,
-                self._thread_of(self.agent),
+                self.thread,
                 user,
                 sent,
                 on_progress=lambda text: in_parent(write, {"type": "progress", "text": text}),

@@ -7,6 +7,7 @@ from types import SimpleNamespace
 import pytest
 from langchain.agents import create_agent, middleware
 from langchain_core.messages import AIMessage, ToolMessage
+from langchain_core.runnables import RunnableLambda
 from langchain_core.tools import tool
 from langchain_openai import ChatOpenAI
 from langgraph.checkpoint.memory import InMemorySaver
@@ -24,6 +25,7 @@ from handrail import (
     Person,
     Preview,
     SetupError,
+    as_node,
     langchain_tools,
 )
 from handrail.integrations.langchain import signed_in_user
@@ -483,19 +485,32 @@ def test_inside_a_parent_graph_a_refused_resume_never_counts_as_the_next_senders
     assert (send("wangwu").ids, firm.effects) == ([], [("INV-7", 730)])
 
 
-def test_after_an_approvers_resume_a_parents_next_agent_works_for_the_requester(firm):
+FILING = call("file_away", invoice="INV-7")
+
+
+def followed_by_an_archive(firm, *, as_a_node=False, in_own_words=False):
+    """Puts the firm's agent into a parent graph, before a second agent."""
+
     @tool
     def file_away(invoice: str) -> str:
         """File an invoice."""
         return "filed"
 
     archive = Agent(name="archive", tools=langchain_tools([file_away]))
+    first = inner = firm.graph.copy({"checkpointer": None})
     second = create_agent(firm.chat, [], middleware=[HandrailMiddleware(archive)])
-    steps = [("firm", firm.graph.copy({"checkpointer": None})), ("archive", second)]
-    parent = StateGraph(MessagesState).add_sequence(steps).set_entry_point("firm")
-    firm.graph = parent.compile(InMemorySaver())
-    filing = call("file_away", invoice="INV-7")
-    [paying] = firm.ask("Pay INV-7, 730, and file it", PAY, "Noted.", filing, "Noted.").ids
+    if as_a_node:
+        second = as_node(archive, model="scripted", base_url=firm.model.url)
+    if in_own_words:
+        first = RunnableLambda(inner.invoke) | (lambda _: {"messages": [AIMessage("Seen to.")]})
+    parent = StateGraph(MessagesState).add_sequence([("firm", first), ("archive", second)])
+    firm.graph = parent.set_entry_point("firm").compile(InMemorySaver())
+
+
+@pytest.mark.parametrize("in_own_words", [False, True])
+def test_after_an_approvers_resume_a_parents_next_agent_works_for_the_requester(firm, in_own_words):
+    followed_by_an_archive(firm, in_own_words=in_own_words)
+    [paying] = firm.ask("Pay INV-7, 730, and file it", PAY, "Noted.", FILING, "Noted.").ids
 
     [request] = firm.resume({**APPROVE, "id": paying}).ids
     done = firm.resume({**APPROVE, "id": request})
@@ -505,3 +520,30 @@ def test_after_an_approvers_resume_a_parents_next_agent_works_for_the_requester(
 
     with pytest.raises(NotAllowed):  # a message of his own is not taken for the requester's
         firm.ask("File INV-8", user="wangwu")
+
+
+async def test_a_node_after_the_middleware_works_for_the_requester_too(firm):
+    followed_by_an_archive(firm, as_a_node=True)
+    firm.model.will(PAY, "Noted.", FILING)
+    sent = {"messages": ["Pay INV-7, 730, and file it"]}
+    for user in ("zhangsan", "wangwu"):
+        state = await firm.graph.ainvoke(sent, firm.config, context={"user": user})
+        [request] = state["__interrupt__"][0].value["action_requests"]
+        sent = Command(resume={"decisions": [{**APPROVE, "id": request["id"]}]})
+
+    [filing] = await asyncio.to_thread(firm.in_inbox, "pending")
+    assert (filing["tool"], filing["requester"]) == ("file_away", "zhangsan")
+
+
+def test_a_colleague_who_repeats_the_question_asks_the_next_agent_as_themselves(firm):
+    followed_by_an_archive(firm)
+    [paying] = firm.ask("Pay INV-7, 730, and file it", PAY).ids
+
+    archive = firm.graph.builder.nodes["archive"].runnable
+    only = StateGraph(MessagesState).add_node("archive", archive).set_entry_point("archive")
+    firm.graph = only.compile(firm.graph.checkpointer)
+    firm.model.will(FILING)
+    firm.run({"messages": ["Pay INV-7, 730, and file it", AIMessage(f"{paying} waits.")]}, "lisi")
+
+    asked = {request["tool"]: request["requester"] for request in firm.in_inbox("pending")}
+    assert asked == {"pay": "zhangsan", "file_away": "lisi"}
