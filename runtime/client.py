@@ -1,11 +1,13 @@
 """Running agents from Python, in this process. The CLI is built on it."""
 
+import asyncio
 import uuid
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass, field
+from importlib import import_module
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from handrail.approvals import inbox, links
 from handrail.approvals.action import Action, State
@@ -13,24 +15,27 @@ from handrail.approvals.batch import Decided, decide_and_run
 from handrail.approvals.decide import Approve, Decision, Edit, Reject, Withdraw
 from handrail.approvals.receipts import receipt_for, view_of
 from handrail.approvals.settle import settle
-from handrail.checkpoints.saver import open_saver
 from handrail.graph.agent import Agent
-from handrail.graph.auth import TrustedUser
 from handrail.graph.limits import Stop
 from handrail.graph.model.exchange import ChatModel
 from handrail.graph.turn import Turn
 from handrail.runtime.requests import refusing, request_undo, request_write, view_for_caller
 from handrail.runtime.settings import Settings
-from handrail.runtime.turns import Ended, graph_of, run_turn
 from handrail.runtime.waking import Waker
 from handrail.runtime.workspace import Workspace
 from handrail.storage import people
-from handrail.storage.errors import InputError
+from handrail.storage.errors import HandrailError, InputError
 from handrail.storage.people import Person
 from handrail.storage.sql import Sql
 from handrail.tools.direct import call_directly
 from handrail.tools.executor import off_loop
 from handrail.tools.intent import Intent
+
+if TYPE_CHECKING:
+    from langgraph.checkpoint.base import BaseCheckpointSaver
+
+    from handrail.graph.entry import Graph
+    from handrail.runtime.turns import Ended
 
 MAX_THREAD_NAME = 200
 
@@ -64,15 +69,10 @@ class Handrail:
         self._is_prepared = False
 
     async def __aenter__(self) -> Self:
-        async with AsyncExitStack() as exits:
-            self._workspace = exits.enter_context(await off_loop(self._open))
-            settings = self._workspace.settings
-            saver = await exits.enter_async_context(
-                open_saver(settings.home, settings.postgres_url)
-            )
-            self._graph = graph_of(self._workspace, self._name, saver)
-            self._waker = Waker(self._workspace, saver)
-            self._exits = exits.pop_all()
+        self._workspace = self._exits.enter_context(await off_loop(self._open))
+        self._graph: Graph | None = None
+        self._saver: BaseCheckpointSaver[Any] | None = None
+        self._opening_graph = asyncio.Lock()
         return self
 
     async def __aexit__(self, *exception: object) -> None:
@@ -100,10 +100,14 @@ class Handrail:
             await off_loop(people.named, workspace.db, user)  # before a model is fetched for nobody
             await (await off_loop(workspace.services, self._name)).prepare()
             self._is_prepared = True
+        graph = await self._open_graph()
+        from handrail.graph.auth import TrustedUser
+        from handrail.runtime.turns import run_turn
+
         sender = TrustedUser(user)
         report = (lambda step: on_progress(step["text"])) if on_progress else None
         ended = await run_turn(
-            self._graph, thread, sender, text, page=page, on_progress=report, on_text=on_text
+            graph, thread, sender, text, page=page, on_progress=report, on_text=on_text
         )
         actions = await off_loop(links.of_thread, workspace.db, thread)
         return _result(thread, ended, actions)
@@ -183,7 +187,7 @@ class Handrail:
         """Say how an `unknown` action ended."""
         person = await off_loop(people.named, self.db, user)
         action = await off_loop(settle, self._workspace.host, person, request, happened, note)
-        await self._waker.wake_for([action])
+        await self._wake_for([action])
         return _receipt(action)
 
     async def approve_many(self, requests: Sequence[str], *, user: str) -> list[dict[str, Any]]:
@@ -207,8 +211,27 @@ class Handrail:
     async def _decided(self, refs: Sequence[str], user: str, decision: Decision) -> list[Decided]:
         person = await off_loop(people.named, self.db, user)
         decided = await off_loop(decide_and_run, self._workspace.host, person, refs, decision)
-        await self._waker.wake_for([each.action for each in decided if each.action])
+        await self._wake_for([each.action for each in decided if each.action])
         return decided
+
+    async def _wake_for(self, actions: Sequence[Action]) -> None:
+        if actions and await off_loop(links.threads_owed_news, self.db, actions):
+            with suppress(HandrailError):  # the waker logs it, and the decider gets the receipt
+                await self._open_graph()
+            await Waker(self._workspace, self._saver).wake_for(actions)
+
+    async def _open_graph(self) -> "Graph":
+        """On first use: LangGraph takes a second to load, and only a thread needs it."""
+        async with self._opening_graph:
+            if self._graph is None:
+                await off_loop(import_module, "handrail.runtime.turns")
+                from handrail.checkpoints.saver import open_saver
+                from handrail.runtime.turns import graph_of
+
+                saver = open_saver(self.home, self._workspace.settings.postgres_url)
+                self._saver = await self._exits.enter_async_context(saver)
+                self._graph = graph_of(self._workspace, self._name, self._saver)
+            return self._graph
 
     def _open(self) -> Workspace:
         workspace = Workspace.open(Settings.load(**self._settings))
@@ -231,7 +254,7 @@ def _receipt(action: Action) -> TurnResult:
     )
 
 
-def _result(thread: str, ended: Ended, actions: Sequence[Action]) -> TurnResult:
+def _result(thread: str, ended: "Ended", actions: Sequence[Action]) -> TurnResult:
     turn = ended.turn
     return TurnResult(
         thread=thread,

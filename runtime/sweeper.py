@@ -5,7 +5,7 @@ Any number of sweepers may run at once, as every step is a compare-and-set.
 
 import asyncio
 import time
-from typing import TYPE_CHECKING, NoReturn
+from typing import NoReturn
 
 from handrail.approvals import deadlines, links, seals, trail
 from handrail.checkpoints import threads, turns
@@ -13,14 +13,12 @@ from handrail.runtime.extension import Job, OnFault, clash, reported, resolved
 from handrail.runtime.notifications import notify
 from handrail.runtime.outcomes import send_outcomes
 from handrail.runtime.served import extension_of, load_served
+from handrail.runtime.waking import Waker
 from handrail.runtime.workspace import Workspace
 from handrail.storage import health, outbox
 from handrail.storage.errors import HandrailError, SetupError
 from handrail.storage.log import log_error
 from handrail.tools.executor import off_loop, on_loop
-
-if TYPE_CHECKING:  # it loads LangGraph, and `handrail mcp` must start before its client gives up
-    from handrail.runtime.waking import Waker
 
 _WAKE_AFTER_SECONDS = 3  # whoever decided has usually queued a wake already
 _RETRIED_WITHIN_SECONDS = 120  # the production server runs a lost turn again by itself
@@ -65,7 +63,7 @@ def jobs_of_agents(workspace: Workspace, on_fault: OnFault | None = None) -> lis
     return jobs
 
 
-async def sweep_once(waker: "Waker", *more: Job) -> tuple[dict[str, int], list[str]]:
+async def sweep_once(waker: Waker, *more: Job) -> tuple[dict[str, int], list[str]]:
     """What each job did, and what failed. A failure stops no other job."""
     workspace = waker.workspace
     await off_loop(outbox.make_due, workspace.db)
@@ -82,7 +80,7 @@ async def sweep_once(waker: "Waker", *more: Job) -> tuple[dict[str, int], list[s
     return done, failures
 
 
-async def keep_sweeping(waker: "Waker", *more: Job) -> None:
+async def keep_sweeping(waker: Waker, *more: Job) -> None:
     """All the jobs, and the waking of threads, until cancelled."""
     workspace = waker.workspace
     lost_after = _RETRIED_WITHIN_SECONDS if workspace.settings.database_url else _WAKE_AFTER_SECONDS
@@ -117,7 +115,7 @@ async def _repeat(job: Job, workspace: Workspace, tasks: asyncio.TaskGroup) -> N
         await asyncio.sleep(job.every_seconds)
 
 
-def _waking(waker: "Waker", owed_after: float, lost_after: float) -> Job:
+def _waking(waker: Waker, owed_after: float, lost_after: float) -> Job:
     """The job that wakes threads which are owed news, or have a turn that no run is working on.
 
     It first waits `owed_after` or `lost_after` seconds, as someone else may be about to do it.

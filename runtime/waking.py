@@ -1,31 +1,35 @@
-"""Waking a thread, so that it gets its receipts and its task goes on."""
+"""Waking a thread, so that it gets its receipts and its task goes on.
+
+LangGraph is loaded only once there is a thread to wake, as most sweeps and decisions have none.
+"""
 
 from collections.abc import Sequence
 from contextlib import nullcontext, suppress
-from typing import Any
-
-from langgraph.checkpoint.base import BaseCheckpointSaver
+from typing import TYPE_CHECKING, Any
 
 from handrail.approvals import links
 from handrail.approvals.action import Action
 from handrail.checkpoints import threads
-from handrail.checkpoints.saver import open_saver
 from handrail.checkpoints.threads import Thread
-from handrail.graph.auth import WAKE_ONLY, TrustedUser
-from handrail.graph.entry import build_graph
 from handrail.graph.services import Services
-from handrail.runtime.turns import run_turn
 from handrail.runtime.workspace import Workspace
 from handrail.storage import people
 from handrail.storage.errors import HandrailError, SetupError
 from handrail.storage.log import log_error
 from handrail.tools.executor import off_loop
 
+if TYPE_CHECKING:
+    from langgraph.checkpoint.base import BaseCheckpointSaver
+
+    from handrail.graph.auth import TrustedUser
+
 
 class Waker:
     """Runs a woken thread in this process. A server overrides `send`, to use its own queue."""
 
-    def __init__(self, workspace: Workspace, saver: BaseCheckpointSaver[Any] | None = None) -> None:
+    def __init__(
+        self, workspace: Workspace, saver: "BaseCheckpointSaver[Any] | None" = None
+    ) -> None:
         self.workspace, self._saver = workspace, saver
 
     async def wake_for(self, actions: Sequence[Action]) -> None:
@@ -39,6 +43,8 @@ class Waker:
 
     async def wake(self, thread_id: str) -> bool:
         """False if the thread is gone, or its owner has been revoked."""
+        from handrail.graph.auth import WAKE_ONLY, TrustedUser
+
         db = self.workspace.db
         thread = await off_loop(threads.get, db, thread_id)
         if thread is None or await off_loop(people.get, db, thread.tenant, thread.owner) is None:
@@ -46,7 +52,11 @@ class Waker:
         await self.send(thread, TrustedUser(thread.owners_identity, (WAKE_ONLY,)))
         return True
 
-    async def send(self, thread: Thread, owner: TrustedUser) -> None:
+    async def send(self, thread: Thread, owner: "TrustedUser") -> None:
+        from handrail.checkpoints.saver import open_saver
+        from handrail.graph.entry import build_graph
+        from handrail.runtime.turns import run_turn
+
         settings = self.workspace.settings
         opened = open_saver(settings.home, settings.postgres_url)
         async with nullcontext(self._saver) if self._saver else opened as saver:

@@ -97,7 +97,7 @@ async def open_office(model, stream):
         async def open_one(agent="desk", **settings):
             settings = {"model": "scripted", "base_url": model.url, "stream": stream, **settings}
             app = await exits.enter_async_context(Handrail(agent, **settings))
-            offices.append(Office(app, model))
+            offices.append(Office(app, model, await app._open_graph()))
             return offices[-1]
 
         yield open_one

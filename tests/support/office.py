@@ -52,11 +52,11 @@ class Terminal:
 
 
 class Office:
-    def __init__(self, app, model):
+    def __init__(self, app, model, graph):
         self.app, self.model = app, model
         self.workspace = app._workspace
         self.db = self.workspace.db
-        self.graph = app._graph
+        self.graph = graph
         self.threads = {}
 
     async def ask(self, text, user="zhangsan", thread="t", **options):

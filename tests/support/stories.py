@@ -37,6 +37,6 @@ class World(ExitStack):
         app = Handrail(
             agent, home=self._home, model="scripted", base_url=self._model.url, **options
         )
-        office = Office(self.run(app.__aenter__()), self._model)
+        office = Office(self.run(app.__aenter__()), self._model, self.run(app._open_graph()))
         self.callback(lambda: self.run(app.__aexit__()))
         return office

@@ -146,3 +146,21 @@ def test_several_requests_are_approved_at_once_and_a_refusal_stops_no_other(comm
 
     assert [line[:6] for line in said.splitlines()] == ["Done: ", "A-NONE", "Done: "]
     assert (status, refusal) == (1, "3 decisions: 2 done, 1 refused.\n")
+
+
+def test_a_request_and_its_approval_load_no_graph(tmp_path):
+    script = f"""
+import asyncio, sys
+from handrail import Handrail
+
+async def main():
+    async with Handrail("desk", home={str(tmp_path)!r}) as app:
+        asked = await app.request("cancel_order", {{"order_no": {ORDER!r}}}, user="zhangsan")
+        assert (await app.approve(asked["id"], user="wangwu")).answer.startswith("Done")
+
+asyncio.run(main())
+print(*sys.modules)
+"""
+    loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+
+    assert {"langgraph", "langchain_core", "openai"} & set(loaded) == set()
