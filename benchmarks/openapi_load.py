@@ -19,10 +19,10 @@ import yaml
 from handrail import openapi_tools
 
 TARGET = 1.5
-KINDS, WORDS = 600, "It says what the field holds, who sets it, and when it may be changed."
+WORDS = "It says what the field holds, who sets it, and when it may be changed."
 
 
-def made_up() -> dict[str, Any]:
+def made_up(kinds: int = 600) -> dict[str, Any]:
     rng = random.Random(1)
 
     def kind(number: int) -> dict[str, str]:
@@ -30,11 +30,11 @@ def made_up() -> dict[str, Any]:
 
     def field(n: int) -> dict[str, Any]:
         return (
-            kind(rng.randrange(KINDS)) if n % 5 == 0 else {"type": "string", "description": WORDS}
+            kind(rng.randrange(kinds)) if n % 5 == 0 else {"type": "string", "description": WORDS}
         )
 
     paths, key = {}, {"name": "id", "in": "path", "required": True, "schema": {"type": "string"}}
-    for n in range(KINDS):
+    for n in range(kinds):
         body = {"content": {"application/json": {"schema": kind(n)}}}
         reply = {"responses": {"200": {"description": WORDS, **body}}}
         filters = [{"name": f"by{k}", "in": "query", "schema": field(1)} for k in range(80)]
@@ -50,7 +50,7 @@ def made_up() -> dict[str, Any]:
         }
     schemas = {
         f"Kind{n}": {"type": "object", "properties": {f"field{k}": field(k) for k in range(30)}}
-        for n in range(KINDS)
+        for n in range(kinds)
     }
     return {"openapi": "3.0.3", "paths": paths, "components": {"schemas": schemas}}
 
