@@ -11,7 +11,7 @@ from handrail.storage.errors import SetupError
 from handrail.tools.context import ToolContext
 from handrail.tools.marks import MarkingGenerator
 from handrail.tools.marks import Param as Param
-from handrail.tools.schemas import with_children
+from handrail.tools.schemas import Schema, with_children
 
 _VARIADIC = (inspect.Parameter.VAR_KEYWORD, inspect.Parameter.VAR_POSITIONAL)
 
@@ -22,8 +22,8 @@ _CONFIG = ConfigDict(
 
 
 def context_parameter(function: Callable[..., Any]) -> str | None:
-    """The one hinted as `ToolContext`, or named `context` and left without a hint."""
-    for name, parameter in _parameters(function).items():
+    """The parameter that is hinted as `ToolContext`, or is named `context` and has no hint."""
+    for name, parameter in inspect.signature(function, eval_str=True).parameters.items():
         hint = parameter.annotation
         if hint is ToolContext or (name == "context" and hint is parameter.empty):
             return name
@@ -31,26 +31,19 @@ def context_parameter(function: Callable[..., Any]) -> str | None:
 
 
 def needed_arguments(tool_name: str, hook: Callable[..., Any]) -> set[str]:
-    """What a preview or a reconcile hook can't be called without."""
-    parameters = _readable_parameters(tool_name, hook)
-    return {
-        name
-        for name, parameter in parameters.items()
-        if parameter.default is parameter.empty and parameter.kind not in _VARIADIC
-    } - {context_parameter(hook)}
+    """The arguments that a preview or a reconcile hook can't be called without."""
+    given = _arguments(tool_name, hook)
+    return {p.name for p in given if p.default is p.empty and p.kind not in _VARIADIC}
 
 
-def _parameters(function: Callable[..., Any]) -> Mapping[str, inspect.Parameter]:
-    return inspect.signature(function, eval_str=True).parameters
-
-
-def _readable_parameters(
-    tool_name: str, function: Callable[..., Any]
-) -> Mapping[str, inspect.Parameter]:
+def _arguments(tool_name: str, function: Callable[..., Any]) -> list[inspect.Parameter]:
+    """A function's parameters, but for its context."""
     try:
-        return _parameters(function)
+        parameters = inspect.signature(function, eval_str=True).parameters
     except NameError as error:
         raise SetupError(f"Tool {tool_name}: a type hint can't be read: {error}.") from None
+    context = context_parameter(function)
+    return [parameter for name, parameter in parameters.items() if name != context]
 
 
 def arguments_model(
@@ -60,14 +53,10 @@ def arguments_model(
 
     A description in a parameter's hint wins over the one `documented` in the docstring.
     """
-    parameters = _readable_parameters(tool_name, function)
-    context = context_parameter(function)
     fields: dict[str, Any] = {}
     params: dict[str, Param] = {}
-    for name, parameter in parameters.items():
-        if name == context:
-            continue
-        hint = parameter.annotation
+    for parameter in _arguments(tool_name, function):
+        name, hint = parameter.name, parameter.annotation
         if hint is parameter.empty or parameter.kind in (*_VARIADIC, parameter.POSITIONAL_ONLY):
             raise SetupError(f"Tool {tool_name}: parameter {name} needs a name and a type hint.")
         if param := _param_in(hint):
@@ -80,7 +69,7 @@ def arguments_model(
         fields[f"argument_{name}"] = (Annotated[hint, Field(alias=name)], default)
     try:
         model = create_model(tool_name, __config__=_CONFIG, **fields)
-        return model, compact_schema(model), params
+        return model, _compact_schema(model), params
     except PydanticUserError as error:
         raise SetupError(f"Tool {tool_name}: a parameter's type can't be sent as JSON.") from error
 
@@ -93,24 +82,23 @@ def _param_in(hint: Any) -> Param | None:
     return next(filter(None, map(_param_in, get_args(hint))), None)
 
 
-def compact_schema(model: type[BaseModel]) -> dict[str, Any]:
-    """Without titles, references and null branches, which cost tokens and trip some providers."""
+def _compact_schema(model: type[BaseModel]) -> Schema:
+    """The schema without titles, references and nulls, which cost tokens and trip providers."""
     schema = model.model_json_schema(schema_generator=MarkingGenerator)
     definitions = schema.pop("$defs", {})
 
-    def compact(node: dict[str, Any], depth: int = 0) -> dict[str, Any]:
-        if depth > 8:
-            raise SetupError(f"Tool {model.__name__}: its parameters are nested too deeply.")
+    def compact(node: Schema, within: tuple[str, ...] = ()) -> Schema:
         node = {key: value for key, value in node.items() if key not in ("title", "discriminator")}
         if node.get("default", "") in (None, ""):
             node.pop("default", None)
-        if reference := node.pop("$ref", None):
-            return compact({**definitions[reference.rpartition("/")[2]], **node}, depth + 1)
+        if name := node.pop("$ref", "").rpartition("/")[2]:
+            if name in within:
+                raise SetupError(f"Tool {model.__name__}: its parameters' {name} holds itself.")
+            return compact({**definitions[name], **node}, (*within, name))
         options = [*node.pop("anyOf", ()), *node.pop("oneOf", ())]
-        if options := [option for option in options if option.get("type") != "null"]:
-            options = [compact(option, depth + 1) for option in options]
+        if options := [compact(each, within) for each in options if each.get("type") != "null"]:
             return {**(options[0] if len(options) == 1 else {"anyOf": options}), **node}
-        return with_children(node, lambda child: compact(child, depth + 1))
+        return with_children(node, lambda child: compact(child, within))
 
     schema.pop("additionalProperties", None)
     return compact(schema)

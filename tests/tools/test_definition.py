@@ -141,6 +141,20 @@ def test_a_faulty_option_is_refused(options, refusal):
         tool(**{**DESCRIBED, **options})(reserve)
 
 
+def test_optional_lists_of_models_may_nest():
+    class Tax(BaseModel):
+        rate: int | None = None
+
+    class Line(BaseModel):
+        taxes: list[Tax] | None = None
+
+    @tool(**DESCRIBED)
+    def order(lines: list[Line] | None = None): ...
+
+    taxes = order.properties["lines"]["items"]["properties"]["taxes"]
+    assert taxes["items"]["properties"] == {"rate": {"type": "integer"}}
+
+
 class Tree(BaseModel):
     branches: list["Tree"]
 
@@ -159,7 +173,7 @@ def endless(tree: Annotated[Tree, "A tree."]): ...
         (variadic, "parameter skus needs a name and a type hint"),
         (unreadable, "a type hint can't be read"),
         (unsendable, "type can't be sent as JSON"),
-        (endless, "nested too deeply"),
+        (endless, "Tree holds itself"),
     ],
 )
 def test_a_faulty_parameter_is_refused(function, refusal):
