@@ -62,10 +62,13 @@ def checked_query(access: Access, sql: str) -> Query:
         elif not name or name.startswith("_col_"):
             call = output.find(exp.Anonymous)
             name = call.name.lower() if call else "value"
-        names.append(f"{name}_{at + 1}" if name in names else name)
-        origins |= {names[-1]: origin} if origin else {}
         if _is_invented(query, at):
             raise Refused(f"{name} is worked out from your own figures, and from no column")
+        while name in names:
+            name = f"{name}_{at + 1}"
+        names.append(name)
+        if origin:
+            origins[name] = origin
     confine(access, query)
     return Query(text(db, query), names, origins)
 
@@ -115,18 +118,19 @@ def _described(db: Database, name: str) -> dict[str, Any]:
                 targets[own] = f"REFERENCES {other}({column})"
     columns = []
     for own, column in table.columns.items():
-        choices = getattr(column["type"], "enums", None)
-        parts = (
-            own if re.fullmatch("[a-z][a-z0-9_]*", own) else db.quoted(own),
-            f"ENUM{tuple(choices)}" if choices else column["type"].compile(db.reader.dialect)
-            if str(column["type"]) != "NULL" else "",
-            "PRIMARY KEY" if own in table.key else "" if column["nullable"] else "NOT NULL",
-            targets.get(own),
-            column.get("comment") and f"-- {column['comment']}",
-        )  # fmt: skip
+        constraint = "PRIMARY KEY" if own in table.key else "" if column["nullable"] else "NOT NULL"
+        remark = column.get("comment") and f"-- {column['comment']}"
+        written = own if re.fullmatch("[a-z][a-z0-9_]*", own) else db.quoted(own)
+        parts = (written, _type_name(db, column["type"]), constraint, targets.get(own), remark)
         columns.append(" ".join(filter(None, parts)))
     described = {"name": name, "columns": columns, "writable": name in db.grant.writable}
     return described | ({"comment": comment} if comment else {})
+
+
+def _type_name(db: Database, kind: Any) -> str:
+    if choices := getattr(kind, "enums", None):
+        return f"ENUM{tuple(choices)}"
+    return "" if str(kind) == "NULL" else str(kind.compile(db.reader.dialect))
 
 
 def _outputs(query: Any, at: int) -> list[Any]:

@@ -58,6 +58,7 @@ def test_a_query_gives_what_the_database_itself_gives(shop):
         "SELECT min(id) OVER (ORDER BY id ROWS BETWEEN 1 PRECEDING AND CURRENT ROW) FROM products",
         "SELECT p.id FROM (products p JOIN orders o ON p.id = o.id) JOIN orders b ON b.id = p.id",
         "SELECT s.n, s.n FROM (SELECT count(DISTINCT owner) AS n FROM orders) s -- a comment",
+        "SELECT stock AS id_3, p.id, o.id FROM products p JOIN orders o ON o.id > p.id",
         "SELECT upper(trim(name)), coalesce(stock, 0) % 2 FROM products WHERE name LIKE '%p'",
         *own[shop.kind],
     ]:
