@@ -17,7 +17,7 @@ from pydantic_core import CoreSchema
 
 from handrail.prompts import tell_model
 from handrail.storage.errors import SetupError
-from handrail.tools.schemas import target_of
+from handrail.tools.schemas import fields_in, target_of
 
 Schema = Mapping[str, Any]
 
@@ -105,7 +105,7 @@ def declared_fields(
         currencies = next((v for k, v in by_name.items() if "currency" in k.lower()), currencies)
         for name, held in islice(by_name.items(), _MAX_FIELDS - len(found)):
             place = f"{path}.{name}" if path else name
-            own = [inner for option in options for inner in _property(option, name)]
+            own = fields_in(options, name)
             given = [v.marks for k, v in labels.items() if f".{place}".endswith(f".{k}")]
             inner = _options(schema, [*given, *own])
             found[place] = _declared(name, own, inner, currencies) if inner else _NOTHING
@@ -199,13 +199,6 @@ def _options(root: Schema, schemas: Sequence[Any]) -> list[Schema]:
             queue += map(each.get, ("allOf", "anyOf", "oneOf", "items"))
             queue.append(target_of(root, each.get("$ref")))
     return list(found.values())
-
-
-def _property(option: Schema, name: str) -> list[Schema]:
-    properties = option.get("properties")
-    inner = properties.get(name) if isinstance(properties, Mapping) else None
-    inner = option.get("additionalProperties") if inner is None else inner
-    return [inner] if isinstance(inner, Mapping) else []
 
 
 def _items(value: Any) -> Iterator[Any]:

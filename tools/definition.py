@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from itertools import chain
 from typing import Any, ClassVar, TypedDict, Unpack, overload
 
@@ -109,10 +109,12 @@ class Tool:
     timeout: float | None = None
     labels: Mapping[str, Label] = field(default_factory=dict)
     """For fields of its results that no return type describes, by name or by dotted path."""
-    read_result_schema: Callable[[], Mapping[str, Any]] = dict
-    """Gives the results' JSON schema. Called once, when the first result needs it."""
+    schema_of: Callable[[Any], Mapping[str, Any]] = lambda result: {}
+    """Gives the JSON schema of one of its results."""
     tables: Sequence[Tables] = ()
     """Tables of Handrail's database that it needs, whichever agent has it."""
+    cautions: Callable[[], list[str]] = list
+    """Gives what `handrail doctor` should warn of, or raises `SetupError` for a fault."""
 
     write: bool = False
     preview: Callable[..., Any] | None = None
@@ -213,19 +215,11 @@ class Tool:
 
     def declared(self, data: Any) -> dict[str, Declaration]:
         """What is stated of the fields of one of its results."""
-        return declared_fields(self._result_schema, data, self.labels)
-
-    @cached_property
-    def _result_schema(self) -> Mapping[str, Any]:
-        return self.read_result_schema()
+        return declared_fields(self.schema_of(data), data, self.labels)
 
     def quote(self, result: Any) -> str:
         """What a write's receipt repeats of its result. Our own tools raise when they fail."""
         return ""
-
-    def cautions(self) -> list[str]:
-        """What `handrail doctor` should warn of. It raises `SetupError` for a fault."""
-        return []
 
     def _description_faults(self) -> Iterator[str]:
         for part in PARTS:
@@ -317,6 +311,7 @@ def tool(
             return {str(model.model_fields[key].alias): value for key, value in valid}
 
         required = schema.get("required", ())
+        result_schema = cache(partial(schema_of_result, function))
         named: dict[str, Any] = {"returns": docstring.returns, **options, "name": name}
         return Tool(
             function=function,
@@ -325,7 +320,7 @@ def tool(
             params=params,
             marked_schema=marked_schema,
             docstring=docstring.purpose,
-            read_result_schema=partial(schema_of_result, function),
+            schema_of=lambda result: result_schema(),
             **named,
         )
 

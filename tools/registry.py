@@ -2,7 +2,7 @@
 
 import difflib
 import warnings
-from collections.abc import Iterable, Iterator, Mapping, ValuesView
+from collections.abc import Iterable
 
 from handrail.storage.errors import SetupError
 from handrail.storage.people import Person
@@ -13,28 +13,17 @@ class ConfusableTools(UserWarning):
     """Two names so alike that a model will mix them up."""
 
 
-class Registry(Mapping[str, Tool]):
+class Registry(dict[str, Tool]):
+    """Tools by name, in the order in which the agent lists them."""
+
     def __init__(self, tools: Iterable[Tool]) -> None:
-        self._tools: dict[str, Tool] = {}
         for tool in tools:
             if not isinstance(tool, Tool):
                 raise SetupError(_how_to_make_a_tool(tool))
-            if tool.name in self._tools:
+            if tool.name in self:
                 advice = " To use yours, leave it out of general_tools." * (tool.group == "general")
                 raise SetupError(f"Two tools are named {tool.name}.{advice}")
-            self._tools[tool.name] = tool
-
-    def __getitem__(self, name: str) -> Tool:
-        return self._tools[name]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._tools)
-
-    def __len__(self) -> int:
-        return len(self._tools)
-
-    def values(self) -> ValuesView[Tool]:
-        return self._tools.values()
+            self[tool.name] = tool
 
     def permitted(self, person: Person) -> list[Tool]:
         return [tool for tool in self.values() if tool.permits(person)]

@@ -1,6 +1,6 @@
 """Walking a JSON schema."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from typing import Any
 from urllib.parse import unquote
@@ -27,6 +27,16 @@ def with_children(schema: Mapping[str, Any], change: Callable[[Schema], Schema])
         elif key in _NAMED_CHILDREN:
             copy[key] = {name: changed(child) for name, child in value.items()}
     return copy
+
+
+def fields_in(schemas: Iterable[Mapping[str, Any]], name: str) -> list[Any]:
+    """What each of an object's schemas says of one field, by name or as a further field."""
+    found = []
+    for schema in schemas:
+        named = schema.get("properties")
+        is_named = isinstance(named, Mapping) and name in named
+        found.append(schema["properties"][name] if is_named else schema.get("additionalProperties"))
+    return [field for field in found if isinstance(field, Mapping)]
 
 
 def target_of(root: Any, reference: Any) -> Any:

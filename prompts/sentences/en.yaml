@@ -262,6 +262,13 @@ undo.moved_on: "These have changed since the first request: {names}."
 plan.more: "{count:,} more: see them in the console, or with `handrail approvals show {ref}`."
 plan.generated: (set by the database)
 
+mcp.changed: "The MCP server no longer offers {tool} in this form."
+mcp.turned_away: "The MCP server turned the request away (HTTP {status})."
+mcp.unreachable: The MCP server could not be reached.
+api.no_credentials: The credentials could not be fetched.
+api.unreachable: The service could not be reached.
+policies.missing: The folder of policy documents is missing.
+
 sql.insert: "Add {rows} to {table}"
 sql.update: "Change {names} in {rows} of {table}"
 sql.delete: "Delete {rows} from {table}"

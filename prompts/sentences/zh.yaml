@@ -271,6 +271,13 @@ undo.moved_on: "这些内容在原申请之后已有变动：{names}。"
 plan.more: "另有 {count:,} 行：请在控制台查看，或运行 `handrail approvals show {ref}`。"
 plan.generated: （由数据库生成）
 
+mcp.changed: "MCP 服务器已不再以这种形式提供 {tool}。"
+mcp.turned_away: "MCP 服务器拒绝了该请求（HTTP {status}）。"
+mcp.unreachable: 无法连接 MCP 服务器。
+api.no_credentials: 无法获取访问凭据。
+api.unreachable: 无法连接该服务。
+policies.missing: 找不到制度文档目录。
+
 sql.insert: "向 {table} 新增 {rows}"
 sql.update: "修改 {table} 中 {rows}的 {names}"
 sql.delete: "从 {table} 删除 {rows}"

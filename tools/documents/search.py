@@ -17,6 +17,7 @@ from handrail.tools.parameters import Param
 from handrail.tools.ranking import Embedder
 from handrail.tools.ranking.terms import terms
 from handrail.tools.results import Noted
+from handrail.tools.words import sentence
 
 log = logging.getLogger(__name__)
 
@@ -61,10 +62,7 @@ def policy_search(folder: Path | None = None, embedder: Embedder | None = None) 
         root = policy_folder(folder or context._documents, context.home)
         if not root.is_dir():
             log.warning("Policy search has no folder %s.", root)
-            raise BusinessError(
-                {"en": "The folder of policy documents is missing.", "zh": "找不到制度文档目录。"},
-                "Say so. Don't answer from memory.",
-            )
+            raise BusinessError(sentence("policies.missing"), "Say so. Don't answer from memory.")
         library = library_for(root, context.home, embedder or context._embedder)
         topic = _GOES_WITHOUT_SAYING.sub(" ", query)
         shelf, found = library.search(context.caller, topic if terms(topic) else query)

@@ -5,7 +5,7 @@ import hashlib
 import json
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -13,14 +13,9 @@ from typing import Any, ClassVar
 
 from handrail.storage.errors import SetupError
 from handrail.tools.context import ToolContext
-from handrail.tools.definition import (
-    MAX_DESCRIPTION_CHARS,
-    PARTS,
-    Tool,
-    check_options,
-)
+from handrail.tools.definition import MAX_DESCRIPTION_CHARS, PARTS, Tool, check_options
 from handrail.tools.errors import BusinessError, ReportedError
-from handrail.tools.foreign.nulls import CLEAR, clearing_on_request
+from handrail.tools.foreign.nulls import CLEAR, clearing_on_request, is_empty
 from handrail.tools.foreign.outline import SHOW, asked_part, outline
 from handrail.tools.foreign.schema import reduced, validator_for
 from handrail.tools.foreign.text import shortened
@@ -56,7 +51,7 @@ class ForeignTool(Tool):
     def quote(self, result: Any) -> str:
         """The result is the only sign of how another system's write went."""
         result = result["reply"] if is_accepted(result) else result
-        if result in (None, "", [], {}):
+        if is_empty(result):
             return ""
         text = result if isinstance(result, str) else json.dumps(result, ensure_ascii=False)
         return shortened(text, _MAX_QUOTE_CHARS)
@@ -71,10 +66,6 @@ class ForeignTool(Tool):
     @cached_property
     def references(self) -> frozenset[str]:
         return frozenset(self.helpers)  # its text may name tools that were left out or renamed
-
-    def _description_faults(self) -> Iterator[str]:
-        if len(self.description) > MAX_DESCRIPTION_CHARS:
-            yield f"its description is over {MAX_DESCRIPTION_CHARS} characters"
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Collection, Iterable
-from functools import partial
+from functools import cache
 from typing import Any
 
 from langchain_core.messages import ToolMessage
@@ -49,7 +49,8 @@ def _offer(tool: BaseTool) -> Offer:
     # LangChain would run a sync tool in a pool whose threads, once hung, stop the process's exit.
     function = run_async if _has_async_code(tool) else run
     wrapped = getattr(tool, "func", None) or getattr(tool, "coroutine", None)
-    defaults = {"read_result_schema": partial(schema_of_result, wrapped)} if wrapped else {}
+    result_schema = cache(lambda: schema_of_result(wrapped) if wrapped else {})
+    defaults = {"schema_of": lambda result: result_schema()}
     return Offer(tool.name, tool.description, schema, function, check, defaults)
 
 

@@ -5,7 +5,6 @@ import shlex
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from contextvars import ContextVar
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from handrail.storage.errors import SetupError
@@ -82,10 +81,7 @@ def _offer(connection: "Connection", listed: "Listed", errors_change_nothing: bo
         raise SetupError(f"Tool {listed.name}: {_ERRORS_OPTION} is True or False.")
 
     async def call(context: ToolContext, /, **arguments: Any) -> Any:
-        if context.idempotency_key:
-            result = await connection.write(listed.name, arguments, context.idempotency_key)
-        else:
-            result = await connection.read(listed.name, arguments)
+        result = await connection.call(listed.name, arguments, context.idempotency_key)
         if result.is_error:
             error = reported(context, "\n".join(_texts(result)))
             raise BusinessError(str(error)) if errors_change_nothing else error
@@ -94,15 +90,9 @@ def _offer(connection: "Connection", listed: "Listed", errors_change_nothing: bo
         return _data(result)
 
     about = listed.description or listed.title or ""
-    defaults = {"read_result_schema": partial(or_under, "structured", listed.output_schema or {})}
-    return Offer(
-        listed.name,
-        about,
-        listed.input_schema,
-        call,
-        defaults=defaults,
-        destination=connection.upstream.destination,
-    )
+    result_schema = or_under("structured", listed.output_schema or {})
+    defaults, where = {"schema_of": lambda result: result_schema}, connection.upstream.destination
+    return Offer(listed.name, about, listed.input_schema, call, None, defaults, where)
 
 
 def _data(result: "CallToolResult") -> Any:

@@ -11,7 +11,8 @@ from collections.abc import Awaitable, Callable, Coroutine
 from concurrent.futures import Future
 from contextlib import suppress
 from contextvars import Context
-from typing import Any, TypeVar, cast
+from functools import partial
+from typing import Any, TypeVar
 
 from mcp import Client, MCPError
 from mcp.types import (
@@ -26,11 +27,12 @@ from mcp.types import (
 from handrail.storage.errors import SetupError
 from handrail.storage.log import logger
 from handrail.tools.definition import InvalidArguments
-from handrail.tools.errors import BusinessError, Denied, Stale, Unavailable
+from handrail.tools.errors import BusinessError, Stale, Unavailable
 from handrail.tools.foreign.mcp_transport import Answered, session, watched
 from handrail.tools.foreign.mcp_upstream import Upstream
 from handrail.tools.foreign.schema import reduced, validator_for
 from handrail.tools.foreign.text import shortened
+from handrail.tools.words import sentence
 
 T = TypeVar("T")
 
@@ -68,25 +70,13 @@ class Connection:
         self.upstream.keep_tools([tool.model_dump(mode="json", by_alias=True) for tool in tools])
         return tools
 
-    async def read(self, name: str, arguments: dict[str, Any]) -> CallToolResult:
-        """A read does no harm, so the list of tools is checked only if the server refuses it."""
-
-        async def call(client: Client) -> CallToolResult:
-            try:
-                result = await self._call(client, name, arguments, {})
-            except Denied:
-                raise
-            except BusinessError:
-                await self._check_still_offered(client, name, arguments)
-                raise
-            if result.is_error:
-                await self._check_still_offered(client, name, arguments)
-            return result
-
-        return await asyncio.wrap_future(self._submit(self._repeatable(call)))
-
-    async def write(self, name: str, arguments: dict[str, Any], key: str) -> CallToolResult:
-        return await asyncio.wrap_future(self._submit(self._write_once(name, arguments, key)))
+    async def call(self, name: str, arguments: dict[str, Any], key: str | None) -> CallToolResult:
+        """A write has a `key`, and is sent once. A read may be tried again."""
+        if key:
+            work = self._write(name, arguments, key)
+        else:
+            work = self._repeatable(partial(self._read, name, arguments))
+        return await asyncio.wrap_future(self._submit(work))
 
     def close(self) -> None:
         atexit.unregister(self.close)
@@ -101,8 +91,8 @@ class Connection:
     async def _first_list(self) -> dict[str, Tool]:
         return await _all_pages(await self._client())
 
-    async def _check_still_offered(self, client: Client, name: str, given: dict[str, Any]) -> None:
-        """Raises `Stale` if the server has dropped the tool, or would refuse these arguments.
+    async def _checked(self, name: str, given: dict[str, Any], client: Client) -> Client:
+        """The client, or `Stale` if the server has dropped the tool or would refuse the arguments.
 
         Asking for the list, unlike waiting for `list_changed`, works in every version of the
         protocol and can't miss a change during a reconnect.
@@ -114,28 +104,25 @@ class Connection:
         try:
             validator_for(reduced(self._listed[name].input_schema))(given)
         except (KeyError, InvalidArguments):
-            raise Stale(
-                {
-                    "en": f"The MCP server no longer offers {name} in this form.",
-                    "zh": f"MCP 服务器已不再以这种形式提供 {name}。",
-                }
-            ) from None
+            raise Stale(sentence("mcp.changed", tool=name)) from None
+        return client
 
-    async def _write_once(self, name: str, arguments: dict[str, Any], key: str) -> CallToolResult:
-        async def answering(client: Client) -> Client:
-            await self._check_still_offered(client, name, arguments)
-            return client
+    async def _read(self, name: str, arguments: dict[str, Any], client: Client) -> CallToolResult:
+        """A read does no harm, so the list of tools is checked only if the server refuses it."""
+        result = await self._send(client, name, arguments)
+        if result.is_error:
+            await self._checked(name, arguments, client)
+        return result
 
+    async def _write(self, name: str, arguments: dict[str, Any], key: str) -> CallToolResult:
         # A server that died while idle is found out first, while it is certain that nothing ran.
         try:
-            client = await self._repeatable(answering)
+            client = await self._repeatable(partial(self._checked, name, arguments))
         except (BusinessError, Unavailable):
             raise
         except Exception:
-            raise Unavailable(
-                {"en": "The MCP server could not be reached.", "zh": "无法连接 MCP 服务器。"}
-            ) from None
-        return await self._call(client, name, arguments, {"handrail/idempotency_key": key})
+            raise Unavailable(sentence("mcp.unreachable")) from None
+        return await self._send(client, name, arguments, key)
 
     async def _repeatable(self, work: Callable[[Client], Awaitable[T]]) -> T:
         """Work that is safe to do twice gets a second try, on a new session."""
@@ -171,15 +158,16 @@ class Connection:
         if holder and holder.cancel():
             await asyncio.wait([holder])
 
-    async def _call(
-        self, client: Client, name: str, arguments: dict[str, Any], meta: dict[str, str]
+    async def _send(
+        self, client: Client, name: str, arguments: dict[str, Any], key: str | None = None
     ) -> CallToolResult:
         """The result, without credentials. An error that the server answers with is one too."""
         hidden = self.upstream.secrets.hidden_in_error
+        meta: Any = {"handrail/idempotency_key": key} if key else None
         try:
-            result = await watched(client.call_tool(name, arguments, meta=cast(Any, meta or None)))
+            result = await watched(client.call_tool(name, arguments, meta=meta))
         except Answered as error:
-            if error.code in (INVALID_PARAMS, METHOD_NOT_FOUND):  # refused before it ran
+            if key and error.code in (INVALID_PARAMS, METHOD_NOT_FOUND):  # the write never ran
                 raise BusinessError(shortened(hidden(str(error)), 500)) from None
             return CallToolResult(content=[TextContent(text=hidden(str(error)))], is_error=True)
         except MCPError as error:  # its text goes to the log

@@ -22,6 +22,7 @@ from mcp.types import CONNECTION_CLOSED, PARSE_ERROR, REQUEST_TIMEOUT
 from handrail.storage.clock import seconds_to_wait
 from handrail.tools.errors import Denied, Unavailable
 from handrail.tools.foreign.mcp_upstream import Upstream
+from handrail.tools.words import sentence
 
 T = TypeVar("T")
 
@@ -121,8 +122,5 @@ async def _over_http(url: str, headers: dict[str, str], exits: AsyncExitStack) -
 
 def _refusal(response: httpx2.Response) -> Exception:
     status, wait = response.status_code, seconds_to_wait(response.headers.get("Retry-After", ""))
-    words = {
-        "en": f"The MCP server turned the request away (HTTP {status}).",
-        "zh": f"MCP 服务器拒绝了该请求（HTTP {status}）。",
-    }
+    words = sentence("mcp.turned_away", status=status)
     return Unavailable(words, wait) if status == 429 else Denied(words)

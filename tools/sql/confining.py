@@ -9,7 +9,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from sqlglot import ErrorLevel, exp
-from sqlglot.optimizer.qualify import qualify
+from sqlglot.optimizer.qualify_columns import qualify_columns
+from sqlglot.optimizer.qualify_tables import qualify_tables
 from sqlglot.schema import MappingSchema
 
 from handrail.tools.sql.database import Access, Database, Refused, Table
@@ -41,7 +42,8 @@ def listed_name(db: Database, node: exp.Table) -> str:
 def resolved(db: Database, query: Any, known: Table | None = None) -> Any:
     """The query with each column tied to its source. A table's node holds its `Table` in `meta`,
     and `*` becomes the visible columns. `known` is a table that was reflected just now."""
-    for name in query.find_all(exp.Identifier):
+    nodes = [*query.find_all(exp.Identifier, exp.CTE, exp.Table)]
+    for name in _of_kind(exp.Identifier, nodes):
         of_table = name.arg_key in ("table", "db") or (
             name.arg_key == "this" and isinstance(name.parent, exp.Table | exp.TableAlias)
         )
@@ -50,9 +52,9 @@ def resolved(db: Database, query: Any, known: Table | None = None) -> Any:
         if name.arg_key == "db" and isinstance(name.parent, exp.Column):
             name.pop()  # `public.orders.id` is the `id` of `orders`
     # Our own names for CTEs and tables, so that neither can be taken for the other.
-    ctes = {id(cte): f"handrail_with_{at}" for at, cte in enumerate(query.find_all(exp.CTE))}
+    ctes = {id(cte): f"handrail_with_{at}" for at, cte in enumerate(_of_kind(exp.CTE, nodes))}
     schema: dict[str, Any] = {}
-    for at, node in enumerate([*query.find_all(exp.Table)]):
+    for at, node in enumerate(_of_kind(exp.Table, nodes)):
         cte = _cte_named(node)
         if cte is None:
             listed = listed_name(db, node)
@@ -66,16 +68,11 @@ def resolved(db: Database, query: Any, known: Table | None = None) -> Any:
             node.set("alias", exp.TableAlias(this=node.this))
         node.set("this", exp.to_identifier(ctes[id(cte)] if cte else f"handrail_{at}", True))
         node.set("db", None)
-    for cte in query.find_all(exp.CTE):
+    for cte in _of_kind(exp.CTE, nodes):
         cte.args["alias"].set("this", exp.to_identifier(ctes[id(cte)], True))
-    query = qualify(
-        query,
-        dialect=db.dialect.grammar,
-        schema=MappingSchema(schema, dialect=db.dialect.grammar, normalize=False),
-        expand_alias_refs=False,
-        validate_qualify_columns=False,
-        max_nodes=200_000,
-    )
+    names = MappingSchema(schema, dialect=db.dialect.grammar, normalize=False)
+    query = qualify_tables(query, dialect=db.dialect.grammar)
+    query = qualify_columns(query, names, expand_alias_refs=False, max_nodes=200_000)
     for node in query.find_all(exp.Column, exp.TableColumn, exp.Star):
         if not _is_resolved(node):
             raise Refused(f"the column {node.name} is unknown or ambiguous; see sql_schema")
@@ -104,8 +101,9 @@ def confine(access: Access, query: Any) -> None:
 
 
 def text(db: Database, node: exp.Expr) -> str:
-    grammar = db.dialect.grammar
-    return node.sql(grammar, copy=False, comments=False, unsupported_level=ErrorLevel.RAISE)
+    """A node as SQL, with every name in quotes."""
+    grammar, strict = db.dialect.grammar, ErrorLevel.RAISE
+    return node.sql(grammar, copy=False, identify=True, comments=False, unsupported_level=strict)
 
 
 def limited(query: Any, most: int) -> Any:
@@ -132,6 +130,10 @@ def query_of(source: Any) -> Any:
     if isinstance(source, exp.Table):
         source = _cte_named(source)
     return source if isinstance(source, exp.Values) else source.this.unnest()
+
+
+def _of_kind(kind: type, nodes: list[Any]) -> list[Any]:
+    return [node for node in nodes if isinstance(node, kind)]
 
 
 def _sources(node: Any) -> Iterator[Any]:

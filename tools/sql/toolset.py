@@ -1,8 +1,8 @@
 """The three tools over one database."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, fields
-from functools import lru_cache
+from dataclasses import replace
+from functools import lru_cache, partial
 from textwrap import shorten
 from typing import Annotated, Any
 
@@ -10,7 +10,6 @@ from sqlalchemy import URL
 
 from handrail.storage.errors import SetupError
 from handrail.tools.context import ToolContext
-from handrail.tools.declarations import Declaration, declared_fields
 from handrail.tools.definition import Tool, tool
 from handrail.tools.errors import BusinessError, Unavailable
 from handrail.tools.results import Noted
@@ -70,6 +69,12 @@ class Toolset:
         columns = {key: at for key, (at, _) in query.origins.items() if at in self.declarations}
         return Noted({"rows": rows} | ({"columns": columns} if columns else {}), note)
 
+    def schema_of(self, result: Any) -> dict[str, Any]:
+        """A query's result says which table's column each of its own comes from."""
+        columns = result.get("columns", {}) if isinstance(result, dict) else {}
+        row = {name: self.declarations.get(origin, {}) for name, origin in columns.items()}
+        return {"properties": {"rows": {"properties": row}}}
+
     def change(self, context: ToolContext, sql: Statement) -> dict[str, Any]:
         if not (context.approved and context.plan):
             raise Refused("a change runs only as an approved request")
@@ -110,8 +115,8 @@ class Toolset:
             helpers=[schema.name],
             **options,
         )
-        parts = {each.name: getattr(query, each.name) for each in fields(Tool)}
-        reads = [schema, _QueryTool(**parts, toolset=self)]
+        cautions = partial(self.cautions, query.name)
+        reads = [schema, replace(query, schema_of=self.schema_of, cautions=cautions)]
         if not self.grant.writable:
             return reads
         change = tool(
@@ -132,10 +137,20 @@ class Toolset:
         )
         return [*reads, change]
 
-    def spare_rights(self) -> Iterator[str]:
+    def cautions(self, name: str) -> list[str]:
+        if callable(self.url):
+            return [f"{name}: each person has their own account, so none was checked."]
+        try:
+            spare = [*self._spare_rights(self.open(self.url))]
+        except (BusinessError, Unavailable) as error:
+            cause = str(error.__cause__ or "").partition("\n")[0]
+            raise SetupError(f"{name}: {error} {cause}".strip()) from None
+        listed = shorten(", ".join(spare), 200, placeholder=f" and others, {len(spare)} in all")
+        return [f"{name}: its account has more rights than it needs: {listed}."] if spare else []
+
+    def _spare_rights(self, db: Database) -> Iterator[str]:
         """The account's rights that the tools don't need. It also proves each name in the grant."""
-        assert not callable(self.url)
-        db, grant = self.open(self.url), self.grant
+        grant = self.grant
         for name in grant.tables:
             table = (db.writable if name in grant.writable else db.table)(name)
             if isinstance(text := grant.rows.get(name), str):
@@ -148,26 +163,3 @@ class Toolset:
             for name, right in sorted(cursor.fetchall()):
                 if name not in (grant.tables if right == "SELECT" else needed.get(right, ())):
                     yield f"{right} on {name}"
-
-
-@dataclass(frozen=True, kw_only=True, eq=False)
-class _QueryTool(Tool):
-    toolset: Toolset
-
-    def declared(self, data: Any) -> dict[str, Declaration]:
-        """A result says which table's column each of its own comes from."""
-        columns = data.get("columns") or {} if isinstance(data, dict) else {}
-        known = self.toolset.declarations
-        row = {"properties": {name: known.get(at, {}) for name, at in columns.items()}}
-        return declared_fields({"properties": {"rows": row}}, data, {}) if columns else {}
-
-    def cautions(self) -> list[str]:
-        if callable(self.toolset.url):
-            return [f"{self.name}: each person has their own account, so none was checked."]
-        try:
-            spare = [*self.toolset.spare_rights()]
-        except (BusinessError, Unavailable) as error:
-            cause = str(error.__cause__ or "").partition("\n")[0]
-            raise SetupError(f"{self.name}: {error} {cause}".strip()) from None
-        listed = shorten(", ".join(spare), 200, placeholder=f" and others, {len(spare)} in all")
-        return [f"{self.name}: its account has more rights than it needs: {listed}."] * bool(spare)

@@ -75,6 +75,9 @@ async def test_arguments_written_as_text_reach_the_tool(open_office, reply, aske
     assert office.model.results[0]["data"] == {"asked": asked}
 
 
+ROW = {"type": "object", "properties": {"n": {"type": "integer"}}}
+
+
 @pytest.mark.parametrize(
     ("schema", "written", "read"),
     [
@@ -87,13 +90,12 @@ async def test_arguments_written_as_text_reach_the_tool(open_office, reply, aske
         ({"type": "string"}, "[1]", "[1]"),
         ({"anyOf": [{"type": "number"}, {"type": "string"}]}, "1.10", "1.10"),
         ({}, "5", "5"),
-        ({"type": "array", "items": {"$ref": "#/$defs/row"}}, ['{"n": "1"}'], [{"n": 1}]),
-        ({"$ref": "#/$defs/missing"}, "5", "5"),
+        ({"type": "array", "items": ROW}, ['{"n": "1"}'], [{"n": 1}]),
+        ({"type": "array", "items": True}, ["5"], ["5"]),
     ],
 )
 def test_text_is_decoded_only_where_the_schema_wants_none(schema, written, read):
-    row = {"type": "object", "properties": {"n": {"type": "integer"}}}
-    whole = {"type": "object", "properties": {"x": schema}, "$defs": {"row": row}}
+    whole = {"type": "object", "properties": {"x": schema}}
     assert parse_arguments(json.dumps({"x": written}), whole) == {"x": read}
 
 

@@ -14,10 +14,11 @@ from handrail.tools.foreign.credentials import without_credentials
 from handrail.tools.foreign.openapi.document import read_document
 from handrail.tools.foreign.openapi.endpoint import Endpoint
 from handrail.tools.foreign.openapi.inputs import Unmappable
+from handrail.tools.foreign.openapi.operation import Operation
 from handrail.tools.foreign.openapi.service import Headers, Service
 from handrail.tools.foreign.openapi.spec import Spec
 from handrail.tools.foreign.openapi.stated import Stated
-from handrail.tools.foreign.openapi.undo import reversible
+from handrail.tools.foreign.openapi.undo import reversal_of
 
 
 class OperationsLeftOut(UserWarning):
@@ -59,34 +60,38 @@ def openapi_tools(
                 raise SetupError(f"{name} can't be a tool: {why}.") from None
             left_out.append(f"{name} ({why})")
             continue
-        given, is_read = by_tool[name], operation.is_read
-        # The two hooks share the facts, so the author's preview replaces both.
-        reader = None if is_read or "preview" in given else api.reader_of(operation)
-        parent = api.parent_of(operation) if reader and operation.method == "DELETE" else None
-        endpoint = Endpoint(service, operation, Stated.taken_from(given, name), reader, parent)
-        defaults: dict[str, Any] = {"audited": operation.names_in("path")}
-        defaults["read_result_schema"] = partial(api.result_schema, name)
-        if is_read:
+        offers.append(_offer(api, service, name, operation, by_tool[name]))
+        if operation.is_read:
             reads.append(name)
-        else:
-            defaults |= {"preview": endpoint.preview, "reconcile": reader and endpoint.reconcile}
-        if reader and operation.method in ("PATCH", "PUT"):
-            defaults |= reversible(operation, endpoint.preview)
-        function = endpoint.read if is_read else endpoint.write
-        offers.append(
-            Offer(
-                name,
-                operation.description,
-                operation.schema,
-                function,
-                endpoint.check,
-                defaults,
-                destination=without_credentials(operation.address),
-                clearable=operation.clearable,
-            )
-        )
     if left_out:
         warnings.warn(f"Left out: {'; '.join(left_out)}.", OperationsLeftOut, stacklevel=2)
-    return adopt(
-        offers, read_only=reads, options={each.name: by_tool[each.name] for each in offers}
+    return adopt(offers, read_only=reads, options={o.name: by_tool[o.name] for o in offers})
+
+
+def _offer(
+    api: Spec, service: Service, name: str, operation: Operation, options: dict[str, Any]
+) -> Offer:
+    # `reconcile` and the undo rest on our preview's facts, so the author's preview replaces all.
+    reader = None if operation.is_read or "preview" in options else api.reader_of(operation)
+    parent = api.parent_of(operation) if reader and operation.method == "DELETE" else None
+    endpoint = Endpoint(service, operation, Stated.taken_from(options, name), reader, parent)
+    defaults: dict[str, Any] = {
+        "audited": operation.names_in("path"),
+        "schema_of": lambda result: api.result_schema(name),
+    }
+    if not operation.is_read:
+        defaults |= {"preview": endpoint.preview, "reconcile": reader and endpoint.reconcile}
+    if endpoint.is_edit:
+        defaults["undo"] = partial(reversal_of, operation)
+    if endpoint.is_edit and operation.method == "PUT" and operation.media_types:
+        defaults["requires"] = "Each field that is to keep its value, as this replaces the record."
+    return Offer(
+        name,
+        operation.description,
+        operation.schema,
+        endpoint.read if operation.is_read else endpoint.write,
+        endpoint.check,
+        defaults,
+        destination=without_credentials(operation.address),
+        clearable=operation.clearable,
     )

@@ -1,28 +1,28 @@
 """An operation as a tool's functions: the read or the write, its preview and its `reconcile`."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from handrail.tools.context import ToolContext
 from handrail.tools.definition import InvalidArguments
 from handrail.tools.errors import BusinessError, ReportedError
 from handrail.tools.foreign.nulls import Path, ambiguous, is_empty, nulls_in
-from handrail.tools.foreign.openapi.operation import Operation, names_record
+from handrail.tools.foreign.openapi.operation import Given, Operation, names_record
 from handrail.tools.foreign.openapi.outcome import reports_error
 from handrail.tools.foreign.openapi.results import picked, picked_or_refused, result_of, value_at
 from handrail.tools.foreign.openapi.service import Gone, Missing, Reply, Service
 from handrail.tools.foreign.openapi.stated import Stated
+from handrail.tools.foreign.openapi.undo import is_reversible
 from handrail.tools.foreign.text import plain_text
 from handrail.tools.preview import Preview, shown
 from handrail.tools.results import accepted
+from handrail.tools.words import sentence
 
 # Facts of our own stand beside the arguments. No declared argument's name has a space.
 REQUEST, RECORD, ETAG = "HTTP request", "current record", "current ETag"
 ALREADY = "already so"
 _ABSENT = "(none)"
-
-Arguments = Mapping[str, Any]
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +35,12 @@ class Endpoint:
     parent: Operation | None
     """A GET above that path, for a DELETE."""
 
-    def check(self, arguments: Arguments) -> None:
+    @property
+    def is_edit(self) -> bool:
+        """Whether it changes a record that can be read first, and so may be undone."""
+        return self.reader is not None and self.operation.method in ("PATCH", "PUT")
+
+    def check(self, arguments: Given) -> None:
         """Raises `InvalidArguments` for a call that makes no request, before anyone is asked."""
         if taken := arguments.keys() & {REQUEST, RECORD, ETAG, ALREADY}:
             raise InvalidArguments(f"{min(taken)}: Handrail keeps this name for itself")
@@ -44,7 +49,7 @@ class Endpoint:
             raise InvalidArguments(self._ambiguous(nulls))
 
     def read(self, context: ToolContext, /, **arguments: Any) -> Any:
-        reply = self.service.send(context, self.operation, arguments)
+        reply = self.service.read(context, self.operation, arguments)
         # Unless success is stated, an error passes as the result. `fields` must not hide it.
         is_judged = self.stated.success or not picked(reply.data, self.stated.fields)
         if is_judged and reports_error(reply.data, self.stated.success):
@@ -65,6 +70,12 @@ class Endpoint:
         return accepted(result) if reply.status == 202 else result
 
     def preview(self, context: ToolContext, /, **arguments: Any) -> Preview:
+        shown = self._preview(context, arguments)
+        if self.is_edit and not is_reversible(self.operation, arguments, shown.changes):
+            return replace(shown, irreversible=sentence("undo.no_before"))
+        return shown
+
+    def _preview(self, context: ToolContext, arguments: Given) -> Preview:
         operation, fields = self.operation, self.stated.fields
         summary, nulls = self._summary(arguments), operation.unstated_nulls(arguments)
         facts = {**arguments, REQUEST: f"{operation.method} {operation.target(arguments)}"}
@@ -126,7 +137,7 @@ class Endpoint:
         to_keep = "give its value" if self.operation.method == "PUT" else "leave the field out"
         return ambiguous(_named(nulls), to_keep)
 
-    def _summary(self, arguments: Arguments) -> str:
+    def _summary(self, arguments: Given) -> str:
         """It names each null that is not sent, so that no receipt hides one."""
         nulls = self.operation.unstated_nulls(arguments)
         given = {name: value for name, value in arguments.items() if (name,) not in nulls}
@@ -134,12 +145,12 @@ class Endpoint:
         details = "; ".join(part for part in parts if part)
         return f"{self.operation.title} ({details})" if details else self.operation.title
 
-    def _look(self, context: ToolContext, get: Operation, arguments: Arguments) -> Reply:
+    def _look(self, context: ToolContext, get: Operation, arguments: Given) -> Reply:
         shared = [*self.operation.names_in("path"), *self.operation.names_in("query")]
         given = {name: arguments[name] for name in get.arguments.keys() & shared & arguments.keys()}
-        return self.service.send(context, get, given)
+        return self.service.read(context, get, given)
 
-    def _is_up(self, context: ToolContext, arguments: Arguments) -> bool:
+    def _is_up(self, context: ToolContext, arguments: Given) -> bool:
         """Whether the API itself answers this person, so that its 404 is about the record."""
         return bool(self.parent and self._is_answer(self._look(context, self.parent, arguments)))
 
@@ -152,7 +163,8 @@ class Endpoint:
         """The fields with a value that a PUT removes, as it replaces the record."""
         operation = self.operation
         keys = [operation.arguments[name].key for name in operation.names_in("field")] or record
-        return [k for k in keys if operation.method == "PUT" and record.get(k) and k not in body]
+        unsent = [key for key in keys if key not in body] if operation.method == "PUT" else []
+        return [key for key in unsent if not is_empty(record.get(key))]
 
     def _touched(self, old: Any, new: Any) -> Any:
         """The part of a record that a body replaces. A merge patch leaves the rest alone."""
@@ -161,7 +173,7 @@ class Endpoint:
             return old
         return {key: self._touched(old[key], new[key]) for key in new if key in old}
 
-    def _shows_write(self, record: Any, arguments: Arguments) -> bool:
+    def _shows_write(self, record: Any, arguments: Given) -> bool:
         body = self.operation.body(arguments)
         if not body or self.operation.method == "DELETE":
             return False
@@ -169,9 +181,10 @@ class Endpoint:
             return bool(record == body)
         now = self._touched(record, body)
         has_values = all(key in now and now[key] == new for key, new in body.items())
-        return has_values and not self._left_out(record, body)
+        # A field that is left out often comes back as 0 or false, the service's default for it.
+        return has_values and not any(record[key] for key in self._left_out(record, body))
 
-    def _changes(self, record: Any, arguments: Arguments) -> dict[str, tuple[Any, Any]]:
+    def _changes(self, record: Any, arguments: Given) -> dict[str, tuple[Any, Any]]:
         """Before and after, for the fields on which the record and the write line up."""
         method, body = self.operation.method, self.operation.body(arguments)
         if method == "DELETE" and record is None:

@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Collection, Generator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cache, partial
+from functools import cache
 from typing import Any
 from urllib.parse import urlencode
 
@@ -22,8 +22,9 @@ from handrail.tools.foreign.adoption import as_data
 from handrail.tools.foreign.credentials import Secrets, without_credentials
 from handrail.tools.foreign.nulls import is_empty
 from handrail.tools.foreign.openapi.body import is_json, kind_of
-from handrail.tools.foreign.openapi.operation import Operation
+from handrail.tools.foreign.openapi.operation import Given, Operation
 from handrail.tools.foreign.text import plain_text, shortened
+from handrail.tools.words import sentence
 
 Headers = Mapping[str, str] | Callable[[ToolContext], Mapping[str, str]]
 
@@ -119,36 +120,27 @@ class Service:
             raise
         except Exception as error:
             log_error("headers_failed", error, False, trace_id=context.trace_id)
-            raise Unavailable(
-                {"en": "The credentials could not be fetched.", "zh": "无法获取访问凭据。"}
-            ) from None
+            raise Unavailable(sentence("api.no_credentials")) from None
         return headers
+
+    def read(self, context: ToolContext, operation: Operation, arguments: Given) -> Reply:
+        """A read waits once, if it is told to and the wait is brief. The ledger retries a write."""
+        try:
+            return self.send(context, operation, arguments)
+        except Unavailable as outage:
+            if outage.retry_after is None or outage.retry_after > _MAX_READ_WAIT:
+                raise
+            time.sleep(outage.retry_after)
+        return self.send(context, operation, arguments)
 
     def send(
         self,
         context: ToolContext,
         operation: Operation,
-        arguments: Mapping[str, Any],
+        arguments: Given,
         write_headers: Mapping[str, str] | None = None,
     ) -> Reply:
         """With `write_headers` it is a write, whose failure after sending leaves it unknown."""
-        exchange = partial(self._exchange, context, operation, arguments, write_headers)
-        try:
-            return exchange()
-        except Unavailable as outage:
-            # A write's wait is the ledger's. A read waits here, once, if that is brief.
-            if write_headers or outage.retry_after is None or outage.retry_after > _MAX_READ_WAIT:
-                raise
-            time.sleep(outage.retry_after)
-        return exchange()
-
-    def _exchange(
-        self,
-        context: ToolContext,
-        operation: Operation,
-        arguments: Mapping[str, Any],
-        write_headers: Mapping[str, str] | None,
-    ) -> Reply:
         credentials, content = self.credentials(context), operation.content(arguments)
         # Uncompressed, as proxies change the ETag of what they compress.
         headers = httpx.Headers({"Accept": "application/json, */*", "Accept-Encoding": "identity"})
@@ -171,9 +163,7 @@ class Service:
             ) as response:
                 data = secrets.hidden(_data(response))
         except _NOT_SENT:
-            raise Unavailable(
-                {"en": "The service could not be reached.", "zh": "无法连接该服务。"}
-            ) from None
+            raise Unavailable(sentence("api.unreachable")) from None
         except httpx.ProtocolError as error:  # it quotes what it could not read
             raise type(error)(secrets.hidden_in_error(str(error))) from None
         except (httpx.InvalidURL, InvalidArguments) as fault:

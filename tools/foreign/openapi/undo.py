@@ -1,36 +1,22 @@
 """Reversing a PATCH or a PUT: the same call, with each field's value from before."""
 
-from collections.abc import Callable, Mapping
-from contextlib import suppress
-from dataclasses import replace
+from collections.abc import Mapping
 from typing import Any
 
-from handrail.tools.context import ToolContext
 from handrail.tools.definition import InvalidArguments
 from handrail.tools.foreign.nulls import CLEAR, nulls_in
 from handrail.tools.foreign.openapi.operation import Given, Operation
 from handrail.tools.foreign.schema import reduced, validator_for
 from handrail.tools.plan import Done, Reversal
-from handrail.tools.preview import Preview
-from handrail.tools.words import sentence
 
 Changes = Mapping[str, tuple[Any, Any]]
 
 
-def reversible(operation: Operation, preview: Callable[..., Preview]) -> dict[str, Any]:
-    """The tool's `undo`, and a preview that says when an undo would not be exact."""
-
-    def checked_preview(context: ToolContext, /, **arguments: Any) -> Preview:
-        shown = preview(context, **arguments)
-        with suppress(InvalidArguments):
-            if _is_exact(operation, arguments, shown.changes):
-                return shown
-        return replace(shown, irreversible=sentence("undo.no_before"))
-
-    def undo(done: Done) -> Reversal:
-        return Reversal(_old_arguments(operation, done.args, done.changes))
-
-    return {"preview": checked_preview, "undo": undo}
+def reversal_of(operation: Operation, done: Done) -> Reversal:
+    """A field that a PUT left out may have got a default. The reply shows what the undo finds."""
+    sent, reply = operation.body(done.args), done.result if isinstance(done.result, dict) else {}
+    left = {key: sent[key] if key in sent else reply.get(key) for key in done.changes}
+    return Reversal(_old_arguments(operation, done.args, done.changes), expects=left)
 
 
 def _old_arguments(operation: Operation, given: Given, changes: Changes) -> dict[str, Any]:
@@ -44,7 +30,7 @@ def _old_arguments(operation: Operation, given: Given, changes: Changes) -> dict
     return kept | old | ({CLEAR: cleared} if cleared else {})
 
 
-def _is_exact(operation: Operation, given: Given, changes: Changes) -> bool:
+def is_reversible(operation: Operation, given: Given, changes: Changes) -> bool:
     """Whether each field has an old value, which the operation takes as the record gave it."""
     body = operation.body(given)
     if not (changes and isinstance(body, dict) and body.keys() <= changes.keys()):
@@ -52,7 +38,10 @@ def _is_exact(operation: Operation, given: Given, changes: Changes) -> bool:
     if operation.method == "PATCH" and any(_adds_keys(*pair) for pair in changes.values()):
         return False  # a merge would keep them
     fits_schema = validator_for(reduced(operation.schema), operation.clearable)
-    sent = operation.body(fits_schema(_old_arguments(operation, given, changes)))
+    try:
+        sent = operation.body(fits_schema(_old_arguments(operation, given, changes)))
+    except InvalidArguments:
+        return False
     return bool(sent == {key: before for key, (before, _) in changes.items()})
 
 

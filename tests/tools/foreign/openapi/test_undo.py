@@ -1,5 +1,7 @@
 import pytest
 
+from support.api import TEXT, write_spec
+
 
 async def done(office, tool, **arguments):
     request = await office.app.request(tool, {"id": "7", **arguments}, user="zhangsan")
@@ -30,3 +32,17 @@ async def test_an_old_value_that_is_missing_or_cannot_be_sent_rules_out_an_undo(
     for change in ({"title": "Silent"}, {"state": "closed"}):
         assert "old values" in (await done(office, "edit", **change))["irreversible"]
     assert "no way" in (await done(office, "remove"))["irreversible"]
+
+
+@pytest.mark.parametrize("default", [False, True])
+async def test_a_false_value_that_a_put_leaves_out_is_shown_and_put_back(open_api, api, default):
+    fields = {"properties": {"title": TEXT, "public": {"type": "boolean"}}}
+    put = {"operationId": "put", "requestBody": {"content": {"*/*": {"schema": fields}}}}
+    office = await open_api(write_spec({"/tickets/{id}": {"get": {}, "put": put}}))
+    api.tickets["7"] = {"title": "No sound", "public": False}
+    api.after = lambda request: (200, {"public": default} | api.tickets["7"], {})
+
+    first = await done(office, "put", title="Silent")
+    assert office.actions()[0].preview["changes"]["public"] == {"before": False, "after": None}
+    await office.approve((await office.app.undo(first["id"], user="zhangsan"))["id"])
+    assert api.tickets["7"] == {"title": "No sound", "public": False}
