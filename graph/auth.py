@@ -23,6 +23,7 @@ FRAMING_KEY = "handrail_framing"
 DECIDES_AS = "decides_as:"
 WAKE_ONLY = "wake_only"
 
+_UNNAMED = "user"  # begins the id that we give to a message that came without one
 _INTERRUPT_ID = re.compile(r"[0-9a-f]{32}")
 
 
@@ -48,7 +49,7 @@ def authorize(
     thread = threads.bind(db, str(config["thread_id"]), caller, services.agent.name)
 
     framing = given if isinstance(given := config.get(FRAMING_KEY), Framing) else Framing()
-    resume, only_decides, is_wake = None, False, False
+    resume, only_decides, is_wake, is_named = None, False, False, False
     if isinstance(input, Command):
         resume, only_decides = input.resume, not (input.update or input.goto)
         if other := next((p for p in permissions if p.startswith(DECIDES_AS)), None):
@@ -56,6 +57,7 @@ def authorize(
     elif input is not None:
         input = {"messages": _users_messages(input, services.limits.message_chars)}
         is_wake = not input["messages"]
+        is_named = any(not each.id.startswith(f"{_UNNAMED}_") for each in input["messages"])
         if earlier := _newest(framing.earlier, services.limits.history_chars // 4):
             input["messages"] = [with_notes(each, earlier=earlier) for each in input["messages"]]
     if WAKE_ONLY in permissions and not is_wake:
@@ -80,6 +82,7 @@ def authorize(
         framing=framing,
         is_owners=is_owner,
         is_wake=is_wake,
+        names_its_message=is_named,
         resumes=list(resume.values()) if resume and by_interrupt_id else [resume],
         addressed=by_interrupt_id or bool(config.get("checkpoint_id")),
         server_id=str(config.get("run_id") or ""),
@@ -121,7 +124,7 @@ def _as_text(message: BaseMessage, max_chars: int) -> HumanMessage:
     # One character over the limit is kept: enough for `intake` to refuse, and little to store.
     text = _storable("\n\n".join(filter(None, texts))[: max_chars + 1])
     notes = {"handrail": {"left_out": True}} if None in texts else {}
-    return HumanMessage(text, id=message.id or new_id("user"), response_metadata=notes)
+    return HumanMessage(text, id=message.id or new_id(_UNNAMED), response_metadata=notes)
 
 
 def _text_of(block: Mapping[str, Any]) -> str | None:

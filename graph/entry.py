@@ -32,7 +32,7 @@ from handrail.graph.streaming import AnswerStream
 from handrail.graph.turn import Turn
 from handrail.graph.wiring import wire
 from handrail.storage import spans
-from handrail.storage.errors import HandrailError
+from handrail.storage.errors import Conflict, HandrailError
 from handrail.tools.executor import off_loop
 
 
@@ -77,6 +77,7 @@ class Graph(CompiledStateGraph[State, RunContext, Input, Output]):
             leased = _LeasedGraph(self, config, run, lease)
             if isinstance(input, dict):  # before a resume, this would drop the pause that it is for
                 await leased.end_unfinished_turns()
+                input = await leased.without_repeat(input)
             async with aclosing(leased.stream(input, options)) as events:
                 async for event in events:
                     if run.is_owners:
@@ -114,6 +115,16 @@ class _LeasedGraph:
             is_in_thread = saved and turn_in(cast(State, saved.values)).trace_id == row["trace_id"]
             lost = [] if is_in_thread else [HumanMessage(row["question"], id=row["trace_id"])]
             await self._end(Unfinished(row["trace_id"], row["question"], Stop.INTERRUPTED), lost)
+
+    async def without_repeat(self, input: dict[str, Any]) -> dict[str, Any]:
+        """A message that the thread already has starts no second turn, and replaces nothing."""
+        if not (self._saves and self._run.names_its_message):
+            return input
+        [sent], saved = input["messages"], await self._graph.aget_state(self._config)
+        texts = [each.text for each in saved.values.get("messages", ()) if each.id == sent.id]
+        if texts and texts != [sent.text]:
+            raise Conflict.of("message_id")
+        return {"messages": []} if texts else input
 
     async def _end_cancelled_turn(self, input: Any, journal: Journal) -> None:
         if self._run.is_unattended and not await off_loop(self._lease.hold.was_stopped):

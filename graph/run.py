@@ -59,6 +59,8 @@ class Run:
     """Anyone else can only send decisions, and sees nothing of the thread."""
     is_wake: bool = False
     """It brings no message: it only catches up with the ledger."""
+    names_its_message: bool = False
+    """The client chose its message's id, so the message may be one that it has sent before."""
     resumes: Sequence[Any] = ()
     addressed: bool = False
     """The resume names the interrupt or the checkpoint that it answers."""

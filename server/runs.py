@@ -86,8 +86,7 @@ async def _lines_from_here(
     while line := await lines.get():
         yield line
     if not turn.cancelled() and (error := turn.exception()):
-        is_ours = isinstance(error, HandrailError)
-        raise error if is_ours else HandrailError("The turn failed. The server's log says why.")
+        raise error if isinstance(error, HandrailError) else HandrailError.of("turn_failed")
 
 
 async def _lines_from_queue(
@@ -167,7 +166,10 @@ async def read_thread(request: Request, thread: Thread) -> ThreadView:
     state = values if isinstance(values, dict) else {}
     messages, saved_turn = state.get("messages", []), state.get("turn", {}).get("trace_id")
     saved = {message["id"] for message in messages}
-    queued = [each for each in asking.values() if each.get("id") not in {None, *saved}]
+    firsts: dict[str | None, Row] = {}  # a message that was sent twice at once has two runs
+    for question in asking.values():
+        firsts.setdefault(question.get("id"), question)
+    queued = [question for id, question in firsts.items() if id not in {None, *saved}]
     others = [  # asked by another client, or in a run that was killed
         {"type": "human", "id": turn["trace_id"], "content": turn["question"]}
         for turn in begun

@@ -142,12 +142,12 @@ def _chat(db: Sql, thread: Row) -> Chat:
 def _thread_for(db: Sql, person: Person, chat_id: str, agent: str) -> Thread | None:
     """The person's thread, unless it is new. Raises if the agent can't take a turn in it."""
     if agent not in (served := served_agents()):
-        raise InputError(f"There is no agent {agent!r} here: use {', '.join(served)}.")
+        raise InputError.of("no_agent", name=agent, known=", ".join(served))
     thread = threads.get(db, chat_id)
     if not (thread and person.is_(thread.tenant, thread.owner)):
         return None
     if thread.agent != agent:
-        raise InputError(f"This chat is with the agent {thread.agent}. Start a new one.")
+        raise InputError.of("other_agent", agent=thread.agent)
     return thread
 
 
@@ -155,7 +155,7 @@ async def _has(http: Request, thread: Thread, message: Row) -> bool:
     seen = await read_thread(http, thread)
     texts = [m["content"] for m in (*seen.messages, *seen.under_way) if m["id"] == message["id"]]
     if texts and texts != [message["content"]]:
-        raise Conflict("Another message in this chat has that id.")
+        raise Conflict.of("message_id")
     return bool(texts)
 
 

@@ -13,6 +13,25 @@ from support.services import wait_until
 pytestmark = pytest.mark.cluster
 
 
+def test_a_message_that_reaches_both_workers_at_once_is_one_turn(cluster):
+    chat, message = (
+        str(uuid.uuid4()),
+        {"text": "look tea", "agent": "shop", "id": str(uuid.uuid4())},
+    )
+    clients = [worker.http("zhangsan") for worker in cluster.workers]
+
+    with ThreadPoolExecutor() as pool:
+        sent = [
+            pool.submit(each.post, f"/api/chats/{chat}/messages", json=message) for each in clients
+        ]
+
+    assert [each.result().text.splitlines()[-1] for each in sent] == ['{"type":"done"}'] * 2
+    wait_until(lambda: not clients[0].get(f"/api/chats/{chat}").json()["busy"], "the turn's end")
+    entries = clients[0].get(f"/api/chats/{chat}").json()["entries"]
+    assert [entry["kind"] for entry in entries] == ["question", "answer"]
+    assert cluster.db.value("SELECT COUNT(*) FROM turns WHERE thread_id = ?", chat) == 1
+
+
 def test_a_chat_is_seen_stopped_found_and_deleted_from_another_worker(cluster):
     one, other = (worker.http("zhangsan") for worker in cluster.workers)
     chat, finish = str(uuid.uuid4()), threading.Event()

@@ -3,6 +3,8 @@ import threading
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from support.model import ORDER, SECOND, call, cancel
 from support.scripted_model import Reply
 from support.services import wait_until
@@ -135,6 +137,32 @@ def test_a_question_is_there_at_once_is_taken_once_and_can_be_stopped(company):
     assert company.get("wangwu", "/health")["fallbacks"] == {}
     assert len(company.model.requests) == asked_before + 1
     assert kinds(company.say("Go on", "Hello.", chat=after["id"]))[-1] == "answer"
+
+
+@pytest.mark.parametrize("texts", [["Tea?"] * 4, ["Tea?", "Coffee?"]])
+def test_messages_that_are_sent_at_once_with_one_id_are_one_turn(company, texts):
+    go_on, path = threading.Event(), f"/chats/{uuid.uuid4()}"
+    company.model.will(Reply(content="First this. Then that.", ends_after=go_on))
+    message = {"agent": "desk", "id": str(uuid.uuid4()), "stream": True}
+    asked_before, _ = len(company.model.requests), company.http("zhangsan")
+
+    def send(text):
+        return company.post("zhangsan", f"{path}/messages", text=text, **message)
+
+    with ThreadPoolExecutor() as pool:
+        try:
+            sending = pool.map(send, texts)
+            wait_until(lambda: len(company.model.requests) > asked_before, "the model's call")
+            during = company.get("zhangsan", path)
+        finally:
+            go_on.set()
+
+    after = company.get("zhangsan", path)
+    assert (kinds(during), kinds(after)) == (["question"], ["question", "answer"])
+    [turn] = company.db.rows("SELECT question FROM turns WHERE tenant = ?", company.tenant)
+    assert after["entries"][0]["text"] == turn["question"]
+    statuses = [200 if text == turn["question"] else 409 for text in texts]
+    assert [response.status_code for response in sending] == statuses
 
 
 def test_questions_that_wait_are_answered_in_their_order(company):
