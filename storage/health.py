@@ -1,4 +1,4 @@
-"""Running totals by hour, by day and for all time, so that no health figure scans history.
+"""Running totals by quarter-hour, by day and for all time, so that no health figure scans history.
 
 `catch_up` adds what is new in the audit log, the ledger's steps and the turns. Each batch commits
 with its place, so a row counts once, however many processes do this.
@@ -7,11 +7,10 @@ with its place, so a row counts once, however many processes do this.
 import json
 import time
 from bisect import bisect_left
-from collections import defaultdict
-from collections.abc import Callable, Iterator
-from datetime import datetime, tzinfo
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from datetime import UTC, datetime, timedelta, tzinfo
 from enum import StrEnum
-from typing import Literal
 
 from handrail.storage import clock
 from handrail.storage.audit import NOT_CALLS
@@ -32,10 +31,11 @@ CREATE TABLE health_places (source TEXT PRIMARY KEY, last_id BIGINT NOT NULL)
     },
 )
 
-Grain = Literal["hour", "day", "all"]
+# Every time zone's days are made of quarter-hours. Their grain keeps the name "hour" in storage.
+_QUARTER, _DAY, _ALL = "hour", "day", "all"
+_QUARTERS_KEPT_DAYS = 32
 
 BATCH_ROWS = 2000  # small enough that a turn never waits long for the database
-HOURS_KEPT = 48
 BEYOND = 2**62
 MILLISECONDS = (10, 25, 50, 100, 250, 500, 1000, 2500, 5000, 15_000, 60_000, BEYOND)
 SECONDS = (60, 300, 900, 3600, 4 * 3600, 12 * 3600, 24 * 3600, BEYOND)
@@ -77,43 +77,76 @@ def catch_up(db: Sql, zone: tzinfo, seconds: float = float("inf")) -> bool:
     return True
 
 
-def by_name(db: Sql, tenant: str, grain: Grain, since: str, measure: Measure) -> list[Row]:
-    """A measure's `times` and `total` for each `name` and `bucket`, from the period `since` on."""
-    return _sums(db, "name, bucket", tenant, grain, measure, since)
+class Totals:
+    """One tenant's sums. A range is a grain, its first period, and the period after its last."""
+
+    def __init__(
+        self, db: Sql, tenant: str, ranges: Sequence[tuple[str, str, str]], measures: Sequence[str]
+    ) -> None:
+        self.times = defaultdict[str, Counter[str]](Counter)
+        """By measure and name."""
+        self.amounts = defaultdict[str, Counter[str]](Counter)
+        self.buckets = defaultdict[tuple[str, str], Counter[int]](Counter)
+        """The times of a measure and a name, by their bucket's upper bound."""
+        sql = (
+            "SELECT measure, name, bucket, SUM(times) AS times, SUM(total) AS total"
+            f" FROM health_totals WHERE tenant = ? AND measure IN ({marks(measures)})"
+            " AND grain = ? AND period >= ? AND period < ?"
+            " GROUP BY measure, name, bucket HAVING SUM(times) <> 0 ORDER BY name"
+        )
+        for row in (row for each in ranges for row in db.rows(sql, tenant, *measures, *each)):
+            self.times[row["measure"]][row["name"]] += int(row["times"])
+            self.amounts[row["measure"]][row["name"]] += int(row["total"])
+            self.buckets[row["measure"], row["name"]][row["bucket"]] += int(row["times"])
 
 
-def by_period(db: Sql, tenant: str, grain: Grain, since: str, measure: Measure) -> list[Row]:
-    """A measure's `times` and `total` for each `period` and `name`, from `since` on."""
-    return _sums(db, "period, name", tenant, grain, measure, since)
+def all_time(db: Sql, tenant: str, *measures: Measure) -> Totals:
+    """With no `measures`, all of them."""
+    return Totals(db, tenant, [(_ALL, "", "0")], [*map(str, measures or Measure)])
 
 
-def period_of(moment: datetime, grain: Grain, zone: tzinfo) -> str:
-    """An hour is named by its start in UTC, and a day by its date in the time zone."""
-    if grain == "hour":
-        return clock.stamp(moment)[:13] + ":00:00Z"
-    return moment.astimezone(zone).date().isoformat() if grain == "day" else ""
-
-
-def _sums(db: Sql, columns: str, *values: str) -> list[Row]:
-    rows = db.rows(
-        f"SELECT {columns}, SUM(times) AS times, SUM(total) AS total FROM health_totals"
-        " WHERE tenant = ? AND grain = ? AND measure = ? AND period >= ?"
-        f" GROUP BY {columns} HAVING SUM(times) > 0 ORDER BY {columns}",
-        *map(str, values),
+def between(
+    db: Sql, tenant: str, start: datetime, end: datetime, zone: tzinfo, *measures: Measure
+) -> Totals:
+    """The whole days of the server's `zone` in that time, and the quarter-hours around them."""
+    day = timedelta(days=1)
+    first, last = (
+        midnight_before(start.astimezone(UTC) - timedelta.resolution, zone) + day,
+        midnight_before(end, zone),
     )
-    return [{**row, "times": int(row["times"]), "total": int(row["total"])} for row in rows]
+    ranges = [(_QUARTER, _quarter_of(start), _quarter_of(end))]
+    if first < last:
+        ranges = [
+            (_QUARTER, _quarter_of(start), _quarter_of(first)),
+            (_DAY, str(first.date()), str(last.date())),
+            (_QUARTER, _quarter_of(last), _quarter_of(end)),
+        ]
+    ranges = [(grain, since, until) for grain, since, until in ranges if since < until]
+    return Totals(db, tenant, ranges, [*map(str, measures or Measure)])
+
+
+def midnight_before(moment: datetime, zone: tzinfo) -> datetime:
+    return moment.astimezone(zone).replace(hour=0, minute=0, second=0, microsecond=0, fold=0)
+
+
+def _quarter_of(moment: datetime) -> str:
+    """A quarter-hour is named by its start in UTC."""
+    stamp = clock.stamp(moment)
+    return f"{stamp[:14]}{int(stamp[14:16]) // 15 * 15:02}:00Z"
 
 
 class _Tally:
     def __init__(self, zone: tzinfo) -> None:
         self._zone = zone
-        self._oldest_hour = clock.now(-HOURS_KEPT * 3600)
+        self._oldest_quarter = clock.now(-_QUARTERS_KEPT_DAYS * 86400)
         self._sums: dict[tuple[str | int, ...], list[int]] = defaultdict(lambda: [0, 0])
 
     def add(self, tenant: str, at: str, counts: list[Count], sign: int = 1) -> None:
-        grains: list[Grain] = ["all", "day", "hour"] if at > self._oldest_hour else ["all", "day"]
-        for grain in grains:
-            period = period_of(datetime.fromisoformat(at), grain, self._zone)
+        moment = datetime.fromisoformat(at)
+        periods = {_ALL: "", _DAY: str(moment.astimezone(self._zone).date())}
+        if at > self._oldest_quarter:
+            periods[_QUARTER] = _quarter_of(moment)
+        for grain, period in periods.items():
             for measure, name, bucket, amount in counts:
                 sums = self._sums[tenant, grain, str(measure), period, name, bucket]
                 sums[0] += sign
@@ -130,7 +163,7 @@ class _Tally:
                 *sums,
             )
         db.execute(
-            "DELETE FROM health_totals WHERE grain = 'hour' AND period < ?", self._oldest_hour
+            "DELETE FROM health_totals WHERE grain = 'hour' AND period < ?", self._oldest_quarter
         )
 
 

@@ -1,9 +1,8 @@
 """The health figures of the caller's tenant."""
 
-from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta, tzinfo
+from itertools import pairwise
 from pathlib import Path
 from typing import Literal
 
@@ -12,12 +11,12 @@ from pydantic import BaseModel, Field
 
 from handrail.runtime import notifications
 from handrail.runtime.notifications.channels import read_channels
-from handrail.server.api.common import Directory, Overseer, Who
+from handrail.server.api.common import Directory, Overseer, Who, Zone
 from handrail.server.dependencies import CurrentWorkspace
 from handrail.storage import health, outbox
 from handrail.storage.errors import SetupError
-from handrail.storage.health import Grain, Measure
-from handrail.storage.sql import Row, Sql
+from handrail.storage.health import Measure, Totals
+from handrail.storage.sql import Sql
 
 router = APIRouter(tags=["health"])
 
@@ -25,6 +24,7 @@ Span = Literal["24h", "7d", "30d"]
 
 CATCH_UP_SECONDS = 2
 _USERS_SHOWN = 10
+_BY_PERIOD = (Measure.TURN, Measure.SPENT, Measure.FALLBACK, Measure.REQUEST)
 _ENDS_OF_WAITING = ("approved", "rejected", "expired", "withdrawn")
 
 
@@ -53,7 +53,7 @@ class Activity(BaseModel):
 
 
 class Period(Activity):
-    start: str = Field(description="An hour in UTC, or a date in the server's time zone.")
+    start: str = Field(description="An hour in UTC, or a date in `time_zone`.")
     backlog: int = Field(description="Requests that were waiting at its end.")
 
 
@@ -80,7 +80,7 @@ class FailingChannel(BaseModel):
 
 class Health(BaseModel):
     complete: bool = Field(description="False while a long history is still being counted.")
-    time_zone: str = Field(description="The server's, in whose days the totals are kept.")
+    time_zone: str = Field(description="The viewer's, or else the server's.")
     total: Activity
     periods: list[Period]
     fallbacks: dict[str, int]
@@ -95,64 +95,49 @@ class Health(BaseModel):
     channels_readable: bool = Field(description="False while a fault in notify.yaml stops all.")
 
 
-@dataclass(frozen=True)
-class Totals:
-    """One tenant's totals from a period on."""
-
-    db: Sql
-    tenant: str
-    grain: Grain = "all"
-    since: str = ""
-
-    def by_name(self, measure: Measure) -> dict[str, list[Row]]:
-        named = defaultdict(list)
-        for row in health.by_name(self.db, self.tenant, self.grain, self.since, measure):
-            named[row["name"]].append(row)
-        return named
-
-    def counts(self, measure: Measure, column: str = "times") -> Counter[str]:
-        return Counter({name: rows[0][column] for name, rows in self.by_name(measure).items()})
-
-    def by_period(self, measure: Measure) -> list[Row]:
-        return health.by_period(self.db, self.tenant, self.grain, self.since, measure)
-
-    def backlog(self) -> int:
-        steps = Totals(self.db, self.tenant).counts(Measure.REQUEST)
-        return sum(_backlog_change(step) * times for step, times in steps.items())
-
-
 @router.get("/health")
-def get_health(workspace: CurrentWorkspace, person: Overseer, span: Span = "7d") -> Health:
-    db, zone = workspace.db, workspace.settings.time_zone
-    complete = health.catch_up(db, zone, CATCH_UP_SECONDS)
-    grain, starts = _periods_in(span, zone)
-    totals, names = Totals(db, person.tenant, grain, starts[0]), Directory(db, person.tenant)
-    sums, backlog = _sums_by_period(totals), totals.backlog()
-    channels = _channel_names(workspace.home)
+def get_health(
+    workspace: CurrentWorkspace, person: Overseer, zone: Zone, span: Span = "7d"
+) -> Health:
+    db, tenant, ours = workspace.db, person.tenant, workspace.settings.time_zone
+    complete = health.catch_up(db, ours, CATCH_UP_SECONDS)
+    bounds = _bounds_of_periods(span, zone)
+    totals = health.between(db, tenant, bounds[0], bounds[-1], ours)
+    parts = [health.between(db, tenant, *each, ours, *_BY_PERIOD) for each in pairwise(bounds)]
+    if zone != ours and sum(map(_events, parts)) < _events(totals):
+        # Days that an earlier release counted have no quarter-hours, so they can't be cut anew.
+        return get_health(workspace, person, ours, span)
 
-    periods, waiting = [], backlog
-    for start in reversed(starts):
-        periods.append(Period(**dict(_activity(sums[start])), start=start, backlog=waiting))
-        waiting -= sums[start]["backlog_change"]
+    backlog = waiting = backlog_change(health.all_time(db, tenant, Measure.REQUEST))
+    waiting -= sum(map(backlog_change, parts))
+    periods = []
+    for start, part in zip(bounds, parts, strict=False):
+        waiting += backlog_change(part)
+        name = f"{start:%Y-%m-%dT%H:00:00Z}" if span == "24h" else str(start.date())
+        periods.append(Period(**dict(_activity(part)), start=name, backlog=waiting))
+    names, channels = Directory(db, tenant), _channel_names(workspace.home)
+    denied = totals.times[Measure.DENIAL].most_common(_USERS_SHOWN)
     return Health(
         complete=complete,
         time_zone=str(zone),
-        total=_activity(sum(sums.values(), Counter())),
-        periods=periods[::-1],
-        fallbacks=dict(totals.counts(Measure.FALLBACK).most_common()),
-        corrections=dict(totals.counts(Measure.CORRECTION).most_common()),
-        denials=[
-            Denials(user=names[user], count=count)
-            for user, count in totals.counts(Measure.DENIAL).most_common(_USERS_SHOWN)
-        ],
-        tools=_tools(totals),
-        retired_calls=dict(totals.counts(Measure.RETIRED).most_common()),
-        approval_seconds=_spread(totals.by_name(Measure.WAIT)["approved"], health.SECONDS),
+        total=_activity(totals),
+        periods=periods,
+        fallbacks=dict(totals.times[Measure.FALLBACK].most_common()),
+        corrections=dict(totals.times[Measure.CORRECTION].most_common()),
+        denials=[Denials(user=names[user], count=count) for user, count in denied],
+        tools=[_tool(totals, tool) for tool, _ in totals.times[Measure.CALL].most_common()],
+        retired_calls=dict(totals.times[Measure.RETIRED].most_common()),
+        approval_seconds=_spread(totals, Measure.WAIT, "approved", health.SECONDS),
         backlog=backlog,
-        oldest_waiting_since=oldest_waiting_since(db, person.tenant),
-        failing_channels=list(_failing_channels(db, person.tenant, channels or ())),
+        oldest_waiting_since=oldest_waiting_since(db, tenant),
+        failing_channels=list(_failing_channels(db, tenant, channels or ())),
         channels_readable=channels is not None,
     )
+
+
+def backlog_change(totals: Totals) -> int:
+    steps = totals.times[Measure.REQUEST]
+    return steps["requested"] - sum(steps[end] for end in _ENDS_OF_WAITING)
 
 
 def oldest_waiting_since(db: Sql, tenant: str) -> str | None:
@@ -177,72 +162,52 @@ def _failing_channels(db: Sql, tenant: str, names: Collection[str]) -> Iterator[
             yield FailingChannel(**row, name=row["destination"])
 
 
-def _periods_in(span: Span, zone: tzinfo) -> tuple[Grain, list[str]]:
-    grain: Grain = "hour" if span == "24h" else "day"
-    now = datetime.now(UTC if grain == "hour" else zone)  # local days, whatever their length
-    step = timedelta(hours=1) if grain == "hour" else timedelta(days=1)
-    moments = [now - back * step for back in reversed(range(int(span[:-1])))]
-    return grain, [health.period_of(moment, grain, zone) for moment in moments]
+def _bounds_of_periods(span: Span, zone: tzinfo) -> list[datetime]:
+    """The start of each hour or local day, oldest first, and the end of the present one."""
+    now = datetime.now(UTC)
+    if span == "24h":
+        latest, step = now.replace(minute=0, second=0, microsecond=0), timedelta(hours=1)
+    else:
+        latest, step = health.midnight_before(now, zone), timedelta(days=1)
+    return [latest + number * step for number in range(1 - int(span[:-1]), 2)]
 
 
-def _sums_by_period(totals: Totals) -> dict[str, Counter[str]]:
-    sums: dict[str, Counter[str]] = defaultdict(Counter)
-    for row in totals.by_period(Measure.TURN):
-        sums[row["period"]][row["name"]] += row["times"]
-    for row in totals.by_period(Measure.SPENT):
-        sums[row["period"]][row["name"]] += row["total"]
-    for row in totals.by_period(Measure.FALLBACK):
-        sums[row["period"]]["fallback"] += row["times"]
-    for row in totals.by_period(Measure.REQUEST):
-        sums[row["period"]]["backlog_change"] += _backlog_change(row["name"]) * row["times"]
-    return sums
+def _events(totals: Totals) -> int:
+    return totals.times[Measure.TURN]["all"] + totals.times[Measure.REQUEST].total()
 
 
-def _backlog_change(step: str) -> int:
-    return (step == "requested") - (step in _ENDS_OF_WAITING)
-
-
-def _activity(sums: Counter[str]) -> Activity:
-    turns = sums["all"]
+def _activity(totals: Totals) -> Activity:
+    turns, spent = totals.times[Measure.TURN], totals.amounts[Measure.SPENT]
     return Activity(
-        turns=turns,
-        tool_share=_ratio(sums["called_tool"], turns),
-        widened_share=_ratio(sums["widened"], turns),
-        fallback_share=_ratio(sums["fallback"], turns),
-        tokens_per_turn=_ratio(sums["input_tokens"] + sums["output_tokens"], turns),
-        cached_share=_ratio(sums["cached_tokens"], sums["input_tokens"]),
-        cost_per_turn=_ratio(sums["cost_micros"] / 1_000_000, turns),
+        turns=turns["all"],
+        tool_share=_ratio(turns["called_tool"], turns["all"]),
+        widened_share=_ratio(turns["widened"], turns["all"]),
+        fallback_share=_ratio(totals.times[Measure.FALLBACK].total(), turns["all"]),
+        tokens_per_turn=_ratio(spent["input_tokens"] + spent["output_tokens"], turns["all"]),
+        cached_share=_ratio(spent["cached_tokens"], spent["input_tokens"]),
+        cost_per_turn=_ratio(spent["cost_micros"] / 1_000_000, turns["all"]),
     )
 
 
-def _tools(totals: Totals) -> list[ToolHealth]:
-    latencies, failures = totals.by_name(Measure.LATENCY), totals.counts(Measure.FAILURE)
-    tools = []
-    for tool, [calls] in totals.by_name(Measure.CALL).items():
-        latency = _spread(latencies[tool], health.MILLISECONDS)
-        tools.append(
-            ToolHealth(
-                tool=tool,
-                calls=calls["times"],
-                system_failures=failures[tool],
-                latency_ms=latency,
-                mean_result_bytes=_ratio(calls["total"], latency.count),
-            )
-        )
-    return sorted(tools, key=lambda tool: -tool.calls)
+def _tool(totals: Totals, tool: str) -> ToolHealth:
+    latency = _spread(totals, Measure.LATENCY, tool, health.MILLISECONDS)
+    return ToolHealth(
+        tool=tool,
+        calls=totals.times[Measure.CALL][tool],
+        system_failures=totals.times[Measure.FAILURE][tool],
+        latency_ms=latency,
+        mean_result_bytes=_ratio(totals.amounts[Measure.CALL][tool], latency.count),
+    )
 
 
-def _spread(rows: list[Row], bounds: tuple[int, ...]) -> Spread:
-    times = {row["bucket"]: row["times"] for row in rows}
-    buckets = [
-        Bucket(up_to=None if bound == health.BEYOND else bound, count=times.get(bound, 0))
-        for bound in bounds
-    ]
-    count, seen, p95 = sum(times.values()), 0, None
+def _spread(totals: Totals, measure: Measure, name: str, bounds: tuple[int, ...]) -> Spread:
+    times = totals.buckets[measure, name]
+    buckets = [Bucket(up_to=None if b == health.BEYOND else b, count=times[b]) for b in bounds]
+    count, seen, p95 = times.total(), 0, None
     for bucket in buckets:
         if seen < 0.95 * count:
             seen, p95 = seen + bucket.count, bucket.up_to
-    mean = _ratio(sum(row["total"] for row in rows), count)
+    mean = _ratio(totals.amounts[measure][name], count)
     return Spread(count=count, mean=mean, p95_up_to=p95, buckets=buckets)
 
 

@@ -212,8 +212,7 @@ async def test_turns_that_had_to_widen_are_counted(office):
 
     health.catch_up(office.db, UTC)
 
-    counted = health.by_name(office.db, "default", "day", "", health.Measure.TURN)
-    times = {row["name"]: row["times"] for row in counted}
+    times = health.all_time(office.db, "default").times[health.Measure.TURN]
     assert (times["widened"], times["all"]) == (2, 3)
 
 

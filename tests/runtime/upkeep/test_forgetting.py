@@ -41,8 +41,7 @@ async def test_old_threads_go_and_their_ledger_audit_and_totals_stay(office):
     assert threads_left(office) == ["new"]
     assert await checkpoints_of(office, "old") == turns.timeline(office.db, "old") == []
     assert (office.states(), len(office.audit(status="OK"))) == (["done"], 1)
-    totals = health.by_name(office.db, "default", "all", "", health.Measure.TURN)
-    assert {row["name"]: row["times"] for row in totals}["all"] == 2
+    assert health.all_time(office.db, "default").times[health.Measure.TURN]["all"] == 2
 
 
 async def test_a_thread_that_waits_for_anyone_is_never_pruned(office):

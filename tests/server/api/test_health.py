@@ -1,6 +1,12 @@
+from datetime import datetime, time, timedelta
+from zoneinfo import ZoneInfo
+
+import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from handrail.storage import outbox
+from handrail.checkpoints import turns
+from handrail.checkpoints.threads import Thread
+from handrail.storage import clock, outbox
 from support.company import Company
 from support.model import ORDER, SECOND, call
 from support.scripted_model import Reply
@@ -59,6 +65,32 @@ def test_the_page_and_the_metrics_count_a_days_work(company):
         }.items()
     )
     assert metrics(Company(company.server))["handrail_turns_total",] == 0
+
+
+@pytest.mark.parametrize("zone", ["Asia/Kathmandu", "America/Los_Angeles", "Pacific/Auckland"])
+def test_days_are_the_viewers(company, zone):
+    first = datetime.combine(datetime.now(ZoneInfo(zone)).date(), time(), ZoneInfo(zone))
+    first -= timedelta(days=6)
+    for number, (days, minutes) in enumerate([(0, -1), (0, 1), (3, -1), (3, 1), (3, 2)]):
+        thread = Thread(f"{company.tenant}{number}", company.tenant, "lisi", "desk")
+        at = clock.stamp(first + timedelta(days=days, minutes=minutes))
+        with company.db.transaction() as db:
+            turns.begin(db, thread, thread.id, "Hello", "desk/1")
+            turns.record(db, thread.id, thread.id, {"started_at": at, "status": "answered"}, {}, [])
+
+    health = company.get("wangwu", "/health", time_zone=zone)
+
+    assert [period["turns"] for period in health["periods"]] == [1, 0, 1, 2, 0, 0, 0]
+    assert (health["time_zone"], health["periods"][0]["start"]) == (zone, str(first.date()))
+    assert health["total"]["turns"] == 4
+
+    # As an earlier release left them.
+    company.db.execute(
+        "DELETE FROM health_totals WHERE grain = 'hour' AND tenant = ?", company.tenant
+    )
+    health = company.get("wangwu", "/health", time_zone=zone, span="30d")
+    assert health["time_zone"] == str(company.server.workspace.settings.time_zone)
+    assert sum(period["turns"] for period in health["periods"]) == 5
 
 
 def test_with_no_turns_a_share_is_unknown_and_not_zero(company):
