@@ -143,7 +143,7 @@ def terms_of_edit(host: Host, editor: Person, action: Action, edit: Edit) -> Ter
     if edit.tool not in (None, action.tool):
         raise InputError(f"An edit can't change the tool: {action.ref} is for {action.tool}.")
     if action.undoes:
-        raise InputError(f"{action.ref} is an undo, so it can't be edited. Approve or reject it.")
+        raise InputError.of("undo_edited", ref=action.ref)
     try:
         call = host.call_for(action)
         call = replace(call, args=call.tool.normalise({**action.args, **edit.args}))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from functools import cache
 from importlib.resources import files
 from typing import Any
 
@@ -26,6 +27,25 @@ def say(language: str, key: str, /, **values: object) -> str:
 
 def tell_model(key: str, /, **values: object) -> str:
     return say("model", key, **values)
+
+
+def translated(text: str, language: str) -> str:
+    """A stored reason or notice in this language, if code wrote it. Other text stays as it is."""
+    for pattern, key in _stored_sentences():
+        if found := pattern.fullmatch(text):
+            return say(language, key, **found.groupdict())
+    return text
+
+
+@cache
+def _stored_sentences() -> list[tuple[re.Pattern[str], str]]:
+    """A pattern for each such sentence in each language, with a group for each of its values."""
+    return [
+        (re.compile(re.sub(r"\\{(\w+)\\}", r"(?P<\1>.+)", re.escape(sentence))), key)
+        for language in LANGUAGES
+        for key, sentence in _SENTENCES[language].items()
+        if key.startswith(("why.", "notice.", "task."))
+    ]
 
 
 def faults_in(language: str, errors: Sequence[Mapping[str, Any]]) -> str:

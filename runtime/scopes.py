@@ -11,15 +11,15 @@ def checked_scope(workspace: Workspace, agent: str, tool: str) -> tuple[str, str
     agent = workspace.agents.get(agent).name if ":" in agent else agent
     known = workspace.agents.names() if agent or tool else []
     if agent and agent not in known and not _is_on_record(workspace, "agent", agent):
-        raise InputError(f"There is no agent {agent[:64]!r}: use {', '.join(known)}.")
+        raise InputError.of("no_agent", name=agent[:64], known=", ".join(known))
     if tool and not _is_on_record(workspace, "tool", tool, agent):
         writes: list[str] = []
         for name in [agent] if agent else known:
             with suppress(SetupError):
                 writes += [each.name for each in workspace.agents.get(name).tools if each.is_write]
         if tool not in writes:
-            some = ", ".join(writes[:20]) or "none that this process can load"
-            raise InputError(f"There is no write tool {tool[:64]!r}. There are: {some}.")
+            some = ", ".join(writes[:20]) or {"en": "none that this process can load", "zh": "无"}
+            raise InputError.of("no_write_tool", name=tool[:64], known=some)
     return agent, tool
 
 

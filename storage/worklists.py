@@ -137,7 +137,7 @@ class Worklist:
         """The key comes from a client, and PostgreSQL can't compare a text with a number."""
         kinds = list(map(type, self.key_of(db) or key))
         if len(key) != len(self.order) or list(map(type, key)) != kinds:
-            raise InputError("That cursor is not the `next` of an earlier page.")
+            raise InputError.of("no_cursor")
 
 
 def _either(conditions: Iterable[Condition]) -> Condition:

@@ -45,9 +45,7 @@ def check_is_own_page(request: Request, public_url: HttpUrl | None) -> None:
     if public_url:
         ours.add(origin_of(public_url))
     if origin is not None and origin not in ours:
-        raise NotAllowed(
-            "This request came from another site's page. Behind a proxy, set HANDRAIL_PUBLIC_URL."
-        )
+        raise NotAllowed.of("other_site")
     if request.method not in ("GET", "HEAD") and CONSOLE_HEADER not in request.headers:
         raise NotAllowed(f"A write with a session needs the header {CONSOLE_HEADER}: 1.")
 

@@ -72,7 +72,7 @@ class _Paging:
         try:
             after = _KEY.validate_json(urlsafe_b64decode(self.cursor)) if self.cursor else None
         except ValueError:
-            raise InputError("That cursor is not the `next` of an earlier page.") from None
+            raise InputError.of("no_cursor") from None
         rows, key = worklist.page(db, self.limit, after)
         return Listing(
             items=[view(row) for row in rows],

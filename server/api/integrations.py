@@ -82,5 +82,5 @@ def serve_mcp(agent: str, workspace: CurrentWorkspace, person: SignedIn) -> Resp
 
 def _served(workspace: Workspace, agent: str) -> Services:
     if agent not in (served := served_agents()):
-        raise NotFound(f"There is no agent {agent[:100]!r} here: use {', '.join(served)}.")
+        raise NotFound.of("no_agent", name=agent[:100], known=", ".join(served))
     return workspace.services(agent)

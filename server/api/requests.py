@@ -13,6 +13,7 @@ from handrail.approvals.decide import last_actor
 from handrail.approvals.plans import table_of
 from handrail.approvals.receipts import grounds_of, receipt_for, summary_of, why_irreversible
 from handrail.approvals.rights import may_decide, may_settle, standing_votes, unused_right
+from handrail.prompts.wording import translated
 from handrail.runtime.workspace import Workspace
 from handrail.server.api.common import Directory, Who
 from handrail.storage.errors import SetupError
@@ -278,18 +279,22 @@ def detail(
             for other in inbox.others_in_conversation(workspace.db, action)
         ],
         evidence=[Evidence(**result) for result in action.evidence],
-        steps=list(_steps(steps, shown, names, language or "en")),
+        steps=list(_steps(steps, shown, names, language)),
         args_schema=dict(tool.parameters) if tool else None,
     )
 
 
-def _steps(steps: list[Row], now: RequestView, names: Directory, language: str) -> Iterator[Step]:
+def _steps(
+    steps: list[Row], now: RequestView, names: Directory, language: str | None
+) -> Iterator[Step]:
     args: Row = {}
     standing = {(now.revision, who.user_id) for who in (*now.votes, *now.decided_by)}
     for step in steps:
         earlier, args = args, step["detail"].get("args", args)
-        edits = edits_of(earlier, args, language) if earlier else {}
+        edits = edits_of(earlier, args, language or "en") if earlier else {}
         actor = step["actor"]
+        if language and (reason := step["detail"].get("reason")):
+            step["detail"]["reason"] = translated(reason, language)
         is_vote = bool(actor) and step["step"] in ("voted", "approved")
         lapsed = is_vote and (step["revision"], actor) not in standing
         yield Step(**{**step, "actor": actor and names[actor]}, edits=edits, lapsed=lapsed)
@@ -307,4 +312,7 @@ def named_receipt(action: Action, names: Directory, language: str) -> str:
     comma = "、" if language == "zh" else ", "
     deciders = comma.join(who.name for who in names.each(action.decided_by))
     covered = {voter: names[absent].name for voter, absent in action.covered.items()}
-    return receipt_for(replace(action, decided_by=deciders, covered=covered), language)
+    reason = translated(action.reason, language)
+    return receipt_for(
+        replace(action, decided_by=deciders, covered=covered, reason=reason), language
+    )

@@ -20,6 +20,7 @@ from handrail.graph.history import Result, recent_turns
 from handrail.graph.limits import Limits, Stop
 from handrail.graph.messages import notes_on, receipt, receipt_id
 from handrail.prompts import LANGUAGES, say
+from handrail.prompts.wording import translated
 from handrail.runtime.workspace import Workspace
 from handrail.server.api.common import Directory, Who
 from handrail.server.api.requests import Evidence, RequestWithPlan, named_receipt, view
@@ -28,8 +29,6 @@ from handrail.storage import handovers
 from handrail.storage.errors import NotFound
 from handrail.storage.people import Person
 from handrail.storage.sql import Sql
-
-_FIXED_SENTENCES = ("notice.left_out", "task.goes_on", "task.no_model")
 
 
 class Figure(BaseModel):
@@ -185,18 +184,22 @@ def _reword(
     tasks = defaultdict(list)
     for each in actions:
         tasks[each.trace_id].append(each)
-    sentences: dict[str, str] = {}
-    for other in LANGUAGES:
-        sentences |= {say(other, key): say(language, key) for key in _FIXED_SENTENCES}
-        sentences |= {tally_of(task, other): tally_of(task, language) for task in tasks.values()}
+    tallies = {
+        tally_of(task, other): tally_of(task, language)
+        for task in tasks.values()
+        for other in LANGUAGES
+    }
     for entry in entries:
+        parts = entry.text.split("\n\n")
         if action := by_receipt.get(entry.id):
-            named = named_receipt(action, names, language)
-            added = sentences.get(entry.text.rpartition("\n\n")[2])  # that the model was down
-            entry.text = f"{named}\n\n{added}" if added else named
+            entry.text = named_receipt(action, names, language)
+            if translated(parts[-1], language) == (added := say(language, "task.no_model")):
+                entry.text += f"\n\n{added}"
         elif entry.kind in ("summary", "notice"):
-            entry.text = "\n\n".join(sentences.get(part, part) for part in entry.text.split("\n\n"))
+            entry.text = "\n\n".join(tallies.get(p) or translated(p, language) for p in parts)
         elif entry.kind == "fallback":
+            for finding in entry.findings:
+                finding.failure = translated(finding.failure, language)
             with suppress(KeyError):  # a reason that this release no longer has
                 entry.why = say(language, f"stop.{entry.stop_reason}", **vars(limits))
 

@@ -1,5 +1,6 @@
 from concurrent.futures import ThreadPoolExecutor
 
+from handrail.prompts.wording import say, translated
 from handrail.storage import clock
 from support.company import LARGE, SMALL, Company
 from support.model import ORDER, SECOND, call, cancel
@@ -198,3 +199,18 @@ def test_several_requests_are_decided_at_once_with_an_outcome_for_each(company):
     ]
     assert "already rejected by zhaoliu" in decided["items"][1]["message"]
     assert company.refunds() == [(ORDER, "")]
+
+
+def test_codes_stored_reason_and_its_refusals_are_in_the_readers_language(company):
+    request = company.lose_track_of_a_purchase()
+    chinese = {"json": {"reason": "x", "tool": "nope"}, "headers": {"Accept-Language": "zh"}}
+
+    shown = company.get("wangwu", f"/approvals/{request}", language="zh")
+    refused = company.http("wangwu").post("/api/freeze", **chinese)
+
+    why = say("zh", "why.unavailable")
+    assert why in shown["receipt"] and shown["steps"][-1]["detail"]["reason"] == why
+    assert refused.json()["detail"].startswith("没有写操作工具“nope”")
+    stored = say("zh", "why.facts_changed", names="refund")
+    assert translated(stored, "en") == "These are no longer as approved: refund."
+    assert translated("Wrong size.", "zh") == "Wrong size."

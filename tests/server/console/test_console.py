@@ -7,9 +7,9 @@ from playwright.sync_api import expect
 
 from handrail.storage import people
 from support.company import LARGE
-from support.model import ORDER, SECOND, cancel
+from support.model import ORDER, SECOND, call, cancel
 from support.moderation import HIGH
-from support.pages import PHONE, check_accessibility, decide, press, send
+from support.pages import PHONE, check_accessibility, decide, english_in, press, send
 from support.server import REPOSITORY
 from support.services import wait_until
 
@@ -145,6 +145,23 @@ def test_it_works_on_a_phone_in_chinese(visit, company):
     decide(page, "批准")
 
     assert wait_until(company.refunds, "the refund") == [(ORDER, "")]
+
+
+def test_a_chinese_page_has_no_english_but_names_from_code(visit, company):
+    company.say("花了多少？", call("made_up"), "花了 77,123.45 元。", "不知道。")
+    turn = company.db.value("SELECT trace_id FROM turns WHERE tenant = ?", company.tenant)
+    company.say(f"取消 {ORDER}", cancel(), "好的。")
+    page = visit("wangwu", locale="zh-CN", timezone_id="Asia/Shanghai")
+
+    expect(page.locator(".changes")).to_contain_text(re.compile("已付款.*已取消"))
+    press(page, "修改")
+    assert english_in(page.get_by_role("dialog")) == set()
+    page.goto(f"/console/#/audit/{turn}")
+    expect(withheld := page.locator(".timeline > li", has_text="回复被拦截")).to_be_visible()
+    assert english_in(withheld) == set()
+    page.goto("/console/#/health")
+    expect(page.get_by_text("未知工具")).to_be_visible()
+    expect(page.get_by_text("时区划分")).to_have_count(0)
 
 
 def test_the_manuals_page_of_an_agents_own_works(visit, company):

@@ -1,6 +1,7 @@
 // Small parts that every page uses. A tone is "good", "warn", "bad", "info" or "plain".
 
 import { moment, number } from "../lib/format.js";
+import { language } from "../lib/preferences.js";
 import { html } from "../lib/view.js";
 import { words } from "../lib/words.js";
 import { icon, toneIcon } from "./icons.js";
@@ -10,11 +11,18 @@ const t = words({
   failed: ["This couldn't be loaded", "加载失败"],
   missing: ["Not found, or not yours to see", "内容不存在，或您无权查看"],
   retry: ["Try again", "重试"],
+  original: ["In English", "英文原文"],
 });
 
 export const countView = (count) => html`<span class="count">${count > 0 && number(count)}</span>`;
 export const badge = (text, tone = "plain") => html`<span class="badge ${tone}">${text}</span>`;
 export const verbatim = (text) => text && html`<p class="verbatim">${text}</p>`;
+
+/** Words that were written for a model or a log. If they are English, a Chinese page folds them. */
+export function quoted(text) {
+  if (language() === "en" || !/[a-z]+ [a-z]+/i.test(text ?? "")) return text;
+  return html`<details><summary>${t("original")}</summary>${text}</details>`;
+}
 
 /** Drops the second click of a double click, as the first may have changed what lies under it. */
 export const once = (act) => (event) => (event.detail > 1 ? event.preventDefault() : act?.());

@@ -1,5 +1,6 @@
 // Arguments, facts and tool results, whatever their shape.
 
+import { language } from "../lib/preferences.js";
 import { html } from "../lib/view.js";
 import { words } from "../lib/words.js";
 import { icon } from "./icons.js";
@@ -46,6 +47,17 @@ export const fieldName = words({
   year: ["Year", "年份"],
 });
 
+/** Everyday values of a field `status`. A Chinese page names them, with the stored one as a tip. */
+const STATUSES = new Map([
+  ["APPROVED", "已批准"],
+  ["CANCELLED", "已取消"],
+  ["DELIVERED", "已送达"],
+  ["PAID", "已付款"],
+  ["PENDING", "待处理"],
+  ["REJECTED", "已驳回"],
+  ["SHIPPED", "已发货"],
+]);
+
 const t = words({
   before: ["Before: ", "变更前："],
   after: ["After: ", "变更后："],
@@ -68,11 +80,14 @@ export function withName(data, who) {
 }
 
 /** `isMarked(path)` picks the values to highlight, by the keys that lead to each. */
-export function dataView(value, isMarked = () => false, path = []) {
+export function dataView(value, path = [], isMarked = () => false) {
   if (value == null || value === "" || (!isScalar(value) && !Object.keys(value).length))
     return html`<span class="muted">–</span>`;
-  if (isScalar(value)) return html`<${isMarked(path) ? "mark" : "span"}>${String(value)}<//>`;
-  const inner = (key) => dataView(value[key], isMarked, [...path, key]);
+  if (isScalar(value)) {
+    const named = language() === "zh" && path.at(-1) === "status" && STATUSES.get(value);
+    return html`<${isMarked(path) ? "mark" : "span"} title=${named && value}>${named || String(value)}<//>`;
+  }
+  const inner = (key) => dataView(value[key], [...path, key], isMarked);
   if (Array.isArray(value))
     return html`<ul class=${value.every(isScalar) ? "values" : "records"}>
       ${value.map((_, place) => html`<li>${inner(place)}</li>`)}
@@ -86,16 +101,16 @@ export function dataView(value, isMarked = () => false, path = []) {
 
 /** Each field, before and after. A long text is shown as its diff. */
 export function changesView(changes) {
-  const sides = ({ before, after }) => html`
-    <del><span class="unseen">${t("before")}</span>${dataView(before)}</del>
+  const sides = (name, { before, after }) => html`
+    <del><span class="unseen">${t("before")}</span>${dataView(before, [name])}</del>
     ${icon("arrow")}
-    <ins><span class="unseen">${t("after")}</span>${dataView(after)}</ins>
+    <ins><span class="unseen">${t("after")}</span>${dataView(after, [name])}</ins>
   `;
   const line = (text) => html`<${DIFF_LINES[text[0]]}>${`${text[0]} ${text.slice(1)}`}<//>`;
   const row = ([name, change]) =>
     html`<div>
       <dt>${fieldName(name)}</dt>
-      <dd>${change.diff ? html`<pre class="diff">${change.diff.map(line)}</pre>` : sides(change)}</dd>
+      <dd>${change.diff ? html`<pre class="diff">${change.diff.map(line)}</pre>` : sides(name, change)}</dd>
     </div>`;
   const rows = Object.entries(changes).map(row);
   return rows.length > 0 && html`<dl class="changes">${rows}</dl>`;

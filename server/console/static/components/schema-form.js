@@ -3,7 +3,7 @@
 import { html } from "../lib/view.js";
 import { visible } from "../lib/visible.js";
 import { words } from "../lib/words.js";
-import { field } from "./basics.js";
+import { field, quoted } from "./basics.js";
 import { fieldName } from "./data.js";
 
 const t = words({
@@ -35,7 +35,8 @@ export function schemaForm(schema, values, draft) {
       const state = { ...attributes, required, onInput, value: typedIn(typed, input) };
       const written = JSON.stringify(values[name] ?? "");
       const hidden = visible(written) !== written && t("hidden", { written });
-      const about = [property.description, hint, hidden].filter(Boolean).join(" ");
+      const notes = [quoted(property.description), hint, hidden].filter(Boolean);
+      const about = notes.length > 0 && notes.map((note) => [note, " "]);
       return field(fieldName(name), html`<${tag} ...${state}>${options}<//>`, about);
     });
   }

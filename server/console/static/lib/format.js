@@ -20,8 +20,8 @@ export function bytes(size) {
 }
 
 export function milliseconds(ms) {
-  if (ms == null) return NONE;
-  return ms < 1000 ? `${number(ms)} ms` : `${precise(ms / 1000)} s`;
+  if (ms >= 1000) return number(ms / 1000, { style: "unit", unit: "second", maximumSignificantDigits: 3 });
+  return number(ms, { style: "unit", unit: "millisecond", maximumFractionDigits: 0 });
 }
 
 /** In its largest whole unit, rounded down: a deadline never looks further off than it is. */

@@ -1,6 +1,6 @@
 // A turn's timeline, in a drawer over the audit log.
 
-import { failure, notice, quote, section, timeline, whenLoaded } from "../../components/basics.js";
+import { failure, notice, quote, quoted, section, timeline, whenLoaded } from "../../components/basics.js";
 import { dataView } from "../../components/data.js";
 import { Dialog } from "../../components/dialog.js";
 import { reasonName } from "../../components/reasons.js";
@@ -73,7 +73,7 @@ const EVENTS = {
   widened: tools,
   left_out: () => ({ tone: "warn" }),
   model: (about) => ({ detail: parts(format.milliseconds(about.ms), tokens(about)) }),
-  model_failed: ({ fault, detail }) => ({ tone: "bad", detail: parts(reasonName(fault), detail) }),
+  model_failed: ({ fault, detail }) => ({ tone: "bad", detail: parts(reasonName(fault), quoted(detail)) }),
   tool({ tool, status, reason, cost_ms, result_bytes, args_digest }) {
     const ending = [outcomeName(status), reason && reasonName(reason)];
     const about = parts(...ending, format.milliseconds(cost_ms), format.bytes(result_bytes));
@@ -92,7 +92,8 @@ const EVENTS = {
   guard: ({ verdict, figures, detail }) =>
     verdict === "passed"
       ? { tone: "good", title: t("passed"), detail: figures > 0 && t("traced", { count: figures }) }
-      : { tone: "warn", detail: parts(reasonName(verdict), detail) },
+      : { tone: "warn", detail: parts(reasonName(verdict), quoted(detail)) },
+  error: ({ node, error }) => ({ tone: "bad", detail: code(`${node}: ${error}`) }),
   fallback: ({ stop_reason, ticket }) => ({
     tone: "bad",
     detail: parts(reasonName(stop_reason), inbox(ticket)),

@@ -71,7 +71,7 @@ function sourceView(shown) {
     </p>`
     }
     ${result && callView(result.tool, result.args)}
-    ${result && dataView(withName(result.data, shownPerson()), isMarked)}
+    ${result && dataView(withName(result.data, shownPerson()), [], isMarked)}
   `;
 }
 

@@ -23,7 +23,7 @@ function tables(data) {
   const fields = Object.entries(data);
   const plain = fields.filter(([, value]) => !isRecords(value));
   const row = ([name, value]) =>
-    html`<tr><th scope="row">${fieldName(name)}</th><td>${dataView(value)}</td></tr>`;
+    html`<tr><th scope="row">${fieldName(name)}</th><td>${dataView(value, [name])}</td></tr>`;
   return [
     plain.length > 0 && sheet(html`<tbody>${plain.map(row)}</tbody>`),
     fields
@@ -42,6 +42,6 @@ function listTable(records, caption) {
   return sheet(html`
     ${caption && html`<caption>${caption}</caption>`}
     <thead>${row("th", fieldName)}</thead>
-    <tbody>${records.map((record) => row("td", (name) => dataView(record[name])))}</tbody>
+    <tbody>${records.map((record) => row("td", (name) => dataView(record[name], [name])))}</tbody>
   `);
 }

@@ -189,5 +189,6 @@ function trend(health, name, figure, shown, { chart = lineChart, wide = false } 
 }
 
 function toolLink(tool) {
+  if (tool === "(unknown)") return reasonName("unknown_tool"); // all the names that a model made up
   return html`<a href=${link("audit", "", { tool })}><code>${tool}</code></a>`;
 }
