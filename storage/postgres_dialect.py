@@ -35,6 +35,8 @@ _ALIKE = (
     *(exp.DenseRank, exp.FirstValue, exp.Lag, exp.LastValue, exp.Lead, exp.Rank, exp.RowNumber),
     *(exp.Anonymous, exp.CurrentDatabase, exp.CurrentSchema),  # sent as they are written
 )
+_UNLIKE_OPERATORS = (exp.Glob, exp.BitwiseLeftShift, exp.BitwiseRightShift)
+_WIDENED = "widened"  # an integer that PostgreSQL has made a fraction of, so 5 / 2 is no longer 2
 _NOW = "TO_CHAR(STATEMENT_TIMESTAMP() AT TIME ZONE 'UTC', '{}')"
 _LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
 _MARK = "\0"  # around a parameter's number, as no SQL can contain it
@@ -87,6 +89,7 @@ class Dialect:
                 name.set("quoted", True)  # `user` is a column's name in SQLite
             tables = {table.name for table in tree.find_all(exp.Table)}
             columns = [column for column in self.columns if column.table in tables]
+            _refuse_unlike(tree, columns)
             for node in reversed([*tree.walk()]):  # operands before their operators
                 if (alike := _as_in_sqlite(node, columns)) is not node:
                     node.replace(alike)
@@ -112,12 +115,24 @@ def _parse(sql: str) -> tuple[exp.Expr, int]:
     trees = [tree for tree in parse(sql, "sqlite") if tree and not isinstance(tree, exp.Semicolon)]
     if len(trees) != 1:
         raise UnportableSql("it must be exactly one statement")
-    for node in trees[0].find_all(exp.Command, exp.Pragma, exp.Glob, exp.Func):
-        if not isinstance(node, _ALIKE):
-            raise UnportableSql(f"{_first_word(node)} has no exact equal there")
     if len([*trees[0].find_all(exp.Placeholder, exp.Parameter)]) != len(marks):
         raise UnportableSql("write each parameter as a plain ?")
     return trees[0], len(marks)
+
+
+def _refuse_unlike(tree: exp.Expr, columns: Sequence[Column]) -> None:
+    """Refuse what PostgreSQL would accept, and work out in another way than SQLite."""
+    for node in tree.find_all(exp.Command, exp.Pragma, exp.Func, *_UNLIKE_OPERATORS):
+        if not isinstance(node, _ALIKE):
+            raise UnportableSql(f"{_name_of(node)} has no exact equal there")
+    for division in tree.find_all(exp.Div, exp.Mod):
+        types = _types_in(division, columns)
+        differs = "numeric" in types or (_WIDENED in types and isinstance(division, exp.Div))
+        if differs and "double precision" not in types:
+            raise UnportableSql(
+                "only SQLite would drop the remainder when it divides a SUM, a FLOOR, a CEIL or a"
+                " DECIMAL. CAST it to INTEGER or to REAL"
+            )
 
 
 def _name_results(tree: exp.Expr) -> dict[str, str]:
@@ -150,11 +165,6 @@ def _keep_spellings(tree: exp.Expr) -> list[exp.Expr]:
 def _as_in_sqlite(node: exp.Expr, columns: Sequence[Column]) -> exp.Expr:
     """The node, or what PostgreSQL needs in its place."""
     match node:
-        case exp.Div() if _hides_a_whole_number(node, columns):
-            raise UnportableSql(
-                "only SQLite would drop the remainder when it divides a SUM or a DECIMAL."
-                " CAST it to INTEGER or to REAL"
-            )
         case exp.Placeholder():
             return exp.var(f"{_MARK}{node.name.removeprefix('p')}{_MARK}")
         case exp.ColumnDef():
@@ -173,10 +183,14 @@ def _as_in_sqlite(node: exp.Expr, columns: Sequence[Column]) -> exp.Expr:
             return _cast(node.this, _stored_as(node.to))
         case exp.Literal() if node.is_number and not node.is_int:
             return _cast(node.copy(), "DOUBLE PRECISION")
+        case exp.Literal() if node.is_string and isinstance(
+            node.parent, exp.Alias | exp.If | exp.Case
+        ):
+            return exp.Collate(this=node.copy(), expression=exp.to_identifier("C", quoted=True))
         case exp.Round():
             rounded = exp.Anonymous(this="ROUND", expressions=[_exact(node.this)])
             if places := node.args.get("decimals"):
-                rounded.append("expressions", places)
+                rounded.append("expressions", exp.func("GREATEST", places, "0"))  # never to tens
             return _cast(rounded, "DOUBLE PRECISION")
         case exp.Substring():
             return _substring(node)
@@ -221,17 +235,25 @@ def _refuse_fractions(tree: exp.Expr, columns: Sequence[Column]) -> None:
     if not isinstance(tree, exp.Insert | exp.Update):
         return
     own = [column for column in columns if column.table == tree.this.find(exp.Table).name]
-    setting = tree.args.get("conflict") or tree
-    assigned = [(each.this.name, each.expression) for each in setting.expressions]
-    if source := tree.expression:
-        names = [name.name for name in tree.this.expressions or own]
-        for row in source.expressions if isinstance(source, exp.Values) else [source]:
-            assigned += zip(names, (value.unalias() for value in row.expressions), strict=False)
+    names = [name.name for name in tree.this.expressions or own]
+    assigned = [each for row in _rows_in(tree.expression) for each in zip(names, row, strict=False)]
+    for each in (tree.args.get("conflict") or tree).expressions:  # a = 1, or (a, b) = (1, 2)
+        targets = [target.name for target in each.this.find_all(exp.Column)]
+        rows = _rows_in(each.expression) if len(targets) > 1 else [[each.expression]]
+        assigned += [pair for row in rows for pair in zip(targets, row, strict=False)]
     whole = {column.name for column in own if column.type == "bigint"}
     for name, value in assigned:
         if name in whole and not (value.is_int or value.is_star):
             digits = exp.Anonymous(this="TRIM_SCALE", expressions=[_exact(value.copy())])
             value.replace(exp.cast(_cast(digits, "TEXT"), Type.BIGINT))
+
+
+def _rows_in(source: exp.Expr | None) -> list[list[exp.Expr]]:
+    """The values of each row that a VALUES, a SELECT or a tuple writes."""
+    if isinstance(source, exp.Values | exp.SetOperation | exp.Subquery):
+        return [row for part in source.iter_expressions() for row in _rows_in(part)]
+    is_row = isinstance(source, exp.Select | exp.Tuple)
+    return [[value.unalias() for value in source.expressions]] if source and is_row else []
 
 
 def _stored_as(declared: exp.DataType) -> str:
@@ -281,14 +303,25 @@ def _has_a_value(value: exp.Expr | None, filled: set[tuple[str, str]]) -> bool:
     return isinstance(value, exp.Literal)
 
 
-def _hides_a_whole_number(division: exp.Div, columns: Sequence[Column]) -> bool:
-    """PostgreSQL sums integers to a NUMERIC, so that 5 / 2 is no longer 2."""
-    parts = [*division.walk(prune=lambda part: isinstance(part, exp.Cast | exp.Count | exp.Avg))]
-    named = {part.name for part in parts if isinstance(part, exp.Column)}
-    types = {column.type for column in columns if column.name in named}
-    types |= {part.to.args["kind"].lower() for part in parts if isinstance(part, exp.Cast)}
-    has_sum = any(isinstance(part, exp.Sum) for part in parts)
-    return "double precision" not in types and (has_sum or "numeric" in types)
+def _types_in(value: exp.Expr, columns: Sequence[Column], within: Sequence[str] = ()) -> set[str]:
+    """The types that a number is worked out from. `within` has the aliases being followed."""
+    match value:
+        case exp.Predicate() | exp.Count() | exp.Length() | exp.StrPosition():
+            return set()
+        case exp.Cast():
+            return {_stored_as(value.to).lower()}
+        case exp.Avg() | exp.Round():
+            return {"double precision"}
+        case exp.Literal():
+            return {"double precision"} if value.is_number and not value.is_int else set()
+        case exp.Column():
+            types = {column.type for column in columns if column.name == value.name}
+            for alias in value.root().find_all(exp.Alias):
+                if alias.alias == value.name and value.name not in within:
+                    types |= _types_in(alias.this, columns, [*within, value.name])
+            return types
+    types = {_WIDENED} if isinstance(value, exp.Sum | exp.Floor | exp.Ceil) else set()
+    return types.union(*(_types_in(part, columns, within) for part in value.iter_expressions()))
 
 
 def _substring(call: exp.Substring) -> exp.Expr:
@@ -326,9 +359,11 @@ def _folded(name: exp.Identifier) -> str:
     return name.name if name.quoted else name.name.translate(_LOWER)
 
 
-def _first_word(node: exp.Expr) -> str:
-    """Of a statement or a call. The rest may hold a customer's values."""
-    return "GLOB" if node.key == "glob" else node.sql("sqlite").replace("(", " ").split()[0]
+def _name_of(node: exp.Expr) -> str:
+    """Of a statement, a call or an operator. The rest of its text may hold a customer's values."""
+    if isinstance(node, exp.Binary):
+        return node.key.upper()
+    return node.sql("sqlite").replace("(", " ").split()[0]
 
 
 def _written(tree: exp.Expr) -> str:
