@@ -5,6 +5,7 @@ import importlib
 import importlib.util
 import sys
 import traceback
+from importlib.machinery import ModuleSpec
 from itertools import takewhile
 from pathlib import Path
 from types import ModuleType
@@ -87,15 +88,31 @@ def _from_file(path: Path) -> ModuleType:
 
 def _import_from(folder: Path) -> None:
     """Let an agent import the modules beside it, and not another agent's of the same name."""
-    names = {child.name.removesuffix(".py") for child in folder.iterdir()}
-    others = [other for other in _folders if other != folder]
-    for name, module in list(sys.modules.items()):
-        if (top := name.partition(".")[0]) in names:
-            file = Path(getattr(module, "__file__", None) or "")
-            if any(file == other / f"{top}.py" or other / top in file.parents for other in others):
-                del sys.modules[name]
+    for name in _names_in(folder):
+        homes = [place.parent for place in _places_of(name)]
+        if homes and homes[0] != folder and set(homes) <= set(_folders):
+            _forget(name)
     if str(folder) not in sys.path or folder in _folders:
         # After the installed packages, so that a file such as email.py can't break one.
+        _folders[:] = dict.fromkeys([folder, *_folders])
         rest = [entry for entry in sys.path if Path(entry) not in _folders]
-        _folders[:] = [folder, *others]
         sys.path[:] = [*rest, *map(str, _folders)]
+
+
+def _places_of(name: str) -> list[Path]:
+    """A module's file, or a package's folders, if it has been imported."""
+    spec: ModuleSpec | None = getattr(sys.modules.get(name), "__spec__", None)
+    places = (spec.submodule_search_locations or [spec.origin]) if spec else []
+    return [Path(place) for place in places if place]
+
+
+def _forget(name: str) -> None:
+    """Make the next import of a module, or of anything inside it, look for its file again."""
+    for place in _places_of(name):
+        for child in _names_in(place):
+            _forget(f"{name}.{child}")
+    sys.modules.pop(name, None)
+
+
+def _names_in(folder: Path) -> set[str]:
+    return {child.name.partition(".")[0] for child in folder.glob("*")}

@@ -1,3 +1,6 @@
+import email
+from importlib import import_module
+
 import pytest
 
 from handrail import Agent, SetupError
@@ -16,12 +19,18 @@ def agent_file(imports):
     return f"from handrail import Agent\n{imports}\nagent = Agent(name=NAME, tools=[])"
 
 
-def test_two_projects_each_get_the_modules_beside_them(tmp_path):
+@pytest.mark.parametrize(
+    "paths", [["tools"], ["tools/__init__", "tools/names"], ["parts/deep/names"]], ids=str
+)
+def test_two_projects_each_get_the_modules_beside_them(tmp_path, paths):
+    imports = f"from {paths[-1].replace('/', '.')} import NAME"
     for name in ("north", "south"):
-        files = {"graph": agent_file("from tools import NAME"), "tools": f"NAME = {name!r}"}
-        write(tmp_path / name, **files)
+        write(tmp_path / name, graph=agent_file(imports), email="raise ImportError")
+        for path in (tmp_path / name / path for path in paths):
+            write(path.parent, **{path.name: f"NAME = {name!r}"})
     loaded = [load_agent(f"{tmp_path / name}/graph.py:agent") for name in ("north", "south")]
     assert [agent.name for agent in loaded] == ["north", "south"]
+    assert import_module("email") is email
 
 
 def test_a_file_in_a_package_may_import_relatively(tmp_path):
