@@ -9,6 +9,7 @@ from typing import Any, Self
 import yaml
 
 from handrail.approvals.policy import ANY_TOOL, Policy, PolicyError, read_policies
+from handrail.storage.yaml_keys import RepeatedKey, UniqueKeyLoader
 from handrail.tools.registry import Registry
 
 NAME = "policy.yaml"
@@ -79,18 +80,6 @@ class PolicyFile:
                 yield str(error)
 
 
-class _Loader(yaml.SafeLoader):
-    """Refuses a repeated key, of which YAML would keep the last in silence."""
-
-    def compose_mapping_node(self, anchor: Any) -> yaml.MappingNode:
-        node, seen = super().compose_mapping_node(anchor), set()
-        for key, _ in node.value:
-            if (name := str(key.value)) in seen:
-                raise PolicyError(f"{NAME}, line {key.start_mark.line + 1}: {name} is repeated.")
-            seen.add(name)
-        return node
-
-
 def _advice(error: Exception) -> str:
     """Names a slip that an editor hides, such as a tab or a full-width colon."""
     if isinstance(error, yaml.reader.ReaderError):
@@ -108,7 +97,9 @@ def _parsed(path: Path) -> dict[str, Any]:
     try:
         if path.stat().st_size > MAX_BYTES:
             raise PolicyError(f"{NAME} is over the limit of {MAX_BYTES:,} bytes.")
-        written = yaml.load(path.read_bytes(), _Loader)
+        written = yaml.load(path.read_bytes(), UniqueKeyLoader)
+    except RepeatedKey as error:
+        raise PolicyError(f"{NAME}, {error}") from None
     except OSError as error:
         raise PolicyError(f"Can't read {path.name}: {error.strerror}.") from None
     except (yaml.YAMLError, ValueError, RecursionError) as error:

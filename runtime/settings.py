@@ -5,7 +5,7 @@ from dataclasses import replace
 from decimal import Decimal
 from pathlib import Path
 from typing import Annotated, Any, Self
-from zoneinfo import ZoneInfo
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from platformdirs import user_data_path
 from pydantic import (
@@ -37,6 +37,15 @@ def _request_fields(given: Any) -> Any:
     ):
         raise ValueError(f"{min(ours)} can't be set here")
     return fields
+
+
+def _machines_zone() -> ZoneInfo:
+    try:
+        return get_localzone()
+    except (ZoneInfoNotFoundError, ValueError):  # as for TZ=CST-8
+        raise SetupError(
+            "This machine's time zone has no name such as Asia/Shanghai. Set HANDRAIL_TIME_ZONE."
+        ) from None
 
 
 RequestFields = Annotated[dict[str, Any], NoDecode, BeforeValidator(_request_fields)]
@@ -77,7 +86,7 @@ class Settings(FromEnvironment):
     home: Folder = Field(default_factory=lambda: user_data_path("handrail", appauthor=False))
     database_url: SecretStr | None = None
     database_pool_size: int = Field(POOL_SIZE, ge=4)
-    time_zone: ZoneInfo = Field(default_factory=get_localzone)
+    time_zone: ZoneInfo = Field(default_factory=_machines_zone)
     agents: str = ""
     """Your own agents, as FILE.py:NAME, separated by commas."""
     serve_shipped: bool = True

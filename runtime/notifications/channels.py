@@ -17,6 +17,7 @@ from handrail.storage.errors import HandrailError, SetupError
 from handrail.storage.extras import missing_extra
 from handrail.storage.people import DEFAULT_TENANT
 from handrail.storage.sql import Sql
+from handrail.storage.yaml_keys import RepeatedKey, UniqueKeyLoader
 from handrail.tools.definition import describe_faults
 
 if TYPE_CHECKING:
@@ -31,10 +32,18 @@ class _NotifySettings(FromEnvironment):
     notify_secret: SecretStr | None = None
 
 
+class _Loader(UniqueKeyLoader):
+    """Reads each value as it was typed: YAML would make 83 of the user id 0123."""
+
+
+for _kind in ("bool", "int", "float", "timestamp"):
+    _Loader.add_constructor(f"tag:yaml.org,2002:{_kind}", _Loader.construct_yaml_str)
+
+
 class Channel(BaseModel):
     """With neither a role nor a user, it gets all of its tenant's notifications."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
+    model_config = ConfigDict(extra="forbid", frozen=True)
 
     url: SecretStr
     secret: SecretStr | None = None
@@ -52,7 +61,7 @@ class Channel(BaseModel):
         if self.model_fields_set & {"role", "user"} and not (self.role or self.user):
             raise ValueError("its role or user is empty. To get everything, leave that line out")
         robot = self.robot()
-        if not (robot or self._service()):
+        if not (robot or _service(self._url)):
             raise ValueError("its url is neither a chat robot's nor one that Apprise knows")
         if self.secret and not (robot and robot.app.takes_secret):
             raise ValueError("a secret is for the url that DingTalk or Feishu gave")
@@ -63,11 +72,11 @@ class Channel(BaseModel):
         if robot := self.robot():
             robot.app.rate.spend(db, robot.key)
             robot.send(f"Handrail: {title}\n{body}")  # a robot may ask for a keyword
-        elif not self._service().notify(body, title, body_format="text"):
+        elif not _service(self._url).notify(body, title, body_format="text"):
             raise HandrailError("Its endpoint is out of reach, or refused the message.")
 
     def robot(self) -> Robot | None:
-        url, service = self.url.get_secret_value().strip(), self._service()
+        url, service = self._url, _service(self._url)
         secret = self.secret.get_secret_value().strip() if self.secret else None
         # Apprise's short URLs for these two stand for robots as well.
         plugin: Any = service[0] if service else None
@@ -78,11 +87,12 @@ class Channel(BaseModel):
             url = plugin.api_url
         return robot_at(url, secret)
 
-    def _service(self) -> "Apprise":
-        return _service(self.url.get_secret_value().strip())
+    @property
+    def _url(self) -> str:
+        return self.url.get_secret_value().strip()
 
 
-@cache  # it remembers when it last sent, to keep to the service's rate limit
+@cache  # Apprise remembers when it last sent, to keep to the service's rate limit
 def _service(url: str) -> "Apprise":
     try:
         from apprise import Apprise, AppriseAsset
@@ -99,6 +109,8 @@ def read_channels(home: Path) -> dict[str, Channel]:
         channels = _in_file(path, path.read_bytes())
     except FileNotFoundError:
         channels = {}
+    except OSError as error:
+        raise SetupError(f"Can't read {path}: {error.strerror}.") from None
     return _in_settings() | channels
 
 
@@ -116,7 +128,9 @@ def since_when(db: Sql, home: Path, name: str) -> str:
 @lru_cache(maxsize=8)
 def _in_file(path: Path, content: bytes) -> dict[str, Channel]:
     try:
-        written = yaml.safe_load(content) or {}
+        written = yaml.load(content, _Loader) or {}
+    except RepeatedKey as error:
+        raise SetupError(f"{path}, {error}") from None
     except yaml.YAMLError as error:  # its text would quote the line, and so a secret
         mark = getattr(error, "problem_mark", None)
         place = f", line {mark.line + 1}," if mark else ""

@@ -13,6 +13,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
+from handrail.storage import clock
 from handrail.storage.errors import HandrailError
 from handrail.storage.outbox import Rate, TooSoon
 
@@ -67,8 +68,8 @@ class Robot:
         refusal = (
             f"{self.app.name} refused it: HTTP {response.status_code}, {self._quote(response)}"
         )
-        if (pause := response.headers.get("Retry-After", "")).isdecimal():
-            raise TooSoon(refusal, min(int(pause), _LONGEST_PAUSE_SECONDS))
+        if pause := clock.seconds_to_wait(response.headers.get("Retry-After", "")):
+            raise TooSoon(refusal, min(pause, _LONGEST_PAUSE_SECONDS))
         raise HandrailError(refusal)
 
     def _was_taken(self, response: "Response") -> bool:

@@ -8,10 +8,11 @@ from email import message_from_bytes, policy
 import pytest
 from aiosmtpd.controller import Controller
 
+from handrail import SetupError
 from handrail.approvals import covers
 from handrail.checkpoints import threads
 from handrail.runtime.notifications import notify, queue_notice
-from handrail.runtime.notifications.channels import Channel
+from handrail.runtime.notifications.channels import Channel, read_channels
 from handrail.runtime.notifications.notices import Notice
 from handrail.storage import clock, outbox, people
 from handrail.tools.executor import off_loop
@@ -171,6 +172,18 @@ def test_the_command_tries_each_channel_and_says_why_one_fails(
     ]
     assert (len(apps.texts["dingtalk"]), len(endpoint.texts("hook"))) == (1, 2)
     assert "only default, unsigned" in command.refusal("notify", "test", "nosuch")
+
+
+@pytest.mark.parametrize("user", ["0123", "no", "1_000", "1.10", "2026-01-01"])
+def test_a_user_id_in_the_file_is_read_as_typed(tmp_path, user):
+    (tmp_path / "notify.yaml").write_text(f"mine: {{url: 'json://localhost', user: {user}}}")
+    assert read_channels(tmp_path)["mine"].user == user
+
+
+def test_a_repeated_channel_is_refused_and_not_dropped(tmp_path):
+    (tmp_path / "notify.yaml").write_text("team: {url: 'json://localhost'}\n" * 2)
+    with pytest.raises(SetupError, match="line 2: team is repeated"):
+        read_channels(tmp_path)
 
 
 def test_mail(command, set_channels):

@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import pytest
 
 from handrail.runtime.settings import Settings
@@ -15,3 +18,12 @@ from handrail.runtime.settings import Settings
 )
 def test_an_agents_name_is_agent_unless_one_follows_the_path(given, spec):
     assert Settings.load(agents=given).agent_specs == [spec]
+
+
+@pytest.mark.slow
+def test_a_machines_zone_that_has_no_name_is_refused_in_a_line(monkeypatch):
+    monkeypatch.setenv("TZ", "CST-8")
+    monkeypatch.delenv("HANDRAIL_TIME_ZONE", raising=False)
+    command = [sys.executable, "-m", "handrail", "users", "list"]
+    [line] = subprocess.run(command, capture_output=True, text=True).stderr.splitlines()
+    assert "Set HANDRAIL_TIME_ZONE" in line
