@@ -105,6 +105,9 @@ def _preview(call: ToolCall, first: Action, reversal: Reversal) -> Mapping[str, 
     preview = call.preview(reversal.plan)
     found = preview["facts"] | {name: it["before"] for name, it in preview["changes"].items()}
     expected = to_jsonable_python(reversal.expects)
+    for name in call.args.keys() & expected.keys() - preview["changes"].keys():
+        if expected[name] is None and found.get(name) == call.args[name]:
+            found[name] = None  # a removed field is found only as the argument that puts it back
     if moved := [name for name, value in expected.items() if found.get(name) != value]:
         raise stale(say(call.context.language, "undo.moved_on", names=", ".join(moved)))
     return preview

@@ -46,3 +46,12 @@ async def test_a_false_value_that_a_put_leaves_out_is_shown_and_put_back(open_ap
     assert office.actions()[0].preview["changes"]["public"] == {"before": False, "after": None}
     await office.approve((await office.app.undo(first["id"], user="zhangsan"))["id"])
     assert api.tickets["7"] == {"title": "No sound", "public": False}
+
+
+@pytest.mark.parametrize(("since", "state"), [({}, "pending"), ({"title": "Mute"}, "stale")])
+async def test_a_field_that_is_gone_from_the_record_can_be_put_back(office, api, since, state):
+    first = await done(office, "replace", state="closed")
+    api.tickets["7"] |= since
+
+    undo = await office.app.undo(first["id"], user="zhangsan")
+    assert undo["state"] == state and (since or undo["args"]["title"] == "No sound")
