@@ -34,7 +34,7 @@ class ToolContext:
     approved: Mapping[str, Any] | None = None
     """In a write and its `reconcile`: the facts of the preview that was approved."""
     plan: Plan | None = None
-    """Likewise, that preview's plan. In the preview of an undo: its `Reversal`'s plan."""
+    """In a write and its `reconcile`: the approved plan. In an undo's preview: the `Reversal`'s."""
     deps: Any = field(default=None, repr=False)
     """What the agent's `deps` built for this call: its clients, and the requester's credentials."""
     _documents: Path | None = None

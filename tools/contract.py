@@ -78,7 +78,7 @@ def _changes(was: Signature, now: Signature) -> Iterator[str]:
 
 
 def _shape(schema: Mapping[str, Any]) -> dict[str, Any]:
-    """Without its wording, which may be improved freely, and in an order that means nothing."""
+    """A schema without its wording, which may be improved freely, and in a fixed order."""
     shape = {key: schema[key] for key in sorted(schema) if key not in ("description", "examples")}
     for key, value in shape.items():
         if key in ("enum", "required"):

@@ -334,7 +334,7 @@ def check_options(name: str, options: Mapping[str, Any]) -> None:
 
 
 def describe_faults(error: ValidationError) -> str:
-    """Without the rejected values, which may be long or private."""
+    """Pydantic's errors on one line, without the rejected values, which may be long or private."""
     return "; ".join(
         f"{'.'.join(map(str, fault['loc']))[:80] or 'value'}: {fault['msg']}"
         for fault in error.errors()[:10]

@@ -139,7 +139,7 @@ LEDGER_TOOLS = {tool.name: tool for tool in (withdraw, undo)}
 
 
 def with_ledger_tools(tools: Sequence[Tool]) -> list[Tool]:
-    """With a way to withdraw if any is a write, and a way to undo if any can be reversed."""
+    """The tools, plus `withdraw` if any is a write, and `undo` if any can be reversed."""
     writes, reverses = any(tool.is_write for tool in tools), any(tool.undo for tool in tools)
     return [*tools, *[withdraw] * writes, *[undo] * reverses]
 

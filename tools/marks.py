@@ -25,7 +25,7 @@ class Param:
     identifier: bool = False
     """Its value must stand in the conversation or a result, so that the model can't make one up."""
     figure: bool = False
-    """The same for a number or a date, however it was written there."""
+    """Its number or date must stand in the conversation or a result, however it was written."""
     sensitive: bool = False
     """Keep its value out of the audit log. Free text is always kept out."""
 
@@ -44,7 +44,7 @@ class MarkingGenerator(GenerateJsonSchema):
 
 
 def unmarked(schema: Schema) -> Schema:
-    """As the model gets it. A nested field's `Param` becomes its description."""
+    """The schema as the model gets it. A nested field's `Param` becomes its description."""
     plain = with_children(
         {k: v for k, v in schema.items() if k not in (_MARK, _KEYS_MARK)}, unmarked
     )

@@ -56,7 +56,7 @@ class Envelope:
         return {"code": int(self.code), "data": self.data, "msg": self.msg}
 
     def text(self, max_chars: int | None = None) -> str:
-        """As JSON. Over the budget, lists and texts get shorter, and `left_out` says which."""
+        """The envelope as JSON. Past the budget, lists and texts are cut; `left_out` says which."""
         text = to_json(self.plain())
         if max_chars is None or len(text) <= max_chars:
             return text

@@ -36,7 +36,7 @@ def schema_of_result(function: Callable[..., Any]) -> dict[str, Any]:
 
 
 def _for_pydantic(hint: Any, around: tuple[Any, ...] = ()) -> Any:
-    """Without `Noted`, and with the only kind of `TypedDict` that pydantic takes on Python 3.11."""
+    """The hint without `Noted`, and with the kind of `TypedDict` that pydantic takes on 3.11."""
     origin, args = get_origin(hint), get_args(hint)
     if origin is Noted:
         return _for_pydantic(args[0], around)

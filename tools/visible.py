@@ -32,7 +32,7 @@ def visible(text: str) -> str:
 
 
 def visible_line(text: str) -> str:
-    """On one line, so that a part of the text can't pass for a line of Handrail's."""
+    """Visible text on one line, so that no part of it can pass for a line of Handrail's."""
     return re.sub(r"\r?\n", "↵", visible(text))
 
 

@@ -22,7 +22,7 @@ _ANY_ITEM = {"anyOf": [{"type": name} for name in ("string", "number", "boolean"
 
 
 def portable(schema: Mapping[str, Any]) -> Schema:
-    """With no list of types, `const`, tuple or exclusive bound, and `items` on every array."""
+    """The schema with no list of types, `const`, tuple or exclusive bound, and no bare array."""
     node = with_children(schema, portable)
     if "const" in node:
         node["enum"] = [node["const"]]
@@ -58,7 +58,7 @@ def _types_of(node: Schema) -> list[str]:
 
 
 def _as_type(node: Schema, name: str | None) -> Schema:
-    """Only the keywords that belong to one type."""
+    """The schema with only the keywords that belong to one type."""
     if name == "null":
         return {"type": "null"}
     keywords = ("type", *_OF_ANY_TYPE, *_OF_TYPE.get(name or "", ()))

@@ -64,7 +64,7 @@ class Library:
         self._looking, self._indexing = threading.Lock(), threading.Lock()
 
     def search(self, person: Person, query: str) -> tuple[Shelf, Found]:
-        """It waits longer for a file that is being read only when no other file answers."""
+        """The person's shelf and its matches. With no match, it waits longer for an unread file."""
         paths = files_for(person, self._readings.folder)
         shelf = self._shelf(self.documents(paths, _BRIEF_WAIT_SECONDS))
         found = shelf.search(query)
@@ -74,7 +74,7 @@ class Library:
         return shelf, found
 
     def documents(self, paths: Sequence[Path], patience: float) -> dict[str, Document]:
-        """By name. One that is unread `patience` seconds after it was first seen is BEING_READ."""
+        """Each file's document by name. A new file is waited for, for up to `patience` seconds."""
         while True:
             versions = {path: self._version(path) for path in paths}
             unread = [one.first_seen for one in versions.values() if one.document is None]

@@ -84,7 +84,7 @@ def _filled_in(levels: dict[int, Element], counts: dict[int, int], at: int) -> s
 
 
 def _written(count: int, style: str) -> str:
-    """In digits, where the style is a rare one."""
+    """A count in one of Word's styles: 4 as D, iv or 四. A rare style gets digits."""
     if style == "none":
         return ""
     if not 0 < count < 400:

@@ -6,7 +6,6 @@ started it, and one lock keeps every server and command from reading the same fi
 
 import hashlib
 import json
-import multiprocessing
 import os
 import subprocess
 import sys
@@ -14,8 +13,8 @@ import time
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from functools import cache
+from multiprocessing import Process
 from multiprocessing.connection import wait
-from multiprocessing.process import BaseProcess
 from pathlib import Path
 
 from handrail.tools.documents.access import files_in
@@ -75,12 +74,39 @@ def main() -> None:
         _read_folder(readings, float(sys.argv[3]))
 
 
-@dataclass(frozen=True)
-class _Child:
-    process: BaseProcess
-    path: Path
-    place: Path
-    started: float
+class _Child(Process):
+    """The process that reads one file, from the moment that it is made."""
+
+    def __init__(self, path: Path, place: Path) -> None:
+        super().__init__(daemon=True)
+        self.path, self.place, self.started = path, place, time.monotonic()
+        self.start()
+
+    def run(self) -> None:
+        _keep(read_document(self.path), self.place)
+
+    def has_ended(self, seconds: float) -> bool:
+        """Ends it if it is past a limit. If it left no document, the cause is kept instead."""
+        if not self.is_alive():
+            fault = "its reader crashed"
+        elif time.monotonic() - self.started > seconds:
+            fault = f"it takes over {seconds:g} seconds to read"
+        elif self.path.suffix.lower() == ".pdf" and self._memory() > MAX_PDF_MEMORY:
+            fault = f"a page of it takes over {MAX_PDF_MEMORY // 10**6} MB of memory to read"
+        else:
+            return False
+        self.kill()
+        self.join()
+        if not self.place.exists():
+            _keep(Document([], fault), self.place)
+        return True
+
+    def _memory(self) -> int:
+        import psutil
+
+        with suppress(psutil.Error):
+            return psutil.Process(self.pid).memory_info().rss
+        return 0
 
 
 def _read_folder(readings: Readings, seconds: float) -> None:
@@ -97,11 +123,9 @@ def _read_folder(readings: Readings, seconds: float) -> None:
         while waiting and len(children) < _AT_ONCE:
             path, place = waiting.pop(0)
             begun.add(path)
-            process = multiprocessing.Process(target=_read_file, args=(path, place), daemon=True)
-            process.start()
-            children.append(_Child(process, path, place, time.monotonic()))
-        wait([child.process.sentinel for child in children], _WATCH_SECONDS)
-        children = [child for child in children if not _has_ended(child, seconds)]
+            children.append(_Child(path, place))
+        wait([child.sentinel for child in children], _WATCH_SECONDS)
+        children = [child for child in children if not child.has_ended(seconds)]
 
 
 def _unread(readings: Readings) -> list[tuple[Path, Path]]:
@@ -111,34 +135,6 @@ def _unread(readings: Readings) -> list[tuple[Path, Path]]:
     for stale in set(readings.store.glob("*.json")) - set(places.values()):
         stale.unlink()
     return [(path, place) for path, place in places.items() if not place.exists()]
-
-
-def _has_ended(child: _Child, seconds: float) -> bool:
-    if not child.process.is_alive():
-        fault = "its reader crashed"
-    elif time.monotonic() - child.started > seconds:
-        fault = f"it takes over {seconds:g} seconds to read"
-    elif child.path.suffix.lower() == ".pdf" and _memory(child.process) > MAX_PDF_MEMORY:
-        fault = f"a page of it takes over {MAX_PDF_MEMORY // 10**6} MB of memory to read"
-    else:
-        return False
-    child.process.kill()
-    child.process.join()
-    if not child.place.exists():
-        _keep(Document([], fault), child.place)
-    return True
-
-
-def _memory(process: BaseProcess) -> int:
-    import psutil
-
-    with suppress(psutil.Error):
-        return psutil.Process(process.pid).memory_info().rss
-    return 0
-
-
-def _read_file(path: Path, place: Path) -> None:
-    _keep(read_document(path), place)
 
 
 def _keep(document: Document, place: Path) -> None:
@@ -160,7 +156,7 @@ def _stamp(path: Path) -> tuple[int, ...]:
 
 @cache
 def _readers_version() -> str:
-    """After an upgrade that changes how files are read, they are all read again."""
+    """A digest of the readers' code, so that an upgrade to them has every file read again."""
     return _digest(*(source.read_bytes() for source in sorted(Path(__file__).parent.rglob("*.py"))))
 
 

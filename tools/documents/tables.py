@@ -76,7 +76,7 @@ def _column_names(header: Sequence[Cells]) -> list[str]:
 
 
 def _distinct(cells: Cells) -> list[str]:
-    """Those that hold anything, with a merged cell once."""
+    """The cells that hold anything, with a merged cell once."""
     return [cell for cell, _ in groupby(cells) if cell]
 
 

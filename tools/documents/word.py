@@ -65,7 +65,7 @@ def read_word(data: bytes) -> Document:
 
 
 def _check_size(data: bytes) -> None:
-    """On the bytes, as parsing a long file takes seconds and ten times its size in memory."""
+    """Refuses a long file by its bytes, as parsing takes seconds and ten times the memory."""
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         if sum(member.file_size for member in archive.infolist()) > MAX_UNZIPPED_BYTES:
             raise Unreadable(f"it unzips to over {MAX_UNZIPPED_BYTES // 10**6} MB")

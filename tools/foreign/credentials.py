@@ -20,7 +20,7 @@ _CREDENTIAL_NAME = re.compile(
 
 
 class Secrets:
-    """Of a request's headers and its URL. `declared` names more headers that hold credentials."""
+    """The secrets in a request's headers and URL. `declared` names more headers that hold one."""
 
     def __init__(
         self, headers: Mapping[str, str], url: str = "", declared: Collection[str] = ()
@@ -64,7 +64,7 @@ def _in_value(name: str, value: str) -> Iterator[str]:
 
 
 def _in_login(login: str) -> Iterator[str]:
-    """With no real password, the user's name is the key."""
+    """The secret parts of "user:password". With no real password, the user's name is the key."""
     user, _, password = login.partition(":")
     yield from (login, password if len(password) >= _SHORTEST_SECRET else user)
 

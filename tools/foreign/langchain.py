@@ -55,7 +55,7 @@ def _offer(tool: BaseTool) -> Offer:
 
 
 def _has_async_code(tool: BaseTool) -> bool:
-    """It wraps a coroutine function, or its class overrides an async method of `BaseTool`."""
+    """Whether the tool wraps a coroutine function, or overrides an async method of `BaseTool`."""
     if hasattr(tool, "coroutine"):
         return tool.coroutine is not None
     inherited = inspect.getmembers(BaseTool, inspect.iscoroutinefunction)

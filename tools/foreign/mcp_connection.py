@@ -189,7 +189,7 @@ def _without_secrets(result: CallToolResult, hidden: Callable[[Any], Any]) -> Ca
 
 
 async def _all_pages(client: Client) -> dict[str, Tool]:
-    """Only a missing cursor ends the list. An empty one is a cursor like any other."""
+    """The server's tools by name. An empty cursor is a cursor: only a missing one ends the list."""
     tools: dict[str, Tool] = {}
     cursor = None
     for _ in range(_MAX_PAGES):

@@ -104,7 +104,7 @@ async def _over_http(url: str, headers: dict[str, str], exits: AsyncExitStack) -
             reply.set_result(response)
 
     def http(**_: Any) -> httpx2.AsyncClient:
-        """With no timeout, as the tool's own applies."""
+        """A client with no timeout, as the tool's own applies."""
         return httpx2.AsyncClient(headers=headers, timeout=None, event_hooks={"response": [note]})
 
     streamable = streamable_http_client(url, http_client=await exits.enter_async_context(http()))

@@ -39,7 +39,7 @@ class Upstream:
 
     @property
     def name(self) -> str:
-        """For an error. A URL's path or a command's arguments may hold a key."""
+        """The host or the program, for an error. A path or an argument might hold a key."""
         if isinstance(self.server, str):
             return urlsplit(self.server).netloc.rpartition("@")[2]
         return str(self.server[0])

@@ -55,7 +55,7 @@ def _fields_of(schema: Schema, depth: int = 0) -> Iterator[tuple[str, Schema]]:
 
 
 def _within(schema: Schema, budget: int) -> tuple[Schema, bool]:
-    """Level by level from the top, for as long as it fits. Also says whether all of it did."""
+    """The schema's levels from the top, for as long as they fit, and whether all of them did."""
     top, is_whole, misfits = _head(schema), True, 0
     waiting: deque[tuple[Schema, Schema, tuple[int, ...]]] = deque([(top, schema, ())])
     while waiting:

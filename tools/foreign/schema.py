@@ -164,7 +164,7 @@ def targets_in(document: Any) -> Callable[[str], Any]:
 
 
 def _describe(fault: ValidationError) -> str:
-    """Without the rejected value, which may be long or private."""
+    """A fault in words, without the rejected value, which may be long or private."""
     if fault.context:  # of alternatives, the one that came nearest
         fault = best_match([fault]) or fault
     if fault.validator == "anyOf":
@@ -213,7 +213,7 @@ def _or_null(schema: Schema) -> Schema:
 
 
 def _writable(level: Schema) -> Schema:
-    """Without the fields that only the server sets, such as an id."""
+    """A level without the fields that only the server sets, such as an id."""
     schema, fields = dict(level), level.get("properties", {})
     if fixed := {name for name, inner in fields.items() if _is_read_only(inner, inner[LATER])}:
         schema["properties"] = {name: inner for name, inner in fields.items() if name not in fixed}
@@ -224,7 +224,7 @@ def _writable(level: Schema) -> Schema:
 
 
 def _is_read_only(node: Any, later: Later, depth: int = 0) -> bool:
-    """By the schema as written, as reducing each field of each level would cost far more."""
+    """Whether a field is `readOnly` as written. Reducing each field first would cost far more."""
     if not isinstance(node, dict) or depth > 4:
         return False
     if isinstance(node.get(LATER), Later):

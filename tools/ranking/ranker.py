@@ -25,7 +25,7 @@ _REST_SECONDS = 60  # so that an outage delays one turn a minute, not every turn
 
 
 class Ranker:
-    """With an embedder its methods block, and the first call embeds the entries."""
+    """Orders entries for a question. With an embedder it blocks, and its first call embeds them."""
 
     def __init__(
         self, entries: Sequence[Entry], embedder: Embedder | None = None, cache: Path | None = None
@@ -120,7 +120,7 @@ def _leading(scores: Sequence[float], least: float, share_of_best: float) -> set
 
 
 def _standardised(scores: Sequence[float]) -> list[float]:
-    """In standard deviations from the mean, so that any two scales can be added."""
+    """The scores in standard deviations from their mean, so that any two scales can be added."""
     mean = sum(scores) / len(scores)
     deviation = sqrt(sum((score - mean) ** 2 for score in scores) / len(scores))
     return [(score - mean) / deviation if deviation > 1e-9 else 0.0 for score in scores]

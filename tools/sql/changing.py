@@ -120,7 +120,7 @@ def _as_they_are(rows: Rows, changes: Sequence[RowChange]) -> list[RowChange]:
 
 
 def _check_keys_are_free(rows: Rows, changes: Sequence[RowChange]) -> None:
-    """Or the rows could not settle whether the insert had happened."""
+    """Refuses a key that is taken. After a crash, its row would pass for the insert's own."""
     new = [row_of(change) for change in changes]
     keys = [key for row in new if (key := rows.key_of(row))]
     if rows.now(new) or len(set(keys)) < len(keys):

@@ -22,7 +22,7 @@ from handrail.tools.sql.dialects import DIALECTS, Column, Cursor, Sqlite
 from handrail.tools.words import sentence
 
 SCHEMA_SECONDS = 60
-"""For so long a read trusts what it knows of a table. A change always looks again."""
+"""How long a read trusts what it knows of a table. A change always looks again."""
 
 
 class Refused(BusinessError):
@@ -34,7 +34,7 @@ class Refused(BusinessError):
 
 @contextmanager
 def refusing_faults() -> Iterator[None]:
-    """Around work on a statement: what sqlglot can't handle is the model's to mend."""
+    """Turns what sqlglot can't handle in a statement into a refusal, for the model to mend."""
     try:
         yield
     except RecursionError:
@@ -73,7 +73,7 @@ class Table:
 
 
 def checked_url(text: str | URL) -> URL:
-    """With the driver whose errors we know, and with a file's whole path."""
+    """The URL with the driver whose errors we know, and with a file's whole path."""
     try:
         url = make_url(text)
         url = url.set(drivername=DIALECTS[url.get_backend_name()].driver)

@@ -29,18 +29,18 @@ class Dialect:
     fence: str
     """Ends a subquery, so that no outer condition is tried on the rows that it leaves out."""
     exactly = ""
-    """After a text, so that the user "Bob" is not taken for "bob"."""
+    """Follows a text literal, so that the user "Bob" is not taken for "bob"."""
     lock = " FOR UPDATE"
     insert = "INSERT INTO {} ({}) VALUES ({})"
     update = "UPDATE"
     triggers: str
-    """For a table's schema and name: each trigger's name, events and code."""
+    """SQL for the name, events and code of each trigger on the table `schema`.`name`."""
     references: str
-    """Likewise, each column of each foreign key to it: the schema and name of the key's table, the
-    key's name, the two columns, and its rules for an update and a delete. A row of NULLs
+    """SQL for each column of each foreign key to a table: the schema and name of the key's table,
+    the key's name, the two columns, and its rules for an update and a delete. A row of NULLs
     says that the account may not be shown them all."""
     rights = ""
-    """Each table that the account may use, with the right."""
+    """SQL for each table that the account may use, with its right to it."""
 
     def prepare(self, connection: Any, writes: bool, seconds: float) -> None:
         """Set up a new connection, so that it reads quotes as the parser does."""
@@ -53,7 +53,7 @@ class Dialect:
         return value
 
     def shown(self, column: Column, value: str) -> str:
-        """The same, in the form that a plan keeps."""
+        """SQL for what the column would hold of a value, in the form that a plan keeps."""
         return value
 
     def settled(self, cursor: Cursor, columns: Sequence[Column], rows: Rows) -> Rows:

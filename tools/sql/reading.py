@@ -167,8 +167,8 @@ def _origin(query: Any, at: int) -> Origin | None:
 
 
 def _is_invented(query: Any, at: int) -> bool:
-    """Such as `4000 + 200`. The guards know a figure that a result only repeats from its call,
-    but they would take this one for the database's."""
+    """Whether a column is worked out from literals alone, as `4000 + 200` is. The guards know a
+    figure that a result repeats from its call, but would take this one for the database's."""
     for output in _outputs(query, at):
         parts = [*_parts(output, set())]
         literals = [each.name for each in parts if isinstance(each, exp.Literal)]

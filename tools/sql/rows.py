@@ -36,7 +36,7 @@ class Rows:
         return [[{"hex": v.hex()} if isinstance(v, bytes) else v for v in row] for row in rows]
 
     def now(self, rows: Sequence[Row], where: str = "TRUE", lock: bool = False) -> dict[str, Row]:
-        """Those of the rows that exist and meet a condition, as they are now, by their keys."""
+        """The given rows as they are now, by their keys, if they exist and meet a condition."""
         dialect, columns = self.db.dialect, self.table.columns
         shown = ", ".join(dialect.shown(it, self.db.quoted(name)) for name, it in columns.items())
         found, keyed = {}, [row for row in rows if self.key_of(row)]

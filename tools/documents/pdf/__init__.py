@@ -43,7 +43,7 @@ def read_pdf(data: bytes) -> Document:
 
 
 def _check_size(pages: Any) -> None:
-    """First, as counting characters is many times as quick as placing them."""
+    """Refuses a long file early: counting characters is many times as quick as placing them."""
     if len(pages) > MAX_PAGES:
         raise Unreadable(f"it has over {MAX_PAGES} pages")
     characters = 0

@@ -79,7 +79,7 @@ Sides = tuple[float, float, float, float]
 
 
 def _upright(left: float, bottom: float, right: float, top: float, turn: int) -> Sides:
-    """From a PDF's own coordinates, for text that is turned clockwise by `turn` quarters."""
+    """A box's sides on the upright page, where the text is turned clockwise by `turn` quarters."""
     for _ in range(turn):
         left, bottom, right, top = -top, left, -bottom, right
     return left, -top, right, -bottom

@@ -78,7 +78,7 @@ def _text(run: Sequence[Box]) -> str:
 
 
 def _ruled_rows(grid: Grid, characters: Sequence[Box]) -> list[list[str]]:
-    """No rows for lines that only frame the page's text."""
+    """The rows of a table with lines. There are none if the lines only frame the page's text."""
     corners, held = grid.cells(), defaultdict(list)
     for each in characters:
         held[corners[grid.place_of(each) or (0, 0)]].append(each)
@@ -110,7 +110,7 @@ def _joined(runs: Iterable[Box]) -> str:
 
 
 def _arranged(blocks: list[Block]) -> list[Block]:
-    """In the file's order, but for the parts of the page that gutters divide."""
+    """The blocks in reading order: the file's own, except where gutters divide the page."""
     by_box = {block.box: block for block in blocks}
     arranged: list[Block] = []
     for band, gutters in _bands(_strips(list(by_box))):
@@ -150,7 +150,7 @@ def _is_running_text(columns: Sequence[Sequence[Box]], places: Sequence[int]) ->
 
 
 def _has_header(rows: Sequence[Sequence[str]]) -> bool:
-    """With no lines to go by, only words over a column of figures are sure to be a header."""
+    """Whether a table with no lines is sure to have a header: words over a column of figures."""
     columns = ([cell for cell in column if cell] for column in zip(*rows[1:], strict=True))
     has_figures = any(2 * sum(map(is_quantity, column)) > len(column) for column in columns)
     return has_figures and not any(map(is_quantity, rows[0]))

@@ -59,7 +59,7 @@ class Grid:
         )
 
     def cells(self) -> dict[tuple[int, int], tuple[int, int]]:
-        """For each row and column, those of its cell's first corner. A merged cell has several."""
+        """Maps each row and column to its cell's top left corner, which merged places share."""
         corners: dict[tuple[int, int], tuple[int, int]] = {}
         across = [[r for r in self._level if abs(r.y - y) <= _NEAR] for y in self.ys]
         down = [[r for r in self._upright if abs(r.x - x) <= _NEAR] for x in self.xs]

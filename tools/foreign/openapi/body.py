@@ -27,7 +27,7 @@ def is_json(media_type: str) -> bool:
 
 
 def usable(media_types: Iterable[str]) -> list[str]:
-    """Those that we can write, the best first. JSON Patch takes only a list of steps."""
+    """The media types that we can write, the best first."""
 
     def rank(media_type: str) -> int:
         kind = kind_of(media_type)

@@ -46,7 +46,7 @@ def is_url(source: object) -> bool:
 
 
 def name_of(source: str | PathLike[str]) -> str:
-    """For messages: a URL without the password or the query, which may hold a key."""
+    """A spec's name for messages. A URL loses its password and query, which may hold a key."""
     if not is_url(source):
         return shortened(str(source), 200)
     host, _, path = str(source).partition("://")[2].partition("?")[0].partition("/")

@@ -138,7 +138,7 @@ class Endpoint:
         return ambiguous(_named(nulls), to_keep)
 
     def _summary(self, arguments: Given) -> str:
-        """It names each null that is not sent, so that no receipt hides one."""
+        """The preview's line. It names each null that is not sent, so that no receipt hides one."""
         nulls = self.operation.unstated_nulls(arguments)
         given = {name: value for name, value in arguments.items() if (name,) not in nulls}
         parts = [shown(given), nulls and f"not changed: {_named(nulls)}"]

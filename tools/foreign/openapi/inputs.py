@@ -58,7 +58,7 @@ class Media(BaseModel):
 
 
 class Parameter(_Encoding, extra="allow"):
-    """In Swagger 2, the keywords of its schema stand among its own."""
+    """A parameter as a spec writes it. In Swagger 2, its schema's keywords stand among its own."""
 
     name: str
     place: Literal["path", "query", "header", "cookie", "body", "formData"] = Field(alias="in")

@@ -50,7 +50,7 @@ class Operation:
 
     @cached_property
     def arguments(self) -> dict[str, Argument]:
-        """By names that providers accept. Of two with one name, the later is named by its place."""
+        """The arguments by names that providers accept. A second `id` is named `body_id`."""
         named: dict[str, Argument] = {}
         for argument in self.declared:
             name = re.sub(r"[^\w.-]+", " ", argument.key).strip().replace(" ", "_") or "value"
@@ -157,7 +157,7 @@ class Operation:
         return with_cleared(given, [*self.clearable, *filter(self._can_clear, named)])
 
     def _given(self, given: Given, place: Place) -> Iterator[tuple[Argument, Any]]:
-        """In the spec's order, and then the body's further fields."""
+        """One place's arguments with their values: in the spec's order, then any further fields."""
         names = [name for name in self.arguments if name in given]
         names += [name for name in given if name not in self.schema["properties"]]
         arguments = ((self._argument(name), given[name]) for name in names)
@@ -183,7 +183,7 @@ class Operation:
 
 
 def names_record(path: str) -> bool:
-    """As /tickets/{id} does, and /tickets doesn't."""
+    """Whether a path names one record, as /tickets/{id} does and /tickets doesn't."""
     return path.partition("#")[0].rstrip("/").endswith("}")
 
 
@@ -200,7 +200,7 @@ def _literal_length(template: str) -> int:
 
 
 def _fits(path: str, template: str) -> bool:
-    """Step by step. The last placeholder may stand for several steps, as a file's path does."""
+    """Whether a path fits a template, whose last placeholder may stand for several steps."""
     wanted = PLACEHOLDER.sub("*", template.partition("#")[0]).rstrip("/").split("/")
     steps = path.rstrip("/").split("/", len(wanted) - 1)
     return len(steps) == len(wanted) and all(map(fnmatchcase, steps, wanted))

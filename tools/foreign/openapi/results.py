@@ -12,7 +12,7 @@ from handrail.tools.results import Noted
 
 
 def picked(data: Any, fields: Sequence[str]) -> Any:
-    """Only `fields`, of each item of a list too. "user.login" picks within a field."""
+    """Keeps only `fields`, in each item of a list too. "user.login" picks within a field."""
     if fields and isinstance(data, list):
         return [picked(item, fields) for item in data]
     if not fields or not isinstance(data, dict):

@@ -46,7 +46,7 @@ class Addresses:
     """The author's URL for a server of the spec."""
 
     def of(self, own: Sequence[Server]) -> str:
-        """For an operation with these servers of its own, or none."""
+        """The URL for an operation. `own` are the servers that it names for itself, if any."""
         main = self.hosts.servers[0].default_url if self.hosts.servers else self.hosts.base_path
         mapped = {written.rstrip("/"): url for written, url in self.mapped.items()}
         for server in own:

@@ -140,7 +140,7 @@ class Service:
         arguments: Given,
         write_headers: Mapping[str, str] | None = None,
     ) -> Reply:
-        """With `write_headers` it is a write, whose failure after sending leaves it unknown."""
+        """One request. With `write_headers` it is a write, which a late failure leaves unknown."""
         credentials, content = self.credentials(context), operation.content(arguments)
         # Uncompressed, as proxies change the ETag of what they compress.
         headers = httpx.Headers({"Accept": "application/json, */*", "Accept-Encoding": "identity"})

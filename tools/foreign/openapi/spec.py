@@ -91,7 +91,7 @@ class Spec:
             return self._read(method, path, is_read)
 
     def result_schema(self, name: str) -> Mapping[str, Any]:
-        """Of an operation's successful replies. It holds the spec, for its references."""
+        """The schema of an operation's successful replies, with the spec for its references."""
         method, path = self._routes[name]
         shapes = []
         with suppress(ValueError, Unmappable, AttributeError):  # a faulty one declares nothing
