@@ -214,7 +214,9 @@ async def test_the_recorded_question_is_the_one_that_was_answered(office):
     await office.graph.ainvoke({"messages": [first]}, office.config())
     await office.graph.ainvoke({"messages": ["Two."]}, office.config(), interrupt_before=["intake"])
 
-    await office.graph.ainvoke({"messages": [{**first, "content": "Edited."}]}, office.config())
+    with pytest.raises(Conflict, match="has that id"):
+        await office.graph.ainvoke({"messages": [{**first, "content": "Edited."}]}, office.config())
+    await office.graph.ainvoke({"messages": [first]}, office.config())
 
     assert record_of(office) == [("One.", "answered"), ("Two.", "answered")]
 
