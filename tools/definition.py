@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache, cached_property, partial
 from itertools import chain
@@ -206,8 +207,18 @@ class Tool:
         return not self.roles or not person.roles.isdisjoint(self.roles)
 
     def normalise(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
-        """Valid arguments as JSON, with defaults filled in, so that equal calls look equal."""
-        return dict(to_jsonable_python(self.validator(arguments)))
+        """Valid arguments as JSON, with defaults filled in, so that equal calls look equal.
+
+        They are validated again before each use. So a value that would then come out differently,
+        such as a `SecretStr` or one that a validator converts, stays as the caller wrote it.
+        """
+        valid = self.validator(arguments)
+        plain = dict(to_jsonable_python(valid))
+        rewritten = [name for name in plain if arguments.get(name) not in (None, plain[name])]
+        with suppress(InvalidArguments):
+            again = self.validator(plain) if rewritten else valid
+            rewritten = [name for name in rewritten if again[name] != valid[name]]
+        return plain | {name: to_jsonable_python(arguments[name]) for name in rewritten}
 
     def values_to_source(self, arguments: Mapping[str, Any]) -> Iterator[tuple[str, Param, str]]:
         """Each identifier and figure among normalised arguments: its place, its notes, its text."""

@@ -5,7 +5,7 @@ from decimal import Decimal
 from typing import Annotated, Literal
 
 import pytest
-from pydantic import BaseModel, Field
+from pydantic import AfterValidator, BaseModel, Field, Json, SecretStr
 
 from handrail import Agent, Param, Preview, SetupError, ToolContext, tool
 from handrail.tools.definition import InvalidArguments
@@ -65,6 +65,32 @@ def test_calls_that_mean_the_same_look_the_same():
     assert made.normalise({"sku": 10248, "units": None}) == made.normalise(
         {"sku": " 10248 ", "units": "1", "speed": "slow"}
     )
+
+
+class Card(BaseModel):
+    holder: str = Field("", serialization_alias="name")
+    pin: str = Field("", exclude=True)
+
+
+@pytest.mark.parametrize(
+    ("hint", "given", "received"),
+    [
+        (Annotated[int, AfterValidator(lambda yuan: yuan * 100)], 5, 500),
+        (SecretStr, "hunter2", SecretStr("hunter2")),
+        (Json[list[int]], "[1]", [1]),
+        (Card, {"holder": "Amy", "pin": "12"}, Card(holder="Amy", pin="12")),
+    ],
+)
+async def test_a_write_gets_its_value_converted_once_and_whole(open_office, hint, given, received):
+    got = []
+
+    @tool(**DESCRIBED, write=True)
+    def pay(value: hint):
+        got.append(value)
+
+    office = await open_office(Agent(name="till", tools=[pay]))
+    await office.approve((await office.app.request("pay", {"value": given}, user="zhangsan"))["id"])
+    assert got == [received]
 
 
 @pytest.mark.parametrize(
