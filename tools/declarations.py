@@ -196,8 +196,9 @@ def _options(root: Schema, schemas: Sequence[Any]) -> list[Schema]:
             queue += each
         elif isinstance(each, Mapping) and id(each) not in found:
             found[id(each)] = each
-            queue += map(each.get, ("allOf", "anyOf", "oneOf", "items"))
-            queue.append(target_of(root, each.get("$ref")))
+            queue += [each[key] for key in ("allOf", "anyOf", "oneOf", "items") if key in each]
+            if "$ref" in each:
+                queue.append(target_of(root, each["$ref"]))
     return list(found.values())
 
 

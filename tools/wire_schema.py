@@ -8,7 +8,7 @@ from typing import Any
 
 from handrail.tools.schemas import Schema, with_children
 
-_OF_ANY_TYPE = ("description", "default", "enum", "anyOf", "allOf", "$ref", "$defs")
+_OF_ANY_TYPE = ("description", "default", "enum", "anyOf", "allOf")
 _NUMERIC = ("minimum", "maximum", "format")
 _OF_TYPE = {
     "string": ("minLength", "maxLength", "pattern", "format"),
@@ -26,8 +26,6 @@ def portable(schema: Mapping[str, Any]) -> Schema:
     node = with_children(schema, portable)
     if "const" in node:
         node["enum"] = [node["const"]]
-    if "oneOf" in node:
-        node["anyOf"] = node["oneOf"]
     if by_place := node.get("prefixItems"):
         kinds = [each for n, each in enumerate(by_place) if each not in by_place[:n]]
         node["items"] = kinds[0] if len(kinds) == 1 else {"anyOf": kinds}

@@ -1,12 +1,13 @@
 """An operation as a tool's functions: the read or the write, its preview and its `reconcile`."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from handrail.tools.context import ToolContext
 from handrail.tools.definition import InvalidArguments
 from handrail.tools.errors import BusinessError, ReportedError
+from handrail.tools.foreign.credentials import HIDDEN
 from handrail.tools.foreign.nulls import Path, ambiguous, is_empty, nulls_in
 from handrail.tools.foreign.openapi.operation import Given, Operation, names_record
 from handrail.tools.foreign.openapi.outcome import reports_error
@@ -23,6 +24,7 @@ from handrail.tools.words import sentence
 REQUEST, RECORD, ETAG = "HTTP request", "current record", "current ETag"
 ALREADY = "already so"
 _ABSENT = "(none)"
+_NO_BEFORE = sentence("undo.no_before")
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,12 +72,6 @@ class Endpoint:
         return accepted(result) if reply.status == 202 else result
 
     def preview(self, context: ToolContext, /, **arguments: Any) -> Preview:
-        shown = self._preview(context, arguments)
-        if self.is_edit and not is_reversible(self.operation, arguments, shown.changes):
-            return replace(shown, irreversible=sentence("undo.no_before"))
-        return shown
-
-    def _preview(self, context: ToolContext, arguments: Given) -> Preview:
         operation, fields = self.operation, self.stated.fields
         summary, nulls = self._summary(arguments), operation.unstated_nulls(arguments)
         facts = {**arguments, REQUEST: f"{operation.method} {operation.target(arguments)}"}
@@ -89,7 +85,8 @@ class Endpoint:
         except Missing:
             if operation.method != "PUT":
                 raise
-            return Preview(summary, facts | {RECORD: _ABSENT}, {"exists": (False, True)})
+            facts[RECORD] = _ABSENT
+            return Preview(summary, facts, {"exists": (False, True)}, irreversible=_NO_BEFORE)
         places = zip(nulls, map(operation.place_in_body, nulls), strict=True)
         held = [null for null, place in places if not is_empty(value_at(current.data, place))]
         if held or (nulls and not operation.body(arguments)):
@@ -103,6 +100,12 @@ class Endpoint:
         changes = self._changes(current.data, arguments)
         if fields or not changes:
             facts[RECORD] = picked_or_refused(current.data, fields)
+        # A value that was read with a credential masked must not be written back in that form.
+        masked = [key for key in changes if current.is_masked and HIDDEN in str(changes[key][0])]
+        if copied := [key for key in masked if HIDDEN in str(changes[key][1])]:
+            raise BusinessError(f"{copied[0]}: its {HIDDEN} would replace a hidden credential.")
+        if self.is_edit and (masked or not is_reversible(operation, arguments, changes)):
+            return Preview(summary, facts, changes, irreversible=_NO_BEFORE)
         return Preview(summary, facts, changes)
 
     def reconcile(self, context: ToolContext, /, **arguments: Any) -> bool | None:

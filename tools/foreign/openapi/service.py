@@ -57,6 +57,8 @@ class Reply:
     """The address in its `Link` header. It is never requested."""
     status: int
     secrets: Secrets
+    is_masked: bool
+    """It quoted a credential, so `data` is not quite what the service holds."""
 
     @property
     def is_linked(self) -> bool:
@@ -161,7 +163,7 @@ class Service:
                 timeout=_TIMEOUT,
                 verify=_tls(),
             ) as response:
-                data = secrets.hidden(_data(response))
+                data = _data(response)
         except _NOT_SENT:
             raise Unavailable(sentence("api.unreachable")) from None
         except httpx.ProtocolError as error:  # it quotes what it could not read
@@ -173,7 +175,8 @@ class Service:
             if write_headers is None:
                 raise BusinessError(f"The result is too large {data}.", "Ask for less.") from None
         next_page = secrets.hidden(response.links.get("next", {}).get("url"))
-        reply = Reply(data, response.headers, next_page, response.status_code, secrets)
+        safe, status = secrets.hidden(data), response.status_code
+        reply = Reply(safe, response.headers, next_page, status, secrets, safe != data)
         if not response.is_success:
             raise _failure(reply, write_headers)
         return reply

@@ -1,5 +1,6 @@
 import pytest
 
+from handrail import Conflict
 from support.api import TEXT, write_spec
 
 
@@ -55,3 +56,12 @@ async def test_a_field_that_is_gone_from_the_record_can_be_put_back(office, api,
 
     undo = await office.app.undo(first["id"], user="zhangsan")
     assert undo["state"] == state and (since or undo["args"]["title"] == "No sound")
+
+
+async def test_a_value_that_was_read_with_a_credential_masked_is_never_written_back(open_api, api):
+    office = await open_api(headers={"X-Api-Key": "k-123456"})
+    api.tickets["7"]["title"] = "Renew k-123456"
+
+    with pytest.raises(Conflict, match="hidden credential"):
+        await done(office, "replace", title="Renew …", state="closed")
+    assert "old values" in (await done(office, "edit", title="Renewed"))["irreversible"]
