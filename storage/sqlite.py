@@ -5,11 +5,11 @@ import sqlite3
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from functools import partial
 from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Any
 
-import sqlite_utils
 from filelock import FileLock
 
 from handrail.storage.errors import BrokenConstraint, NewerDatabase, StorageError
@@ -19,6 +19,7 @@ from handrail.storage.sql import Database, Row, Sql, Tables, statements
 BUSY_SECONDS = 60
 LEDGER_FILE = "handrail.db"
 THREADS_FILE = "threads.db"  # apart, so that saving a checkpoint never waits for a write tool
+MIGRATIONS_TABLE = "_sqlite_migrations"  # sqlite-utils keeps it
 
 
 class SqliteDatabase(Database):
@@ -61,17 +62,16 @@ class SqliteDatabase(Database):
             self._writer.release()
 
     def migrate(self, tables: Tables) -> None:
-        migrations = sqlite_utils.Migrations(tables.name)
-        for name, script in tables.migrations.items():
-            migrations(name=name)(_applying(script))
-        with self._connection() as connection:
-            applied = {migration.name for migration in migrations.applied(_utils(connection))}
+        applied = set()
+        if self.row("SELECT 1 FROM sqlite_master WHERE name = ?", MIGRATIONS_TABLE):
+            of_set = f"SELECT name FROM {MIGRATIONS_TABLE} WHERE migration_set = ?"
+            applied = {row["name"] for row in self.rows(of_set, tables.name)}
         if unknown := applied - set(tables.migrations):
             raise NewerDatabase(tables.name, unknown)
         if applied != set(tables.migrations):
             # Else a migration that builds a table anew would delete the rows that refer to it.
             with self._transaction("FULL", foreign_keys="OFF") as transaction:
-                migrations.apply(_utils(transaction.connection))
+                _apply(tables, transaction.connection)
 
     def scrub(self) -> None:
         """Rewrite the file and empty its log, so that what was deleted is in neither."""
@@ -167,13 +167,14 @@ def _run(connection: sqlite3.Connection, sql: str, values: Sequence[Any]) -> tup
     return [dict(zip(columns, row, strict=True)) for row in cursor], cursor.rowcount
 
 
-def _utils(connection: sqlite3.Connection) -> sqlite_utils.Database:
-    return sqlite_utils.Database(connection, execute_plugins=False)
+def _apply(tables: Tables, connection: sqlite3.Connection) -> None:
+    import sqlite_utils  # only now, as it also loads NumPy and pandas wherever they are installed
 
-
-def _applying(script: str) -> Any:
-    def apply(database: sqlite_utils.Database) -> None:
+    def run(script: str, database: sqlite_utils.Database) -> None:
         for statement in statements(script):
             database.execute(statement)
 
-    return apply
+    migrations = sqlite_utils.Migrations(tables.name)
+    for name, script in tables.migrations.items():
+        migrations(name=name)(partial(run, script))
+    migrations.apply(sqlite_utils.Database(connection, execute_plugins=False))

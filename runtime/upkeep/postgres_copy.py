@@ -18,12 +18,11 @@ from handrail.storage import fence
 from handrail.storage.errors import StorageError, UnportableSql
 from handrail.storage.postgres_dialect import Dialect
 from handrail.storage.postgres_values import adapt, storable
-from handrail.storage.sqlite import faults
+from handrail.storage.sqlite import MIGRATIONS_TABLE, faults
 
 T = TypeVar("T")
 
 _ROWS_A_REPORT = 10_000
-_MIGRATIONS = "_sqlite_migrations"
 
 
 class PostgresCopy:
@@ -39,7 +38,7 @@ class PostgresCopy:
             found = source.execute(
                 "SELECT name, type, sql FROM sqlite_master"
                 " WHERE name NOT GLOB 'sqlite_*' AND name NOT GLOB ? AND tbl_name <> ?",
-                (f"{fence.PREFIX}*", _MIGRATIONS),
+                (f"{fence.PREFIX}*", MIGRATIONS_TABLE),
             ).fetchall()
             tables = _parents_first(source, [name for name, kind, _ in found if kind == "table"])
             definitions = dict.fromkeys(tables, "") | {name: sql for name, _, sql in found}
@@ -57,7 +56,7 @@ class PostgresCopy:
                 self._continue_counting(source, table)
             self._target.cursor().executemany(
                 "INSERT INTO handrail_migrations VALUES (%s, %s) ON CONFLICT DO NOTHING",
-                source.execute(f"SELECT migration_set, name FROM {_MIGRATIONS}"),
+                source.execute(f"SELECT migration_set, name FROM {MIGRATIONS_TABLE}"),
             )
 
     def conversations(self, path: Path) -> None:
