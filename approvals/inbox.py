@@ -148,7 +148,10 @@ def may_see(person: Person, action: Action) -> bool:
 
 def last_decision(db: Sql, person: Person, action: Action) -> Row | None:
     """Their step. With one, they can look at the request even after losing the right to decide."""
-    return next(iter(decisions(person).having(action_id=action.id).page(db, 1).rows), None)
+    # The `|| ''` keeps the database from reading all of their decisions to find this one.
+    theirs = f"action_id = ? AND tenant || '' = ? AND actor || '' = ? AND {IS_DECISION}"
+    newest = f"SELECT * FROM action_steps WHERE {theirs} ORDER BY id DESC LIMIT 1"
+    return db.row(newest, action.id, person.tenant, person.user_id)
 
 
 def _seen_by(person: Person, condition: str) -> Worklist:
