@@ -1,5 +1,6 @@
 """The audit log as people search it, with the requests that are still open merged in by time."""
 
+import heapq
 import json
 import re
 from collections.abc import Iterator, Sequence
@@ -84,6 +85,17 @@ def search(db: Sql, wanted: Filters, *, with_waiting: bool = True) -> Trail:
     if wanted.until:
         parts = [part.where("at < ?", wanted.until) for part in parts]
     return Trail(parts)
+
+
+def every_logged(db: Sql, wanted: Filters) -> Iterator[Row]:
+    """Oldest first, a page at a time. Each tenant is read apart, as the indexes begin with it."""
+    known = db.rows("SELECT DISTINCT tenant FROM audit UNION SELECT DISTINCT tenant FROM people")
+    parts = (
+        replace(part, newest_first=False).every(db)
+        for tenant in ([wanted.tenant] if wanted.tenant else [row["tenant"] for row in known])
+        for part in search(db, replace(wanted, tenant=tenant), with_waiting=False).parts
+    )
+    return heapq.merge(*parts, key=_key)
 
 
 def bound(text: str | None, zone: tzinfo, *, is_end: bool = False) -> str | None:

@@ -28,6 +28,8 @@ _RULE = re.compile(f"(?={_HIDDEN})(?:{'|'.join(_SPELLING)}|({_HIDDEN}))")
 
 
 def visible(text: str) -> str:
+    if _is_plain(text):
+        return text
     return _RULE.sub(lambda found: f"⟨U+{ord(found[1]):04X}⟩" if found[1] else found[0], text)
 
 
@@ -38,4 +40,11 @@ def visible_line(text: str) -> str:
 
 def visible_json(text: str) -> str:
     """The same JSON value, with escapes for the hidden characters."""
+    if _is_plain(text):
+        return text
     return _RULE.sub(lambda found: json.dumps(found[1])[1:-1] if found[1] else found[0], text)
+
+
+def _is_plain(text: str) -> bool:
+    """Most text is, and this is far quicker than the rule."""
+    return text.isascii() and text.isprintable()

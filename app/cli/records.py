@@ -1,7 +1,7 @@
 """`audit` and `trace`."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import datetime, tzinfo
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -11,13 +11,14 @@ from rich.padding import Padding
 from handrail.cli.common import open_workspace
 from handrail.cli.output import AsJson, out, plain, print_json, say
 from handrail.storage.errors import Conflict, InputError, NotFound
+from handrail.storage.sql import Row
 
 if TYPE_CHECKING:
     from handrail.approvals.action import Action
     from handrail.runtime.workspace import Workspace
 
 _ON_A_SCREEN = 50
-_ALL = 2**62
+_MOST_ROWS = 2**62  # the database takes no larger limit
 
 
 def audit(
@@ -52,7 +53,6 @@ def audit(
     status = status and {each.lower(): each for each in statuses}.get(status.lower(), status)
     if status and status not in statuses:
         raise InputError(f"--status is one of {', '.join(statuses)}.")
-    limit = min(limit or (_ALL if as_json else _ON_A_SCREEN), _ALL)
     tenant, _, user_id = (user or "").rpartition("/")
     with open_workspace() as workspace:
         db, zone = workspace.db, workspace.settings.time_zone
@@ -66,14 +66,18 @@ def audit(
             since=trail.bound(since, zone),
             until=trail.bound(until, zone, is_end=True),
         )
-        rows = trail.search(db, wanted, with_waiting=False).page(db, limit).rows
-        for row in reversed(rows):
+        if as_json and not limit:
+            rows: Iterable[Row] = trail.every_logged(db, wanted)
+        else:
+            found = trail.search(db, wanted, with_waiting=False)
+            rows = found.page(db, min(limit or _ON_A_SCREEN, _MOST_ROWS)).rows[::-1]
+        for row in rows:
             if as_json:
                 print_json({name: row[name] for name in COLUMNS})
             else:
                 _print_call(row, ledger.get(db, row["action_id"] or ""), zone)
     if not (rows or as_json):
-        out.print("No tool call matches.")
+        say("No tool call matches.")
 
 
 def _verify(kept_head: str | None, as_json: bool) -> None:
@@ -117,7 +121,7 @@ def trace(
             _print_timeline(turn)
 
 
-def _write_out(workspace: "Workspace", last: dict[str, Any], form: str) -> None:
+def _write_out(workspace: "Workspace", last: Row, form: str) -> None:
     """With the thread's earlier turns, which lead up to it."""
     from handrail.checkpoints import turns
     from handrail.evals.recorded import Recorded, as_question, as_test
@@ -132,7 +136,7 @@ def _write_out(workspace: "Workspace", last: dict[str, Any], form: str) -> None:
         print_json(as_question(recorded, agent.registry, asker))
 
 
-def _print_call(row: dict[str, Any], request: "Action | None", zone: tzinfo) -> None:
+def _print_call(row: Row, request: "Action | None", zone: tzinfo) -> None:
     """A line for who did what, and the rest below it: as columns they don't fit a terminal."""
     at = f"{datetime.fromisoformat(row['at']).astimezone(zone):%Y-%m-%d %H:%M:%S}"
     call = plain(f" {row['status']:8}  {row['user_id']}  {row['tool']}")
@@ -148,7 +152,7 @@ def _print_call(row: dict[str, Any], request: "Action | None", zone: tzinfo) -> 
             out.print(Padding.indent(plain(line), 4))
 
 
-def _print_timeline(turn: dict[str, Any]) -> None:
+def _print_timeline(turn: Row) -> None:
     say(f"{turn['user_id']}: {turn['question'][:200]}", "bold")
     about = f"{turn['started_at']} · trace {turn['trace_id']} · prompt {turn['prompt_version']}"
     say(about, "dim")

@@ -236,8 +236,9 @@ def _csv(
 def _cells(call: Call, zone: tzinfo) -> list[object]:
     """`at` has its offset, for programs. A spreadsheet reads only `local_time` as a time."""
     at = datetime.fromisoformat(call.at).astimezone(zone)
-    row = dict(call) | {"at": at.isoformat(timespec="milliseconds")}
-    logged = [*(row[column] for column in audit.COLUMNS), f"{at:%Y-%m-%d %H:%M:%S}", call.user_name]
+    row = vars(call) | {"at": at.isoformat(timespec="milliseconds")}
+    local_time = row["at"][:19].replace("T", " ")
+    logged = [*map(row.get, audit.COLUMNS), local_time, call.user_name]
     if (request := call.request) is None:
         return [*logged, *[""] * len(_REQUEST_COLUMNS)]
     ids = ", ".join(who.user_id for who in request.decided_by)

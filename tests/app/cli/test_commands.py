@@ -164,3 +164,17 @@ print(*sys.modules)
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
 
     assert {"langgraph", "langchain_core", "openai"} & set(loaded) == set()
+
+
+def test_the_whole_audit_log_comes_oldest_first_across_tenants_and_pages(command, monkeypatch):
+    monkeypatch.setattr("handrail.storage.worklists._PAGE", 2)
+    callers = ["zhangsan", "bob", "zhangsan", "zhangsan", "bob", "lisi"]
+    for user in callers:
+        command.text("call", "calculate", "--user", user, "--args", '{"expression": "1 + 1"}')
+
+    rows = command.json("audit")
+
+    assert [row["user_id"] for row in rows] == callers
+    assert len({row["tenant"] for row in rows}) == 2
+    assert command.json("audit", "--limit", "4") == rows[-4:]
+    assert command.json("audit", "--user", "bob") == [rows[1], rows[4]]
