@@ -54,10 +54,13 @@ class Size:
 class Company(Measured):
     """Each of `python`, `cli`, `api`, `run` and `mcp` makes one call, as a user's program would."""
 
+    last_paused = ""
+
     def __init__(
         self, folder: Path, size: Size, model: Model, portal: BlockingPortal, service: str
     ) -> None:
         folder.mkdir()
+        model.conversation.keep_log = False
         self.size, self._portal, self._exits = size, portal, ExitStack()
         self.agents = {"depot": f"{HERE / 'depot.py'}:agent", **_adapters(folder, size, service)}
         served = ",".join(self.agents.values())

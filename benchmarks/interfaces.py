@@ -140,7 +140,10 @@ def waiting(company: Company, requests: int) -> list[str]:
 
 def paused(company: Company, _: int) -> tuple[str, str]:
     """A thread, and the request in it that its requester is to confirm."""
+    if company.last_paused:  # the JSON API wakes it after answering, and it asks the model
+        company.wait_for_receipt(ASKER, company.last_paused)
     thread, question = writing(company, 1, "restock_confirmed")
+    company.last_paused = thread
     TURN[SDK](company, (thread, question))
     return thread, company.pause(ASKER, thread)["id"]
 
@@ -294,7 +297,7 @@ FEATURES = [
         (10, 2000),
         "lines",
     ),
-    Feature("Approve, and wake its thread", CONFIRM, "Done", paused),
+    Feature("Approve a paused turn", CONFIRM, "Done", paused),
     Feature("Approve a batch", APPROVE, "Done", waiting, (5, 500), "requests"),
     Feature("Undo", UNDO, "Done", lambda c, _: asked(c, "restock_budgeted", restocking())),
     Feature("Policy check", command("policy", "check"), "no fault"),
@@ -412,11 +415,10 @@ def companies() -> Iterator[list[Company]]:
         models, service = ScriptedModelServer(0), ThreadingHTTPServer(("127.0.0.1", 0), Service)
         for server in map(exits.enter_context, (models, service)):
             threading.Thread(target=server.serve_forever, daemon=True).start()
-        (model := Model(models)).conversation.keep_log = False
         portal = exits.enter_context(start_blocking_portal())
         url = f"http://127.0.0.1:{service.server_port}"
         yield [
-            exits.enter_context(Company(folder / name, size, model, portal, url))
+            exits.enter_context(Company(folder / name, size, Model(models), portal, url))
             for name, size in zip(("small", "large"), SIZES, strict=True)
         ]
 
