@@ -84,7 +84,7 @@ def show(request: Id, user: User, as_json: AsJson = False) -> None:
     if plan := table_of(action, "en"):
         _print_plan(plan)
     rows = [{**step, "detail": _briefly(step["detail"], texts)} for step in steps]
-    print_rows(rows, ("at", "step", "revision", "actor", "detail"), as_json=False, empty="")
+    print_rows(rows, ("at", "step", "revision", "actor", "detail"))
     for name, change in diffs.items():
         say(f"\n{name}", "bold")
         for line in change["diff"]:

@@ -8,6 +8,7 @@ import typer
 
 from handrail.cli.common import open_workspace
 from handrail.cli.output import AsJson, out, print_result, print_rows, say
+from handrail.runtime.shipped import SHIPPED
 from handrail.storage.errors import InputError
 
 agents = typer.Typer(help="Where your agents' code is.", no_args_is_help=True)
@@ -60,7 +61,6 @@ def tools(
 ) -> None:
     """Who may call what, with schema sizes; or check the tools' contract."""
     from handrail.runtime.settings import Settings
-    from handrail.runtime.shipped import SHIPPED
 
     own = Settings.load().agent_specs
     chosen = [agent] if agent else own or [*SHIPPED]
@@ -77,7 +77,6 @@ def tools(
 def _keep_contracts(chosen: list[str], given: Path | None, update: bool, as_json: bool) -> None:
     from handrail.authoring import checking
     from handrail.runtime.loading import absolute, load_agent
-    from handrail.runtime.shipped import SHIPPED
 
     rows = []
     for name in chosen:
@@ -109,7 +108,7 @@ def _list_tools(chosen: list[str], user: str | None, as_json: bool) -> None:
         ]
     for name, rows, retired in listed:
         if as_json:
-            print_rows(rows + retired, (), as_json=True, empty="")
+            print_rows(rows + retired, (), as_json=True)
         else:
             _print_tools(name, rows, retired)
 
@@ -127,7 +126,7 @@ def _print_tools(agent: str, rows: list[dict[str, Any]], retired: list[dict[str,
         }
         for row in rows
     ]
-    print_rows(shown, [*shown[0]] if shown else (), as_json=False, empty="None.")
+    print_rows(shown, [*shown[0]] if shown else (), empty="None.")
     for row in rows:
         if row["missing"]:
             line = f"{row['name']} lacks {', '.join(row['missing'])}, which help a model to choose."

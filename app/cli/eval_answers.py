@@ -26,17 +26,16 @@ def answers(
         {
             "id": conversation.id,
             "index": answer.index,
-            "unsupported": [objection.text for objection in objections],
-            "objections": [vars(objection) for objection in objections],
+            "unsupported": [objection.text for objection in answer.verdict.objections],
+            "objections": [vars(objection) for objection in answer.verdict.objections],
         }
         for conversation in read_conversations(file)
         for answer in answers_in(conversation, given)
-        for objections in [answer.verdict.objections]
     ]
     if as_json:
-        return print_rows(rows, (), as_json=True, empty="")
+        return print_rows(rows, (), as_json=True)
     flagged = [
         row | {"unsupported": "  ".join(row["unsupported"])} for row in rows if row["unsupported"]
     ]
-    print_rows(flagged, ("id", "index", "unsupported"), as_json=False, empty="No alarms.")
+    print_rows(flagged, ("id", "index", "unsupported"), empty="No alarms.")
     out.print(f"{len(flagged)} of {len(rows)} answers say something unsupported.")

@@ -68,7 +68,7 @@ def compare(
     if as_json:
         return print_json(compared)
     columns = ("change", "question", "before", "after")
-    print_rows(compared["changed"], columns, as_json=False, empty="No question broke or was fixed.")
+    print_rows(compared["changed"], columns, empty="No question broke or was fixed.")
     _print_figures({run: compared[run] for run in ("before", "after")})
     if compared["left_out"]:
         out.print(f"Left out, as only one run asked them: {compared['left_out']}.")
@@ -109,10 +109,10 @@ def _print_report(report: "Report") -> None:
 
     results = report.results
     faulty = [{"question": r.question, "outcome": r.outcome} for r in results if not r.is_clean]
-    print_rows(faulty, ("question", "outcome"), as_json=False, empty="Every question was right.")
+    print_rows(faulty, ("question", "outcome"), empty="Every question was right.")
     if confusions := report.confusions():
         out.print()
-        print_rows(confusions, ("expected", "called", "times"), as_json=False, empty="")
+        print_rows(confusions, ("expected", "called", "times"))
     columns = {"all": figures_of(results)}
     if len(languages := sorted({result.language for result in results})) > 1:
         for language in languages:
@@ -131,4 +131,4 @@ def _print_figures(columns: dict[str, dict[str, Any]]) -> None:
         for name in next(iter(columns.values()))
     ]
     out.print()
-    print_rows(rows, ("figure", *columns), as_json=False, empty="")
+    print_rows(rows, ("figure", *columns))

@@ -49,7 +49,7 @@ def routing(
     rows = [
         {"tool": name, "missed": len(texts), "such_as": texts[0][:120]} for name, texts in worst
     ]
-    print_rows(rows, ("tool", "missed", "such_as"), as_json=False, empty="No tool was missed.")
+    print_rows(rows, ("tool", "missed", "such_as"), empty="No tool was missed.")
     out.print(
         f"The right tool was among the {figures['mean_offered']:g} offered for "
         f"{figures['recall']:.1%} of {len(outcomes)} questions, "

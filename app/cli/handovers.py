@@ -6,6 +6,7 @@ import typer
 
 from handrail.cli.common import User, open_workspace
 from handrail.cli.output import AsJson, print_result, print_rows
+from handrail.storage import handovers
 
 commands = typer.Typer(help="Tickets for turns that need a person.", no_args_is_help=True)
 
@@ -18,8 +19,6 @@ def list_tickets(
     as_json: AsJson = False,
 ) -> None:
     """The open tickets that you own or raised; for an approver, all of them."""
-    from handrail.storage import handovers
-
     with open_workspace() as workspace:
         person = workspace.person(user)
         theirs = handovers.search(
@@ -39,8 +38,6 @@ def close(
     as_json: AsJson = False,
 ) -> None:
     """Close a ticket."""
-    from handrail.storage import handovers
-
     with open_workspace() as workspace:
         ticket = handovers.close(workspace.db, workspace.person(user), number, note)
     print_result(ticket, f"Closed {ticket['number']}.", as_json)

@@ -1,5 +1,7 @@
 """`request` and `mcp`."""
 
+import os
+from functools import partial
 from typing import Annotated
 
 import typer
@@ -38,11 +40,8 @@ def request(
 def mcp(user: User, agent: AgentName = "") -> None:
     """Serve an agent's tools over MCP, on stdin and stdout."""
     import asyncio
-    import os
-    from functools import partial
 
     from handrail.server.mcp_server import Gateway
-    from handrail.storage import people
 
     # From here on, whatever an agent's file, a tool or a child process prints goes to stderr.
     protocol = os.fdopen(os.dup(1), "w", encoding="utf-8", newline="\n")
@@ -50,5 +49,5 @@ def mcp(user: User, agent: AgentName = "") -> None:
     with protocol, open_workspace() as workspace:
         identity = workspace.person(user).identity
         services = workspace.services(workspace.agents.use(agent))
-        gateway = Gateway(services, partial(people.named, workspace.db, identity))
+        gateway = Gateway(services, partial(workspace.person, identity))
         asyncio.run(gateway.serve_stdio(workspace, protocol))

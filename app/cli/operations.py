@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from handrail.cli.common import open_workspace
 from handrail.cli.output import AsJson, print_result, warn
 from handrail.storage.errors import InputError, SetupError
 
@@ -96,7 +97,6 @@ def move(
 
 def _open_existing() -> "Workspace":
     """A nightly job with the wrong folder must fail, not back up a new sample company."""
-    from handrail.cli.common import open_workspace
     from handrail.runtime.settings import Settings
     from handrail.storage.sqlite import LEDGER_FILE
 

@@ -40,17 +40,21 @@ def print_result(data: object, text: str, as_json: bool, style: str = "") -> Non
         say(text, style)
 
 
-def print_json(value: object) -> None:
-    line = visible_json(json.dumps(value, ensure_ascii=False, default=str))
+def print_json(value: object, indent: int | None = None) -> None:
+    line = visible_json(json.dumps(value, ensure_ascii=False, default=str, indent=indent))
     try:
         line.encode(out.encoding)
     except UnicodeEncodeError:  # the stream's own escapes would not be JSON
-        line = json.dumps(value, default=str)
+        line = json.dumps(value, default=str, indent=indent)
     print(line)
 
 
 def print_rows(
-    rows: Iterable[Mapping[str, Any]], columns: Sequence[str], *, as_json: bool, empty: str
+    rows: Iterable[Mapping[str, Any]],
+    columns: Sequence[str],
+    *,
+    as_json: bool = False,
+    empty: str = "",
 ) -> None:
     """Whole rows as JSON lines, or the chosen columns as a table."""
     if as_json:

@@ -9,6 +9,7 @@ import typer
 from handrail.cli.common import AgentName, json_object, open_workspace
 from handrail.cli.output import AsJson, out, print_json, print_rows, say
 from handrail.storage.errors import InputError, SetupError
+from handrail.storage.people import Person
 
 if TYPE_CHECKING:
     from handrail.runtime.workspace import Workspace
@@ -35,7 +36,7 @@ def check(
         workspace.agents.get(agent)
         faults, warnings = policy_faults(workspace), policy_warnings(workspace)
         ruling = None
-        if tool and facts and not faults:
+        if tool is not None and facts is not None and not faults:
             ruling = _ruling(workspace, agent, tool, json_object(facts, "--facts"), user)
     if as_json:
         print_json({"faults": faults, "warnings": warnings, "ruling": ruling})
@@ -77,9 +78,7 @@ def try_draft(
     if objected:
         say("A person rejected or edited these, which would have run:", "yellow")
     empty = "No person had rejected or edited any that would have run."
-    return print_rows(
-        objected, ("id", "objection", "preview", "reason"), as_json=False, empty=empty
-    )
+    print_rows(objected, ("id", "objection", "preview", "reason"), empty=empty)
 
 
 def _ruling(
@@ -87,12 +86,11 @@ def _ruling(
 ) -> dict[str, Any]:
     """The ruling on a request with these facts, made now, with nothing of any budget used."""
     from handrail.approvals.rules import Case
-    from handrail.storage import people
 
     tools = workspace.services(agent).tools
     if name not in tools.registry or not tools.registry[name].is_write:
         raise InputError(f"{name} is not a write tool of {tools.agent}.")
-    requester = people.named(workspace.db, user) if user else people.Person("")
+    requester = workspace.person(user) if user else Person("")
     case = Case(tools.agent, requester, facts, datetime.now(workspace.settings.time_zone))
     ruling = tools.policy_for(tools.registry[name]).ruling(
         case, lambda share: share.amount <= share.budget.max

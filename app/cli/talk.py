@@ -125,7 +125,4 @@ def call(
     with open_workspace() as workspace:
         services, caller = workspace.services(agent), workspace.person(user)
         envelope = asyncio.run(off_loop(call_directly, services.tools, caller, tool, arguments))
-    if as_json:
-        print_json(envelope.plain())
-    else:
-        out.print_json(data=envelope.plain())
+    print_json(envelope.plain(), indent=None if as_json else 2)

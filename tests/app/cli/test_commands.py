@@ -178,3 +178,17 @@ def test_the_whole_audit_log_comes_oldest_first_across_tenants_and_pages(command
     assert len({row["tenant"] for row in rows}) == 2
     assert command.json("audit", "--limit", "4") == rows[-4:]
     assert command.json("audit", "--user", "bob") == [rows[1], rows[4]]
+
+
+def test_a_reads_result_cannot_drive_the_terminal(command):
+    arguments = json.dumps({"expression": "1", "\x9b2J\u202e": 1})
+
+    shown = command.text("call", "calculate", "--user", "zhangsan", "--args", arguments)
+
+    assert "\x9b2J\u202e" in json.loads(shown)["msg"]
+    assert not {"\x9b", "\u202e"} & set(shown)
+
+
+def test_empty_facts_are_not_taken_for_none(command):
+    refusal = command.refusal("policy", "check", "--tool", "cancel_order", "--facts", "")
+    assert "--facts is not valid JSON" in refusal
