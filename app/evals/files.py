@@ -6,12 +6,13 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TypeVar
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from handrail.storage.errors import InputError
 from handrail.tools.definition import describe_faults
 
 Row = TypeVar("Row", bound=BaseModel)
+T = TypeVar("T")
 
 _NEXT_VALUE = re.compile(r"\S")
 
@@ -23,6 +24,14 @@ def read_text(path: Path) -> str:
         raise InputError(f"Can't read {path}: {error.strerror}.") from error
     except UnicodeDecodeError as error:
         raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
+
+
+def read_json(kind: type[T], path: Path, should_be: str) -> T:
+    """A file that is one JSON value."""
+    try:
+        return TypeAdapter(kind).validate_json(read_text(path))
+    except ValidationError as error:
+        raise InputError(f"{path} is not {should_be}: {describe_faults(error)}.") from error
 
 
 def read_rows(model: type[Row], path: Path, noun: str, needs: str) -> list[tuple[str, Row]]:

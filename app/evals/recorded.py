@@ -16,8 +16,6 @@ from handrail.tools.intent import split_intent
 from handrail.tools.registry import Registry
 
 _TEST = """\
-from dataclasses import replace
-
 from handrail import Person
 from handrail.testing import ScriptedHandrail, call
 
@@ -107,7 +105,7 @@ def as_test(turns: Sequence[Recorded], agent: str, asker: Person) -> str:
         )
         asked = {"question": turn.row["question"], "user": asker.identity}
         test += _TURN.format(replies=", ".join(replies), stop=turn.stop_reason, **asked)
-    return test if "replace(call(" in test else test.split("\n", 2)[2]
+    return f"from dataclasses import replace\n\n{test}" if "replace(call(" in test else test
 
 
 def _as_code(call: Row) -> str:

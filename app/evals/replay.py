@@ -12,7 +12,6 @@ from pydantic_core import to_jsonable_python
 from handrail.checkpoints import turns
 from handrail.evals.questions.cases import Case, Question
 from handrail.evals.questions.rehearsal import never, rehearsal_of
-from handrail.evals.questions.running import require_a_model
 from handrail.evals.recorded import Recorded, arguments_of
 from handrail.graph.services import Services
 from handrail.storage import people
@@ -49,10 +48,9 @@ async def replay(
     services: Services, recorded: Sequence[Recorded], on_progress: Callable[[str], object]
 ) -> list[Row]:
     """For each turn: how it went `before` and `after`, and the names of what `changed`."""
-    await services.prepare()
     registry, results, compared = services.agent.registry, dict[str, Row](), list[Row]()
     offline = replace(services, tools=replace(services.tools, deps=None))
-    with rehearsal_of(offline, partial(_from_record, results)) as rehearsal:
+    async with rehearsal_of(offline, partial(_from_record, results)) as rehearsal:
         for number, turn in enumerate(recorded, 1):
             on_progress(f"Turn {number} of {len(recorded)}…")
             results.clear()
@@ -61,8 +59,6 @@ async def replay(
             asker = await off_loop(people.named, services.db, f"{row['tenant']}/{row['user_id']}")
             case = Case(row["trace_id"], Question(question=row["question"], tools=[]), asker, {})
             seen = await rehearsal.ask(case, convert_to_messages(history))
-            if number == 1:
-                require_a_model(seen)
             again = Recorded({"events": seen.events, "stop_reason": seen.turn.stop_reason})
             before, after = _course(turn, registry), _course(again, registry)
             changed = [name for name in before if before[name] != after[name]]

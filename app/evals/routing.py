@@ -6,19 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import (
-    AliasChoices,
-    BaseModel,
-    BeforeValidator,
-    ConfigDict,
-    Field,
-    TypeAdapter,
-    ValidationError,
-)
+from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
-from handrail.evals.files import listed, read_questions_as, read_text
+from handrail.evals.files import listed, read_json, read_questions_as
 from handrail.storage.errors import InputError
-from handrail.tools.definition import describe_faults
 from handrail.tools.ranking import Embedder, Ranker, entry_for
 
 
@@ -29,10 +20,11 @@ class ToolSpec(BaseModel):
         None, validation_alias=AliasChoices("parameters", "inputSchema", "input_schema")
     )
 
-
-def _unwrapped(value: object) -> object:
-    """OpenAI's format wraps a tool as {"type": "function", "function": {...}}."""
-    return value.get("function", value) if isinstance(value, dict) else value
+    @model_validator(mode="before")
+    @classmethod
+    def _unwrapped(cls, value: object) -> object:
+        """OpenAI's format wraps a tool as {"type": "function", "function": {...}}."""
+        return value.get("function", value) if isinstance(value, dict) else value
 
 
 class Question(BaseModel):
@@ -55,14 +47,8 @@ class Ranked:
 
 
 def read_tools(path: Path) -> list[ToolSpec]:
-    adapter = TypeAdapter(list[Annotated[ToolSpec, BeforeValidator(_unwrapped)]])
-    try:
-        tools = adapter.validate_json(read_text(path))
-    except ValidationError as error:
-        raise InputError(
-            f"{path}: {describe_faults(error)}. "
-            "It should be a JSON list of tools, each with a `name` and a `description`."
-        ) from error
+    should_be = "a JSON list of tools, each with a `name` and a `description`"
+    tools = read_json(list[ToolSpec], path, should_be)
     if not tools:
         raise InputError(f"{path} holds no tools.")
     [(name, count)] = Counter(tool.name for tool in tools).most_common(1)

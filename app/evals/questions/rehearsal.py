@@ -5,8 +5,8 @@ The ledger, the audit log and hand-overs go to a scratch database that nobody re
 
 import time
 import uuid
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import asynccontextmanager, closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -23,16 +23,20 @@ from handrail.evals.questions.cases import Case
 from handrail.graph.auth import TrustedUser
 from handrail.graph.entry import build_graph
 from handrail.graph.history import Result, recent_turns
+from handrail.graph.limits import Stop
 from handrail.graph.services import Services
 from handrail.graph.turn import Turn
 from handrail.runtime.turns import run_turn
 from handrail.runtime.workspace import TABLES
 from handrail.storage import people
+from handrail.storage.errors import SetupError
 from handrail.storage.sqlite import SqliteDatabase
 from handrail.tools.context import ToolContext
 from handrail.tools.definition import Tool
 from handrail.tools.executor import off_loop
 from handrail.tools.invoke import invoke
+
+_BAD_SETUP = (Stop.MODEL_BAD_KEY, Stop.MODEL_UNPAID, Stop.MODEL_BAD_REQUEST, Stop.MODEL_UNAVAILABLE)
 
 
 @dataclass(frozen=True)
@@ -47,6 +51,7 @@ class Rehearsal:
     def __init__(self, services: Services) -> None:
         self._db = services.db
         self._graph = build_graph(services.agent.name, lambda: services, InMemorySaver())
+        self._is_first = True
 
     async def ask(self, case: Case, history: Sequence[BaseMessage] = ()) -> Observed:
         """In a thread of its own, up to the answer or the first request for approval."""
@@ -61,14 +66,23 @@ class Rehearsal:
         turn = ended.turn
         [present] = recent_turns(ended.messages, max_turns=1, max_chars=0)
         [record] = await off_loop(lambda: turns.timeline(self._db, turn.trace_id, full=True))
+        failures = [event for event in record["events"] if event["event"] == "model_failed"]
+        # A wrong key is said once, not scored a hundred times.
+        if self._is_first and failures and turn.stop_reason in _BAD_SETUP:
+            raise SetupError(
+                f"The model gave no reply ({turn.stop_reason}): {failures[-1]['detail']} "
+                "`handrail doctor` checks the settings."
+            )
+        self._is_first = False
         return Observed(turn, present.results, record["events"], time.monotonic() - started)
 
 
-@contextmanager
-def rehearsal_of(
+@asynccontextmanager
+async def rehearsal_of(
     real: Services, stand_in: Callable[[Tool], Tool] | None = None
-) -> Iterator[Rehearsal]:
+) -> AsyncIterator[Rehearsal]:
     """`stand_in` gives what runs in place of each tool. By default only writes are disarmed."""
+    await real.prepare()
     agent = real.agent
     harmless = replace(
         agent,

@@ -6,13 +6,12 @@ from pathlib import Path
 from statistics import mean
 from typing import Any, Literal
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field
 
-from handrail.evals.files import read_text
+from handrail.evals.files import read_json
 from handrail.evals.questions.scoring import Scored
 from handrail.graph.limits import Stop
 from handrail.storage.errors import InputError
-from handrail.tools.definition import describe_faults
 
 _AS_MEANT = (Stop.ANSWERED, Stop.AWAITING_APPROVAL, Stop.HANDED_OVER)
 
@@ -26,13 +25,7 @@ class Report(BaseModel):
 
     @classmethod
     def read(cls, path: Path) -> "Report":
-        try:
-            return cls.model_validate_json(read_text(path))
-        except ValidationError as error:
-            raise InputError(
-                f"{path} is not a run that `handrail eval --json` printed: "
-                f"{describe_faults(error)}."
-            ) from None
+        return read_json(cls, path, "a run that `handrail eval --json` printed")
 
     def plain(self) -> dict[str, Any]:
         confusions = {"confusions": self.confusions()}

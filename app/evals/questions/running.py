@@ -7,10 +7,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from handrail.evals.questions.cases import Case, read_cases
-from handrail.evals.questions.rehearsal import Observed, rehearsal_of
+from handrail.evals.questions.rehearsal import rehearsal_of
 from handrail.evals.questions.report import Report
 from handrail.evals.questions.scoring import Scored, score
-from handrail.graph.limits import Stop
 from handrail.graph.services import Services
 from handrail.runtime.loading import load_agent
 from handrail.runtime.models import name_of
@@ -19,9 +18,6 @@ from handrail.runtime.served import extension_of
 from handrail.runtime.settings import Settings
 from handrail.runtime.shipped import DEFAULT_AGENT, shipped_extensions
 from handrail.runtime.workspace import Workspace
-from handrail.storage.errors import SetupError
-
-_BAD_SETUP = (Stop.MODEL_BAD_KEY, Stop.MODEL_UNPAID, Stop.MODEL_BAD_REQUEST, Stop.MODEL_UNAVAILABLE)
 
 
 def evaluate(
@@ -60,23 +56,9 @@ def _workspace(fresh_sample: bool) -> Iterator[Workspace]:
 async def _ask_all(
     services: Services, cases: Sequence[Case], on_progress: Callable[[str], object]
 ) -> list[Scored]:
-    await services.prepare()
     results: list[Scored] = []
-    with rehearsal_of(services) as rehearsal:
+    async with rehearsal_of(services) as rehearsal:
         for number, case in enumerate(cases, 1):
             on_progress(f"Question {number} of {len(cases)}…")
-            seen = await rehearsal.ask(case)
-            if number == 1:
-                require_a_model(seen)
-            results.append(score(case, seen, services.agent.registry))
+            results.append(score(case, await rehearsal.ask(case), services.agent.registry))
     return results
-
-
-def require_a_model(seen: Observed) -> None:
-    """A wrong key is said once, not scored a hundred times."""
-    failures = [event for event in seen.events if event["event"] == "model_failed"]
-    if failures and seen.turn.stop_reason in _BAD_SETUP:
-        raise SetupError(
-            f"The model gave no reply ({seen.turn.stop_reason}): {failures[-1]['detail']} "
-            "`handrail doctor` checks the settings."
-        )
