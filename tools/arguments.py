@@ -5,8 +5,10 @@ Qwen's XML calls have no types at all, and several models write lists and object
 """
 
 import json
+import math
 from collections.abc import Mapping
 from contextlib import suppress
+from decimal import Decimal
 from typing import Any
 
 from handrail.tools.schemas import fields_in
@@ -19,7 +21,7 @@ _PYTHON_LITERALS = {"True": "true", "False": "false", "None": "null"}
 
 def read_arguments(text: str, schema: Schema) -> dict[str, Any] | None:
     """A JSON object that can be stored and sent back, or None. Broken JSON is never repaired."""
-    with suppress(ValueError, RecursionError):
+    with suppress(ValueError, ArithmeticError, RecursionError):
         written = _read_json(text.strip() or "null")
         arguments = {} if written is None else _decoded(written, [schema])
         json.dumps(arguments, allow_nan=False, ensure_ascii=False).encode()
@@ -35,7 +37,7 @@ def _nesting(value: object) -> int:
 
 
 def _read_json(text: str) -> Any:
-    return json.loads(text, parse_int=_integer_or_text)
+    return json.loads(text, parse_int=_integer_or_text, parse_float=Decimal)
 
 
 def _integer_or_text(digits: str) -> int | str:
@@ -49,6 +51,10 @@ def _decoded(value: Any, schemas: list[Any]) -> Any:
     if isinstance(value, str) and options and not any(map(_allows_text, options)):
         with suppress(ValueError):
             value = _read_json(_PYTHON_LITERALS.get(value.strip(), value))
+    if isinstance(value, Decimal):  # an amount that a float would round stays text, if it may
+        is_rounded = math.isfinite(value) and Decimal(str(float(value))) != value
+        takes_text = any("string" in option.get("type", ()) for option in options)
+        return str(value) if is_rounded and takes_text else float(value)
     if isinstance(value, list):
         items = [option.get("items") for option in options]
         return [_decoded(item, items) for item in value]

@@ -99,7 +99,17 @@ def test_text_is_decoded_only_where_the_schema_wants_none(schema, written, read)
     assert parse_arguments(json.dumps({"x": written}), whole) == {"x": read}
 
 
-@pytest.mark.parametrize("written", ["[NaN]", '["\\ud800"]', "[" * 30 + "]" * 30])
+def test_an_amount_keeps_every_digit_where_its_schema_takes_text():
+    either = {"anyOf": [{"type": "number"}, {"type": "string"}]}
+    schema = {"properties": {"long": either, "short": either, "ratio": {"type": "number"}}}
+    written = '{"long": 1.123456789012345678, "short": 19.90, "ratio": 0.10000000000000001}'
+    read = {"long": "1.123456789012345678", "short": 19.9, "ratio": 0.1}
+    assert parse_arguments(written, schema) == read
+
+
+@pytest.mark.parametrize(
+    "written", ["[1e99999999999999999999]", "[NaN]", '["\\ud800"]', "[" * 30 + "]" * 30]
+)
 def test_decoded_text_is_held_to_the_rules_for_any_arguments(written):
     with pytest.raises(CallFailed):
         parse_arguments(json.dumps({"skus": written}), stock.parameters)
