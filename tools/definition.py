@@ -18,7 +18,7 @@ from handrail.tools.context import IN_A_READ
 from handrail.tools.declarations import Declaration, Label, declared_fields
 from handrail.tools.docstrings import read_docstring
 from handrail.tools.intent import INTENT_PARAMETERS
-from handrail.tools.marks import marked_values, unmarked
+from handrail.tools.marks import holds_sensitive, marked_values, unmarked
 from handrail.tools.parameters import Param, arguments_model, needed_arguments
 from handrail.tools.plan import Done, Reversal
 from handrail.tools.preview import showing_arguments
@@ -136,8 +136,7 @@ class Tool:
 
     def __post_init__(self) -> None:
         if self.is_write and self.preview is None:
-            private = [name for name, param in self.params.items() if param.sensitive]
-            object.__setattr__(self, "preview", showing_arguments(self.name, private))
+            object.__setattr__(self, "preview", showing_arguments(self.name, self.private))
         faults = chain(self._description_faults(), self._option_faults(), self._write_faults())
         if fault := next(faults, None):
             raise SetupError(f"Tool {self.name}: {fault}.")
@@ -160,6 +159,12 @@ class Tool:
     @cached_property
     def identifiers(self) -> tuple[str, ...]:
         return tuple(name for name, param in self.params.items() if param.identifier)
+
+    @cached_property
+    def private(self) -> tuple[str, ...]:
+        """The arguments that stay out of the audit log and of a default preview's summary."""
+        marked = (self.marked_schema or {}).get("properties", {})
+        return tuple(name for name, schema in marked.items() if holds_sensitive(schema))
 
     @property
     def purpose(self) -> str:

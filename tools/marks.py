@@ -32,7 +32,11 @@ class Param:
     def __get_pydantic_json_schema__(
         self, schema: CoreSchema, handler: GetJsonSchemaHandler
     ) -> Schema:
-        return {**handler(schema), _MARK: asdict(self)}
+        return overlaid(handler(schema), {_MARK: asdict(self)})
+
+    def refined(self, later: "Param") -> "Param":
+        """For two notes on one value: the later one's description, and the flags of both."""
+        return Param(**{key: said or getattr(self, key) for key, said in asdict(later).items()})
 
 
 class MarkingGenerator(GenerateJsonSchema):
@@ -41,6 +45,20 @@ class MarkingGenerator(GenerateJsonSchema):
     def dict_schema(self, schema: core_schema.DictSchema) -> Schema:
         keys = self.generate_inner(schema["keys_schema"]) if "keys_schema" in schema else {}
         return super().dict_schema(schema) | ({_KEYS_MARK: keys[_MARK]} if _MARK in keys else {})
+
+
+def overlaid(under: Schema, over: Schema) -> Schema:
+    """Two schemas of one value as one. `over` wins, but no flag of a mark is lost."""
+    notes = [Param(**each[_MARK]) for each in (under, over) if _MARK in each]
+    return under | over | ({_MARK: asdict(notes[0].refined(notes[-1]))} if notes else {})
+
+
+def holds_sensitive(schema: Schema) -> bool:
+    """Whether a value is marked as sensitive, or any part of it is."""
+    inner: list[Any] = []
+    with_children(schema, inner.append)
+    marks = (schema.get(key, {}) for key in (_MARK, _KEYS_MARK))
+    return any(mark.get("sensitive") for mark in marks) or any(map(holds_sensitive, inner))
 
 
 def unmarked(schema: Schema) -> Schema:

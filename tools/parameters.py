@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Mapping
+from functools import reduce
 from typing import Annotated, Any, get_args, get_origin
 
 from pydantic import BaseModel, ConfigDict, Field, PydanticUserError, create_model
@@ -9,7 +10,7 @@ from pydantic.fields import FieldInfo
 
 from handrail.storage.errors import SetupError
 from handrail.tools.context import ToolContext
-from handrail.tools.marks import MarkingGenerator
+from handrail.tools.marks import MarkingGenerator, overlaid
 from handrail.tools.marks import Param as Param
 from handrail.tools.schemas import Schema, with_children
 
@@ -75,9 +76,10 @@ def arguments_model(
 
 
 def _param_in(hint: Any) -> Param | None:
-    for note in get_args(hint)[1:] if get_origin(hint) is Annotated else ():
-        if isinstance(note, Param | str):
-            return Param(note) if isinstance(note, str) else note
+    notes = get_args(hint)[1:] if get_origin(hint) is Annotated else ()
+    notes = tuple(Param(note) if isinstance(note, str) else note for note in notes)
+    if params := [note for note in notes if isinstance(note, Param)]:
+        return reduce(Param.refined, params)
     # `OrderNo | None` and `list[OrderNo]` are described by OrderNo.
     return next(filter(None, map(_param_in, get_args(hint))), None)
 
@@ -94,10 +96,10 @@ def _compact_schema(model: type[BaseModel]) -> Schema:
         if name := node.pop("$ref", "").rpartition("/")[2]:
             if name in within:
                 raise SetupError(f"Tool {model.__name__}: its parameters' {name} holds itself.")
-            return compact({**definitions[name], **node}, (*within, name))
+            return compact(overlaid(definitions[name], node), (*within, name))
         options = [*node.pop("anyOf", ()), *node.pop("oneOf", ())]
         if options := [compact(each, within) for each in options if each.get("type") != "null"]:
-            return {**(options[0] if len(options) == 1 else {"anyOf": options}), **node}
+            return overlaid(options[0] if len(options) == 1 else {"anyOf": options}, node)
         return with_children(node, lambda child: compact(child, within))
 
     schema.pop("additionalProperties", None)

@@ -15,23 +15,23 @@ _MAX_CHARS = 64
 def args_digest(tool: Tool, arguments: Mapping[str, Any]) -> str:
     """Identifiers, choices, dates and numbers stay. Free text becomes its length."""
     digest = {}
-    for name, schema in tool.parameters.get("properties", {}).items():
+    for name, schema in tool.properties.items():
         if name not in arguments:
             continue
-        value, param = arguments[name], tool.params.get(name)
+        value = arguments[name]
         if isinstance(value, str) and any(
             o.get("type") == "number" for o in schema.get("anyOf", ())
         ):
             value = _as_number(value)  # a Decimal, which JSON holds as text
         is_fact = (
             name in tool.audited
-            or (param is not None and param.identifier)
+            or name in tool.identifiers
             or value in schema.get("enum", ())
             or schema.get("format") == "date"
             or isinstance(value, int | float | Decimal | None)
         )
         length = len(str(value))
-        shown = is_fact and length <= _MAX_CHARS and not (param and param.sensitive)
+        shown = is_fact and length <= _MAX_CHARS and name not in tool.private
         digest[name] = value if shown or not length else f"<{length} characters>"
     return to_json(to_jsonable_python(digest))
 

@@ -12,7 +12,7 @@ _LISTED_CHILDREN = ("anyOf", "oneOf", "allOf", "prefixItems")
 _NAMED_CHILDREN = ("properties", "patternProperties")
 
 
-def with_children(schema: Mapping[str, Any], change: Callable[[Schema], Schema]) -> Schema:
+def with_children(schema: Mapping[str, Any], change: Callable[[Schema], Any]) -> Schema:
     """A copy in which each schema directly inside this one is changed."""
 
     def changed(child: Any) -> Any:

@@ -86,3 +86,24 @@ async def test_a_nested_identifier_that_nobody_gave_is_refused(open_office, mode
 
     refused, ran = model.results
     assert (refused["code"], ran["data"]) == (412, "shipped") and "what.orderNo" in refused["msg"]
+
+
+@pytest.mark.parametrize("hint", [OrderNo, OrderNo | None])
+def test_a_second_note_on_a_type_describes_it_and_keeps_the_flags_of_both(hint):
+    @tool(**DESCRIBED)
+    def ship(what: Annotated[hint, Param("The order to ship.", sensitive=True)]): ...
+
+    assert ship.properties["what"]["description"] == "The order to ship."
+    [(_, param, _)] = ship.values_to_source({"what": "SO1"})
+    assert param.identifier and ship.private == ("what",)
+
+
+def test_a_summary_leaves_out_an_argument_that_holds_a_sensitive_field():
+    class Card(BaseModel):
+        number: Annotated[str, Param("Its number.", sensitive=True)]
+
+    @tool(write=True)
+    def pay(cards: list[Card], amount: int):
+        """Pay."""
+
+    assert pay.preview(cards=[Card(number="4111")], amount=5).summary["en"] == "Run pay(amount=5)"

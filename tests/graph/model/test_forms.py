@@ -107,9 +107,7 @@ def test_an_amount_keeps_every_digit_where_its_schema_takes_text():
     assert parse_arguments(written, schema) == read
 
 
-@pytest.mark.parametrize(
-    "written", ["[1e99999999999999999999]", "[NaN]", '["\\ud800"]', "[" * 30 + "]" * 30]
-)
+@pytest.mark.parametrize("written", ["[1e999]", "[NaN]", '["\\ud800"]', "[" * 30 + "]" * 30])
 def test_decoded_text_is_held_to_the_rules_for_any_arguments(written):
     with pytest.raises(CallFailed):
         parse_arguments(json.dumps({"skus": written}), stock.parameters)
