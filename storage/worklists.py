@@ -19,7 +19,7 @@ from handrail.storage import audit, people
 from handrail.storage.claims import Claim
 from handrail.storage.errors import Conflict, InputError, NotFound
 from handrail.storage.people import Person
-from handrail.storage.sql import Condition, Row, Sql, first_of_any, marks
+from handrail.storage.sql import Condition, Row, Sql, equal, first_of_any, marks
 from handrail.storage.words import Words, terms_of
 
 _PAGE = 500
@@ -52,8 +52,7 @@ class Worklist:
     def having(self, **columns: Any) -> "Worklist":
         """Only the rows with these values. A filter that is None or empty is left out."""
         wanted = {column: value for column, value in columns.items() if value not in (None, "")}
-        equal = " AND ".join(f"{column} = ?" for column in wanted)
-        return self.where(equal, *wanted.values()) if wanted else self
+        return self.where(equal(wanted), *wanted.values()) if wanted else self
 
     def search(self, db: Sql, text: str, *places: Words, numbers: Sequence[int] = ()) -> "Worklist":
         """Only the rows that hold one of the ids in `text`, and each of its other words.
@@ -84,18 +83,15 @@ class Worklist:
     def page(self, db: Sql, limit: int, after: Sequence[Any] | None = None) -> Page:
         """`after` is the `next` of the page before."""
         beyond, direction = ("<", "DESC") if self.newest_first else (">", "ASC")
-        conditions = self.any_of
+        rest = self
         if after:
             self._check_key(db, after)
             # The first column is named twice, as SQLite seeks by an expression's plain bound only.
             later = f"{self.order[0]} {beyond}= ? AND ({', '.join(self.order)}) {beyond}"
             bounds = [*self.ranking, after[0], *self.ranking, *after]
-            conditions = [
-                (f"{sql} AND {later} ({marks(after)})", [*values, *bounds])
-                for sql, values in conditions
-            ]
+            rest = self.where(f"{later} ({marks(after)})", *bounds)
         order = ", ".join(f"{column} {direction}" for column in self.order)
-        first, values = first_of_any(self.table, conditions, order, limit + 1, self.ranking)
+        first, values = first_of_any(self.table, rest.any_of, order, limit + 1, self.ranking)
         sql = f"SELECT *, {self._keys} FROM {self.table} WHERE {first}"
         rows = db.rows(sql, *self.ranking, *values)
         keys = [[row.pop(f"key_{n}") for n in range(len(self.order))] for row in rows]
@@ -240,8 +236,7 @@ class Tickets:
         columns = {**columns, "lease_by": None}
         if self.searched:
             columns["words"] = self.notes.of({**ticket, **columns})
-        settings = ", ".join(f"{column} = ?" for column in columns)
-        sql = f"UPDATE {self.table} SET {settings} WHERE id = ? AND state <> ?"
+        sql = f"UPDATE {self.table} SET {equal(columns, ', ')} WHERE id = ? AND state <> ?"
         moved = {**ticket, **columns}
         about = {"decision": decision, **{column: moved[column] for column in self.audited}}
         with db.locking(self.table) as transaction:

@@ -33,6 +33,12 @@ def found_by(db, text, worklist=ALL):
     return [row["id"] for rows in ids for row in rows]
 
 
+def test_a_condition_with_an_or_is_paged_to_its_end(db):
+    either = Worklist("handovers", [("requester = ? OR requester = ?", ["ann", "bo"])])
+
+    assert [row["id"] for row in either.page(db, 5, either.page(db, 1).next).rows] == [2, 3]
+
+
 def test_a_search_wants_every_word_however_it_is_typed(db):
     for text in ("Zoë Øberg, Straße", "ZOE\u0308 OBERG strasse (50)"):
         handovers.file(db, ANN, "thread", text, "user_asked", text)
