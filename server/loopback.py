@@ -6,26 +6,36 @@ holds a response back until its end, so progress would come too late.
 
 import asyncio
 from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 
 import httpx
 from langgraph_sdk.client import LangGraphClient
+from langgraph_sdk.errors import APIStatusError
 from starlette.types import ASGIApp, Message
 
-from handrail.storage.errors import HandrailError
+from handrail.server.access import internal_tokens
+from handrail.server.access.refusals import TooOften
+from handrail.storage.errors import Conflict, HandrailError, InputError, NotAllowed, NotFound
 from handrail.storage.log import log_error
 
+_REFUSALS = {400: InputError, 403: NotAllowed, 404: NotFound, 409: Conflict, 422: InputError}
 _calls: set[asyncio.Task[None]] = set()  # the loop keeps no hold on a task
 
 
-def client_for(app: ASGIApp, authorization: str) -> LangGraphClient:
-    return LangGraphClient(
-        httpx.AsyncClient(
-            transport=_Transport(app),
-            base_url="http://localhost",
-            headers={"Authorization": authorization},
-            trust_env=False,
-        )
+@asynccontextmanager
+async def calling(app: ASGIApp, identity: str, *permissions: str) -> AsyncIterator[LangGraphClient]:
+    """A client that acts as this person. What the server refuses is raised as Handrail's error."""
+    headers = {"Authorization": internal_tokens.issue(identity, permissions)}
+    http = httpx.AsyncClient(
+        transport=_Transport(app), base_url="http://localhost", headers=headers, trust_env=False
     )
+    try:
+        async with LangGraphClient(http) as client:
+            yield client
+    except APIStatusError as error:
+        if error.status_code == 429:
+            raise TooOften(error.message, int(error.response.headers["Retry-After"])) from None
+        raise _REFUSALS.get(error.status_code, HandrailError)(error.message) from None
 
 
 class _Transport(httpx.AsyncBaseTransport):

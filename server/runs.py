@@ -6,15 +6,16 @@ server looks at its queue only twice a second, so there they run in this process
 
 import asyncio
 import uuid
-from collections.abc import AsyncIterator, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import AsyncIterator
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 from fastapi import FastAPI, Request
 from langchain_core.messages import HumanMessage
 from langgraph_sdk.client import LangGraphClient
-from langgraph_sdk.errors import APIStatusError
+from langgraph_sdk.errors import ConflictError, NotFoundError
+from langgraph_sdk.schema import Thread as ServerThread
 
 from handrail.approvals import ledger
 from handrail.checkpoints import threads, turns
@@ -25,17 +26,13 @@ from handrail.runtime.upkeep import retention
 from handrail.runtime.upkeep.forgetting import forget_thread
 from handrail.runtime.waking import Waker
 from handrail.runtime.workspace import Workspace
-from handrail.server.access import internal_tokens
-from handrail.server.access.refusals import TooOften
 from handrail.server.dependencies import caller_of
 from handrail.server.hosting import is_dev_server, served_agents, server_workspace
 from handrail.server.local_runs import LocalRuns, cancel
-from handrail.server.loopback import client_for
-from handrail.storage.errors import Conflict, HandrailError, InputError, NotAllowed, NotFound
+from handrail.server.loopback import calling
+from handrail.storage.errors import HandrailError, InputError, NotFound
 from handrail.storage.sql import Row
 from handrail.tools.executor import off_loop
-
-_REFUSALS = {400: InputError, 403: NotAllowed, 404: NotFound, 409: Conflict, 422: InputError}
 
 
 @dataclass(frozen=True)
@@ -51,37 +48,38 @@ class ThreadView:
 
 async def stream_turn(
     request: Request, agent: str, thread_id: str, message: Row, with_answer: bool
-) -> AsyncIterator[dict[str, Any]]:
+) -> AsyncIterator[Row]:
     """One turn as the caller, yielding the chat route's lines. A new id makes a thread.
 
     It ends with the answer or the pause. If the caller leaves first, the turn goes on.
     """
     _check_is_server_thread(thread_id)
-    person, db = caller_of(request).person, (await off_loop(server_workspace)).db
+    person, db = caller_of(request).person, server_workspace().db
     if not (thread := await off_loop(threads.get, db, thread_id)):
-        async with _as_caller(request) as client:
-            with _refusals():
-                await _list_thread(client, thread_id, agent, is_owner=True)
+        async with calling(request.app, person.identity) as client:
+            listed = await _list_thread(client, thread_id, agent)
+            if not (listed["metadata"] or {}).get("graph_id"):  # the SDK made it, with no agent
+                await client.threads.update(thread_id, metadata={"graph_id": agent})
         # The run would do this too, but the chat must be readable while the run waits.
         thread = await off_loop(threads.bind, db, thread_id, person, agent)
     if not person.is_(thread.tenant, thread.owner):
         raise NotFound.of("no_chat")
     run = _lines_from_here if is_dev_server() else _lines_from_queue
-    async for line in run(request, thread, message, with_answer):
+    async for line in run(request.app, thread, message, with_answer):
         yield line
 
 
 async def _lines_from_here(
-    request: Request, thread: Thread, message: Row, with_answer: bool
+    app: FastAPI, thread: Thread, message: Row, with_answer: bool
 ) -> AsyncIterator[Row]:
-    request.app.state.access.turns.spend(thread.owners_identity)
+    app.state.access.turns.spend(thread.owners_identity)
     lines = asyncio.Queue[Row | None]()
 
     def on_text(piece: str) -> None:
         lines.put_nowait({"type": "text", "text": piece})
 
     listeners = {"on_progress": lines.put_nowait, "on_text": on_text if with_answer else None}
-    turn = _start(request.app, thread, TrustedUser(thread.owners_identity), message, **listeners)
+    turn = _start(app, thread, TrustedUser(thread.owners_identity), message, **listeners)
     turn.add_done_callback(lambda _: lines.put_nowait(None))
     while line := await lines.get():
         yield line
@@ -90,28 +88,27 @@ async def _lines_from_here(
 
 
 async def _lines_from_queue(
-    request: Request, thread: Thread, message: Row, with_answer: bool
+    app: FastAPI, thread: Thread, message: Row, with_answer: bool
 ) -> AsyncIterator[Row]:
     question: dict[str, Any] = {"messages": [message]}
     pieces = AnswerPieces()
-    async with _as_caller(request) as client:
-        with _refusals():
-            async for part in client.runs.stream(
-                thread.id,
-                thread.agent,
-                input=question,
-                stream_mode=["custom", "messages-tuple"] if with_answer else ["custom"],
-                multitask_strategy="enqueue",
-                if_not_exists="create",
-                on_disconnect="continue",
-                durability="exit",
-            ):
-                if part.event == "custom":
-                    yield part.data
-                elif part.event == "messages" and (piece := pieces.of(part.data[0])):
-                    yield {"type": "text", "text": piece}
-                elif part.event == "error":
-                    raise HandrailError(f"The turn failed: {part.data.get('message')}")
+    async with calling(app, thread.owners_identity) as client:
+        async for part in client.runs.stream(
+            thread.id,
+            thread.agent,
+            input=question,
+            stream_mode=["custom", "messages-tuple"] if with_answer else ["custom"],
+            multitask_strategy="enqueue",
+            if_not_exists="create",
+            on_disconnect="continue",
+            durability="exit",
+        ):
+            if part.event == "custom":
+                yield part.data
+            elif part.event == "messages" and (piece := pieces.of(part.data[0])):
+                yield {"type": "text", "text": piece}
+            elif part.event == "error":
+                raise HandrailError(f"The turn failed: {part.data.get('message')}")
 
 
 def _start(
@@ -136,9 +133,7 @@ async def show_to_server(app: FastAPI, thread_id: str) -> None:
         return
     if is_dev_server() and await app.state.runs.copy_to_dev_server(thread):
         return
-    async with _as_waker(app, thread) as client:
-        with suppress(HandrailError), _refusals():  # a wake or the console lists it later
-            await _list_thread(client, thread.id, thread.agent)
+    await _relist(app, thread)
     if is_dev_server():
         await app.state.runs.copy_to_dev_server(thread)
 
@@ -154,15 +149,14 @@ async def read_thread(request: Request, thread: Thread) -> ThreadView:
     """A question moves from the queue to a turn's record to the state, so all are read in that
     order, and it is found in at least one."""
     db, here = server_workspace().db, request.app.state.runs.of(thread.id)
-    async with _as_caller(request) as client:
-        with _refusals():
-            await _list_thread(client, thread.id, thread.agent)
-            asking = await _runs_to_stop(client, thread.id)
-            asking |= {run.task.get_name(): run.question for run in here}
-            is_held, begun = await off_loop(
-                lambda: (threads.is_busy(db, thread.id), turns.unfinished(db, thread.id))
-            )
-            values = (await client.threads.get_state(thread.id))["values"]
+    async with calling(request.app, thread.owners_identity) as client:
+        await _list_thread(client, thread.id, thread.agent)
+        asking = await _runs_to_stop(client, thread.id)
+        asking |= {run.task.get_name(): run.question for run in here}
+        is_held, begun = await off_loop(
+            lambda: (threads.is_busy(db, thread.id), turns.unfinished(db, thread.id))
+        )
+        values = (await client.threads.get_state(thread.id))["values"]
     state = values if isinstance(values, dict) else {}
     messages, saved_turn = state.get("messages", []), state.get("turn", {}).get("trace_id")
     saved = {message["id"] for message in messages}
@@ -186,10 +180,10 @@ async def stop_turns(request: Request, thread: Thread) -> None:
     await off_loop(threads.mark_stopped, server_workspace().db, thread.id)
     here = request.app.state.runs.of(thread.id)
     await cancel([run for run in here if run.question or run is here[0]])
-    async with _as_caller(request) as client:
-        with suppress(NotFound), _refusals():  # the server has no such thread, so no runs
+    with suppress(NotFound):  # the server has no such thread, so no runs
+        async with calling(request.app, thread.owners_identity) as client:
             for run_id in reversed(await _runs_to_stop(client, thread.id)):
-                with suppress(NotFound, Conflict), _refusals():  # it has just ended
+                with suppress(NotFoundError, ConflictError):  # it has just ended
                     await client.runs.cancel(thread.id, run_id, wait=True)
 
 
@@ -214,8 +208,8 @@ class ServerWaker(Waker):
         if is_dev_server() and is_served and not await self._is_run_by_the_sdk(thread):
             _start(self._app, thread, owner, {})
             return None
-        async with _as_waker(self._app, thread) as client:
-            with suppress(NotFound, InputError), _refusals():
+        with suppress(NotFound, InputError):
+            async with calling(self._app, thread.owners_identity, WAKE_ONLY) as client:
                 await _list_thread(client, thread.id, thread.agent)
                 await client.runs.create(
                     thread.id,
@@ -230,8 +224,8 @@ class ServerWaker(Waker):
 
     async def _is_run_by_the_sdk(self, thread: Thread) -> bool:
         """Its client may be following its stream, which carries only the queue's runs."""
-        async with client_for(self._app, internal_tokens.issue(thread.owners_identity)) as client:
-            with suppress(NotFound), _refusals():
+        with suppress(NotFound):
+            async with calling(self._app, thread.owners_identity) as client:
                 return bool(await client.runs.list(thread.id, limit=1))
         return False
 
@@ -245,9 +239,7 @@ async def relist_paused_threads(app: FastAPI) -> None:
         return [threads.get(db, action.thread_id) for action in newest]
 
     for thread in filter(None, await off_loop(paused)):
-        async with _as_waker(app, thread) as client:
-            with suppress(HandrailError), _refusals():  # it is the CLI's
-                await _list_thread(client, thread.id, thread.agent)
+        await _relist(app, thread)
 
 
 def unlist_dropped_threads(
@@ -274,18 +266,20 @@ def _check_is_server_thread(thread_id: str) -> None:
         raise InputError("A thread's id is a UUID, in lower case.")
 
 
-async def _list_thread(
-    client: LangGraphClient, thread_id: str, agent: str, is_owner: bool = False
-) -> None:
+async def _list_thread(client: LangGraphClient, thread_id: str, agent: str) -> ServerThread:
     _check_is_server_thread(thread_id)
-    made = await client.threads.create(thread_id=thread_id, graph_id=agent, if_exists="do_nothing")
-    if is_owner and not (made["metadata"] or {}).get("graph_id"):  # the SDK made it, with no agent
-        await client.threads.update(thread_id, metadata={"graph_id": agent})
+    return await client.threads.create(thread_id=thread_id, graph_id=agent, if_exists="do_nothing")
+
+
+async def _relist(app: FastAPI, thread: Thread) -> None:
+    with suppress(HandrailError):  # it is the CLI's, or else a wake or the console lists it later
+        async with calling(app, thread.owners_identity, WAKE_ONLY) as client:
+            await _list_thread(client, thread.id, thread.agent)
 
 
 async def _unlist(app: FastAPI, thread_id: str, owner: str) -> None:
-    async with client_for(app, internal_tokens.issue(owner)) as client:
-        with suppress(NotFound), _refusals():
+    with suppress(NotFound):
+        async with calling(app, owner) as client:
             await client.threads.delete(thread_id)
 
 
@@ -304,21 +298,3 @@ async def _runs_to_stop(client: LangGraphClient, thread_id: str) -> dict[str, Ro
             case {"messages": messages} if messages or run["status"] == "running":
                 questions[run["run_id"]] = {}
     return questions
-
-
-def _as_caller(request: Request) -> LangGraphClient:
-    return client_for(request.app, caller_of(request).as_internal_token())
-
-
-def _as_waker(app: FastAPI, thread: Thread) -> LangGraphClient:
-    return client_for(app, internal_tokens.issue(thread.owners_identity, [WAKE_ONLY]))
-
-
-@contextmanager
-def _refusals() -> Iterator[None]:
-    try:
-        yield
-    except APIStatusError as error:
-        if error.status_code == 429:
-            raise TooOften(error.message, int(error.response.headers["Retry-After"])) from None
-        raise _REFUSALS.get(error.status_code, HandrailError)(error.message) from None

@@ -3,14 +3,13 @@
 import asyncio
 import re
 
-from langgraph_sdk.errors import APIStatusError
-from starlette.datastructures import Headers
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from handrail.server.access import internal_tokens
 from handrail.server.access.refusals import refusal_for
-from handrail.server.loopback import client_for
+from handrail.server.loopback import calling
 from handrail.server.runs import delete_thread, own_thread
 from handrail.storage.errors import HandrailError, NotFound
 
@@ -46,10 +45,11 @@ class ThreadDeletion:
 
 
 async def _is_missing(request: Request, thread_id: str) -> bool:
-    token = Headers(scope=request.scope)["authorization"]  # the internal one, by now
-    async with client_for(request.app, token) as client:
-        try:
+    user = internal_tokens.read(request.headers["authorization"])  # the internal token, by now
+    assert user
+    try:
+        async with calling(request.app, user.identity, *user.permissions) as client:
             await client.threads.get(thread_id)
-        except APIStatusError as error:
-            return error.status_code == 404
+    except HandrailError as refusal:
+        return isinstance(refusal, NotFound)
     return False

@@ -52,6 +52,10 @@ class SignIn:
         asks, decides = (self.sample_user(f"{DEFAULT_TENANT}/{user}") for user in (ASKS, DECIDES))
         return Caller(asks, decides)
 
+    def address(self, request: Request) -> str:
+        """Where clients reach this server, with no slash at the end."""
+        return str(self.settings.public_url or request.base_url).rstrip("/")
+
     def check(self, token: str) -> Grant:
         """One of ours, or one of the company's."""
         if self._company and not token.startswith(TOKEN_PREFIX):

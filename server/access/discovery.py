@@ -18,7 +18,7 @@ async def describe_resource(path: str, request: Request) -> dict[str, object]:
     if not sign_in.issuer:
         raise NotFound("This server takes no tokens of an identity provider.")
     return {
-        "resource": _address(sign_in, request) + path,
+        "resource": sign_in.address(request) + path,
         "authorization_servers": [sign_in.issuer],
         "bearer_methods_supported": ["header"],
     }
@@ -27,9 +27,5 @@ async def describe_resource(path: str, request: Request) -> dict[str, object]:
 def challenge(sign_in: SignIn, request: Request) -> str:
     """The `WWW-Authenticate` header of a 401."""
     path = quote(request.scope["path"])
-    url = _address(sign_in, request) + METADATA + path
+    url = sign_in.address(request) + METADATA + path
     return f'Bearer resource_metadata="{url}"' if sign_in.issuer else "Bearer"
-
-
-def _address(sign_in: SignIn, request: Request) -> str:
-    return str(sign_in.settings.public_url or request.base_url).rstrip("/")

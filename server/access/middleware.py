@@ -78,7 +78,7 @@ class Access:
         if agent_api.starts_a_run(request) and not (ours and WAKE_ONLY in ours.permissions):
             self.turns.spend(identity)
             if not is_sample and replays.names_a_checkpoint(sent):
-                body = to_json(await replays.without_checkpoint(request, sent)).encode()
+                body = to_json(await replays.without_checkpoint(request, identity, sent)).encode()
                 MutableHeaders(scope=request.scope)["content-length"] = str(len(body))
         return body
 

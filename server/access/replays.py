@@ -3,12 +3,11 @@
 import re
 from typing import Any
 
-from langgraph_sdk.errors import APIStatusError
-from starlette.datastructures import Headers
 from starlette.requests import Request
 
-from handrail.server.loopback import client_for
-from handrail.storage.errors import HandrailError, NotAllowed, NotFound
+from handrail.server.loopback import calling
+from handrail.storage.errors import NotAllowed
+from handrail.storage.sql import Row
 
 _NAMING = ("checkpoint", "checkpoint_id")
 _INTERRUPT_ID = re.compile("[0-9a-f]{32}")
@@ -18,12 +17,13 @@ def names_a_checkpoint(run: Any) -> bool:
     return isinstance(run, dict) and any(run.get(field) is not None for field in _NAMING)
 
 
-async def without_checkpoint(request: Request, run: dict[str, Any]) -> dict[str, Any]:
+async def without_checkpoint(request: Request, identity: str, run: Row) -> Row:
     """The same run, from wherever the thread is when its turn comes. It refuses a replay.
 
     Another run may be queued ahead of this one, and the thread would fork if the name stayed.
     """
-    state = await _state_of_thread(request)
+    async with calling(request.app, identity) as client:
+        state: Any = await client.threads.get_state(request.scope["path"].split("/")[2])
     named = {run.get("checkpoint_id"), (run.get("checkpoint") or {}).get("checkpoint_id")} - {None}
     if named - {(state.get("checkpoint") or {}).get("checkpoint_id")}:
         raise NotAllowed(
@@ -40,15 +40,3 @@ async def without_checkpoint(request: Request, run: dict[str, Any]) -> dict[str,
 
 def _is_addressed(resume: Any) -> bool:
     return isinstance(resume, dict) and any(map(_INTERRUPT_ID.fullmatch, resume))
-
-
-async def _state_of_thread(request: Request) -> Any:
-    thread_id = request.scope["path"].split("/")[2]
-    token = Headers(scope=request.scope)["authorization"]  # the internal one, by now
-    async with client_for(request.app, token) as client:
-        try:
-            return await client.threads.get_state(thread_id)
-        except APIStatusError as error:
-            if error.status_code < 500:
-                raise NotFound("Thread not found.") from None
-            raise HandrailError("Can't read the thread. Try again later.") from None

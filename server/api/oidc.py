@@ -4,12 +4,11 @@ from base64 import urlsafe_b64decode, urlsafe_b64encode
 from contextlib import suppress
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, Query, Request, Response
+from fastapi import APIRouter, Depends, Query, Request, Response
 from fastapi.responses import RedirectResponse
 from pydantic import BaseModel, Field
 
-from handrail.server.access.callers import SignIn
-from handrail.server.access.oidc import Attempt, Provider
+from handrail.server.access.oidc import Attempt
 from handrail.server.access.refusals import NotSignedIn, Revoked
 from handrail.server.api.session import start_session
 from handrail.server.dependencies import CurrentAccess
@@ -26,6 +25,7 @@ _PAGE = r"^(#/[!-~]{0,1000})?$"
 
 Fault = Literal["expired", "declined", "refused", "revoked", "unreachable"]
 """The sign-in page has a sentence for each. The log has the details."""
+_FAULTS: dict[type[HandrailError], Fault] = {Revoked: "revoked", NotSignedIn: "refused"}
 
 
 class CompanySignIn(BaseModel):
@@ -40,113 +40,94 @@ class _Visit(Attempt):
     return_to: str = Field(pattern=_PAGE)
 
 
+class _Browser:
+    """A browser on its way to or from the provider, with the cookies that it keeps meanwhile."""
+
+    def __init__(self, http: Request, access: CurrentAccess) -> None:
+        if access.sign_in.provider is None:
+            raise NotFound("OpenID Connect is not set up. See HANDRAIL_OIDC_ISSUER.")
+        self.http, self.sign_in, self.provider = http, access.sign_in, access.sign_in.provider
+        server = access.sign_in.address(http)
+        self.console, self.callback = f"{server}/console/", f"{server}/api/session/oidc/callback"
+        self.is_https = server.startswith("https")
+        # Browsers let no other host of the domain set a cookie that has the prefix __Host-.
+        self._prefix = f"{'__Host-' if self.is_https else ''}handrail_sign_in_"
+
+    def cookie(self, name: str) -> str | None:
+        return self.http.cookies.get(self._prefix + name)
+
+    def keep(self, response: Response, name: str, value: str, seconds: int) -> Response:
+        """Set a cookie. It is `lax`, so that it comes along when the provider sends them back."""
+        name, secure = self._prefix + name, self.is_https
+        response.set_cookie(name, value, seconds, httponly=True, samesite="lax", secure=secure)
+        return response
+
+    def failed(self, return_to: str, fault: Fault, detail: str) -> Response:
+        logger.warning("sign_in_failed", extra={"fault": fault, "detail": detail})
+        return RedirectResponse(f"{self.console}?sign_in={fault}{return_to}", 303)
+
+
+Browser = Annotated[_Browser, Depends()]
+
+
 @router.get("")
 def get_company_sign_in(http: Request, access: CurrentAccess) -> CompanySignIn | None:
     """Null unless OpenID Connect is set up."""
-    provider, server = access.sign_in.provider, _server(http, access.sign_in)
-    if provider is None:
+    if (provider := access.sign_in.provider) is None:
         return None
-    start, sign_out_url = f"{server}/api/session/oidc/start", None
+    here, sign_out_url = f"{access.sign_in.address(http)}/api/session/oidc", None
     with suppress(HandrailError):  # signing in will report it
-        sign_out_url = f"{server}/api/session/oidc/end" if provider.has_sign_out() else None
-    return CompanySignIn(name=provider.name, sign_in_url=start, sign_out_url=sign_out_url)
+        sign_out_url = f"{here}/end" if provider.has_sign_out() else None
+    return CompanySignIn(name=provider.name, sign_in_url=f"{here}/start", sign_out_url=sign_out_url)
 
 
 @router.get("/start", status_code=303)
 def start_company_sign_in(
-    http: Request,
-    access: CurrentAccess,
+    browser: Browser,
     return_to: Annotated[str, Query(pattern=_PAGE, description="Such as #/inbox/A-….")] = "",
 ) -> Response:
-    provider, server = _provider(access.sign_in), _server(http, access.sign_in)
     try:
-        page, attempt = provider.begin(_callback(server))
+        page, attempt = browser.provider.begin(browser.callback)
     except HandrailError as error:
-        return _failed(server, return_to, "unreachable", str(error))
+        return browser.failed(return_to, "unreachable", str(error))
     visit = _Visit(**dict(attempt), return_to=return_to)
-    response = RedirectResponse(page, 303)
     kept = urlsafe_b64encode(visit.model_dump_json().encode()).decode()
-    _set_cookie(response, server, visit.state, kept, _ATTEMPT_SECONDS)
-    return response
+    return browser.keep(RedirectResponse(page, 303), visit.state, kept, _ATTEMPT_SECONDS)
 
 
 @router.get("/callback", status_code=303)
 def finish_company_sign_in(
-    http: Request, access: CurrentAccess, state: str = "", code: str = "", error: str = ""
+    browser: Browser, state: str = "", code: str = "", error: str = ""
 ) -> Response:
     """Register this address with the provider."""
-    sign_in = access.sign_in
-    provider, server = _provider(sign_in), _server(http, sign_in)
     try:
-        kept = http.cookies.get(_cookie_name(server, state), "")
-        visit = _Visit.model_validate_json(urlsafe_b64decode(kept))
+        visit = _Visit.model_validate_json(urlsafe_b64decode(browser.cookie(state) or ""))
     except ValueError:
-        return _failed(server, "", "expired", "This browser began no sign-in with that state.")
+        return browser.failed("", "expired", "This browser began no sign-in with that state.")
     if error or not code:
-        response = _failed(server, visit.return_to, "declined", error[:200])
+        response = browser.failed(visit.return_to, "declined", error[:200])
     else:
-        try:
-            grant, no_roles, id_token = provider.finish(
-                sign_in.workspace.db, _callback(server), visit, code
-            )
-        except HandrailError as refusal:
-            response = _failed(server, visit.return_to, _fault_of(refusal), str(refusal))
-        else:
-            notice = f"?sign_in={no_roles}" if no_roles else ""
-            response = RedirectResponse(f"{server}/console/{notice}{visit.return_to}", 303)
-            if 0 < len(id_token) <= _MAX_COOKIE_CHARS:  # else the provider asks who is leaving
-                _set_cookie(response, server, _ID_TOKEN, id_token, SESSION_SECONDS)
-            start_session(http, response, sign_in, grant, is_https=server.startswith("https"))
-    _set_cookie(response, server, visit.state, "", seconds=0)
-    return response
+        response = _finish(browser, visit, code)
+    return browser.keep(response, visit.state, "", seconds=0)
 
 
 @router.get("/end", status_code=303)
-def end_company_sign_in(http: Request, access: CurrentAccess) -> Response:
+def end_company_sign_in(browser: Browser) -> Response:
     """To the provider's sign-out page, with the ID token as its hint, which the browser kept."""
-    provider, server = _provider(access.sign_in), _server(http, access.sign_in)
-    id_token = http.cookies.get(_cookie_name(server, _ID_TOKEN))
-    response = RedirectResponse(provider.sign_out_page(f"{server}/console/", id_token), 303)
-    _set_cookie(response, server, _ID_TOKEN, "", seconds=0)
+    page = browser.provider.sign_out_page(browser.console, browser.cookie(_ID_TOKEN))
+    return browser.keep(RedirectResponse(page, 303), _ID_TOKEN, "", seconds=0)
+
+
+def _finish(browser: _Browser, visit: _Visit, code: str) -> Response:
+    db = browser.sign_in.workspace.db
+    try:
+        grant, no_roles, id_token = browser.provider.finish(db, browser.callback, visit, code)
+    except HandrailError as refusal:
+        fault = _FAULTS.get(type(refusal), "unreachable")
+        return browser.failed(visit.return_to, fault, str(refusal))
+    notice = f"?sign_in={no_roles}" if no_roles else ""
+    response = RedirectResponse(f"{browser.console}{notice}{visit.return_to}", 303)
+    if 0 < len(id_token) <= _MAX_COOKIE_CHARS:  # else the provider asks who is leaving
+        browser.keep(response, _ID_TOKEN, id_token, SESSION_SECONDS)
+    start_session(browser.http, response, browser.sign_in, grant, is_https=browser.is_https)
     return response
-
-
-def _provider(sign_in: SignIn) -> Provider:
-    if sign_in.provider is None:
-        raise NotFound("OpenID Connect is not set up. See HANDRAIL_OIDC_ISSUER.")
-    return sign_in.provider
-
-
-def _server(http: Request, sign_in: SignIn) -> str:
-    return str(sign_in.settings.public_url or http.base_url).rstrip("/")
-
-
-def _callback(server: str) -> str:
-    return f"{server}/api/session/oidc/callback"
-
-
-def _cookie_name(server: str, state: str) -> str:
-    """Browsers let no other host of the domain set a cookie that has the prefix __Host-."""
-    return f"{'__Host-' if server.startswith('https') else ''}handrail_sign_in_{state}"
-
-
-def _set_cookie(response: Response, server: str, state: str, value: str, seconds: int) -> None:
-    response.set_cookie(
-        _cookie_name(server, state),
-        value,
-        max_age=seconds,
-        httponly=True,
-        samesite="lax",  # it must come along when the provider sends the browser back
-        secure=server.startswith("https"),
-    )
-
-
-def _fault_of(refusal: HandrailError) -> Fault:
-    if isinstance(refusal, Revoked):
-        return "revoked"
-    return "refused" if isinstance(refusal, NotSignedIn) else "unreachable"
-
-
-def _failed(server: str, return_to: str, fault: Fault, detail: str) -> Response:
-    logger.warning("sign_in_failed", extra={"fault": fault, "detail": detail})
-    return RedirectResponse(f"{server}/console/?sign_in={fault}{return_to}", 303)

@@ -132,13 +132,8 @@ class OtherRequest(BaseModel):
 
     @classmethod
     def of(cls, action: Action, language: str | None) -> Self:
-        return cls(
-            id=action.ref,
-            summary=summary_of(action, language or "en"),
-            state=action.state,
-            question=action.question,
-            created_at=action.created_at,
-        )
+        summary = summary_of(action, language or "en")
+        return cls.model_validate(vars(action) | {"id": action.ref, "summary": summary})
 
 
 class RequestView(Proposal):
@@ -211,37 +206,29 @@ def view(
     decides = is_open and may_decide(reader, action)
     is_reversible = action.state is State.DONE and bool(action.preview.get("reversible"))
     undo = ledger.undo_of(names.db, action.id) if is_reversible else None
-    return RequestView(
-        **dict(Proposal.of(action, language)),
-        id=action.ref,
-        revision=action.revision,
-        state=State.EXPIRED if action.overdue else action.state,  # before the sweeper comes by
-        agent=action.agent,
-        tool=action.tool,
-        requester=names[action.requester],
-        question=action.question,
-        votes=[names[voter] for voter in action.votes],
-        covered={voter: names[absent] for voter, absent in action.covered.items()},
-        my_decision=MyDecision(**mine) if mine else None,
-        frozen=is_open and bool(action.frozen_at),
-        escalation=_escalation(action, is_open),
-        created_at=action.created_at,
-        expires_at=action.expires_at,
-        decided_at=action.decided_at,
-        decided_by=names.each(action.decided_by),
-        reason=action.reason,
-        receipt=named_receipt(action, names, language) if language else receipt_for(action, "en"),
-        trace_id=action.trace_id,
-        undoes=action.undoes,
-        undone_by=undo and undo.ref,
-        can=Rights(
-            decide=decides,
-            approve=decides and not action.frozen_at and bool(unused_right(reader, action)),
-            withdraw=(is_open or action.is_delayed) and reader.is_(action.tenant, action.requester),
-            settle=action.state is State.UNKNOWN and may_settle(reader, action),
-            undo=is_reversible and not undo,
-        ),
+    rights = Rights(
+        decide=decides,
+        approve=decides and not action.frozen_at and bool(unused_right(reader, action)),
+        withdraw=(is_open or action.is_delayed) and reader.is_(action.tenant, action.requester),
+        settle=action.state is State.UNKNOWN and may_settle(reader, action),
+        undo=is_reversible and not undo,
     )
+    shown = {
+        "id": action.ref,
+        "state": State.EXPIRED if action.overdue else action.state,  # before the sweeper comes by
+        "requester": names[action.requester],
+        "votes": [names[voter] for voter in action.votes],
+        "covered": {voter: names[absent] for voter, absent in action.covered.items()},
+        "my_decision": mine,
+        "frozen": is_open and bool(action.frozen_at),
+        "escalation": _escalation(action, is_open),
+        "decided_by": names.each(action.decided_by),
+        "receipt": named_receipt(action, names, language),
+        "undone_by": undo and undo.ref,
+        "can": rights,
+    }
+    # The view's other fields are the ledger's columns of the same names.
+    return RequestView.model_validate(vars(action) | dict(Proposal.of(action, language)) | shown)
 
 
 def _with_names(ground: Row, names: Directory) -> Row:
@@ -267,17 +254,14 @@ def detail(
     names, tool = Directory(workspace.db, action.tenant), tool_of(workspace, action)
     shown = view(action, reader, names, language, inbox.last_decision(names.db, reader, action))
     shown.can.undo &= bool(tool and tool.permits(reader))
-    steps = ledger.steps(workspace.db, action)
+    steps, others = ledger.steps(names.db, action), inbox.others_in_conversation(names.db, action)
     editor, settler = last_actor(steps, "edited", "corrected"), last_actor(steps, "done", "failed")
     return RequestDetail(
         **dict(shown),
         edited_by=names[editor] if editor else None,
         settled_by=names[settler] if settler else None,
         plan=table_of(action, language or "en"),
-        others=[
-            OtherRequest.of(other, language)
-            for other in inbox.others_in_conversation(workspace.db, action)
-        ],
+        others=[OtherRequest.of(other, language) for other in others],
         evidence=[Evidence(**result) for result in action.evidence],
         steps=list(_steps(steps, shown, names, language)),
         args_schema=dict(tool.parameters) if tool else None,
@@ -307,8 +291,10 @@ def tool_of(workspace: Workspace, action: Action) -> Tool | None:
         return None
 
 
-def named_receipt(action: Action, names: Directory, language: str) -> str:
-    """The receipt, with people's names for their ids."""
+def named_receipt(action: Action, names: Directory, language: str | None) -> str:
+    """The receipt, with people's names for their ids. With no language, it keeps the ids."""
+    if language is None:
+        return receipt_for(action, "en")
     comma = "、" if language == "zh" else ", "
     deciders = comma.join(who.name for who in names.each(action.decided_by))
     covered = {voter: names[absent].name for voter, absent in action.covered.items()}

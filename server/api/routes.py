@@ -1,5 +1,6 @@
 """All of the JSON API, under /api."""
 
+from importlib import import_module
 from itertools import product
 
 from fastapi import APIRouter
@@ -7,39 +8,18 @@ from fastapi.routing import RouteContext, iter_route_contexts
 from starlette.routing import compile_path
 
 from handrail.runtime.extension import clash, reported, resolved
-from handrail.server.api import (
-    approvals,
-    audit,
-    chat,
-    completions,
-    controls,
-    handovers,
-    health,
-    inbox,
-    integrations,
-    metrics,
-    oidc,
-    session,
-)
 from handrail.server.api.common import REFUSALS
 from handrail.server.hosting import served_extensions
 
+_AREAS = (
+    *("session", "oidc", "inbox", "approvals", "controls", "integrations", "handovers"),
+    *("chat", "completions", "audit", "health", "metrics"),
+)
+"""The modules beside this one that have a `router`."""
+
 router = APIRouter(prefix="/api", responses=REFUSALS)
-for area in (
-    session,
-    oidc,
-    inbox,
-    approvals,
-    controls,
-    integrations,
-    handovers,
-    chat,
-    completions,
-    audit,
-    health,
-    metrics,
-):
-    router.include_router(area.router)
+for area in _AREAS:
+    router.include_router(import_module(f"handrail.server.api.{area}").router)
 
 
 def _add_routes_of_agents() -> None:
