@@ -76,7 +76,7 @@ class Completion:
 
 
 async def begin(services: Services, chat: Chat, new_thread_id: str) -> Completion:
-    """A retry waits for the first try to end, as only then are that turn's requests known."""
+    """Claim a question. A retry waits for the first try, to learn what that one requested."""
     while (completion := await off_loop(_claim, services, chat, new_thread_id)) is None:
         await asyncio.sleep(0.1)
     return completion
@@ -88,7 +88,7 @@ async def answer(
     doubts: Sequence[Row],
     on_text: Callable[[str], object] | None,
 ) -> tuple[str, Turn]:
-    """The whole answer. The pieces that `on_text` gets join to it."""
+    """Run the turn, and return the whole answer. `on_text` gets the same text in pieces."""
     chat, db, shown = completion.chat, completion.services.db, list[str]()
     turn, ending = Turn(), dict[str, object]()
 

@@ -91,7 +91,7 @@ class KnownAgents:
         return list(dict.fromkeys([*SHIPPED, *self._in_use, *folder.noted_under(self._db, _NOTE)]))
 
     def spec(self, agent: Agent) -> str:
-        """Empty for a shipped agent, and for one that no other process could load."""
+        """The agent's spec: empty for a shipped one, and for one that no other process can load."""
         return "" if agent.name in SHIPPED else self._specs.get(agent, "")
 
     def _in_this_process(self, name: str) -> Agent | None:

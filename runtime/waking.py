@@ -42,7 +42,7 @@ class Waker:
                 log_error("wake_failed", error, True, thread_id=thread_id)
 
     async def wake(self, thread_id: str) -> bool:
-        """False if the thread is gone, or its owner has been revoked."""
+        """Run a thread with no message. False if it is gone, or its owner has been revoked."""
         from handrail.graph.auth import WAKE_ONLY, TrustedUser
 
         db = self.workspace.db
@@ -64,7 +64,7 @@ class Waker:
             await run_turn(graph, thread.id, owner, None)
 
     def _services_of(self, thread: Thread) -> Services:
-        """A task goes on in the code that made its requests, not in a copy with the same name."""
+        """The services of the code that made the thread's requests, and not of a namesake's."""
         workspace = self.workspace
         for newest in links.of_thread(workspace.db, thread.id)[-1:]:
             with suppress(SetupError):  # the agent has moved since that request ended

@@ -50,7 +50,7 @@ class Webhook:
             return outbox.deliver(db, self.kind, partial(self._send, client))
 
     def failure(self, db: Sql) -> Row | None:
-        """If it is being refused: how many `messages` wait, `since` when, and an `error`."""
+        """If the webhook is being refused: how many `messages` wait, `since` when, and an `error`."""
         return next((w for w in outbox.waiting(db) if w["kind"] == self.kind and w["error"]), None)
 
     def _queued_up_to(self, db: Sql) -> int:
@@ -87,7 +87,7 @@ class Webhook:
 
 
 def new_secret() -> str:
-    """In the form that Standard Webhooks' libraries take."""
+    """A signing secret, in the form that Standard Webhooks' libraries take."""
     return f"whsec_{base64.b64encode(secrets.token_bytes(32)).decode()}"
 
 

@@ -46,7 +46,7 @@ def standing_for(db: Sql, requester: Person, thread_id: str, trace_id: str) -> R
 
 
 def worklist(person: Person, state: str = "open") -> Worklist:
-    """Those that they own or raised; all for an approver or auditor. Open ones oldest first."""
+    """The tickets that a person owns or raised, or all for an approver or an auditor."""
     theirs = "tenant = ? AND state = ? AND (? IN (owner, requester) OR ?)"
     values = [person.tenant, state, person.user_id, bool(person.roles & {APPROVER, AUDITOR})]
     return Worklist(HANDOVERS.table, [(theirs, values)], newest_first=state != "open")

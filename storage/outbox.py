@@ -40,6 +40,7 @@ _BACKLOG = (
     "SELECT kind, destination, COUNT(*) AS messages, MIN(created_at) AS since,"
     " MAX(error) AS error FROM outbox"
 )
+_IN_QUEUE = "kind = ? AND destination = ?"
 _MAKE_DUE = "UPDATE outbox SET due_at = created_at WHERE sender IS NULL"
 
 
@@ -81,8 +82,9 @@ class Rate:
         time.sleep(wait)
 
 
+_Queue = tuple[str, str]  # a kind and a destination
 Send = Callable[[Message], object]
-"""It raises to have the message tried again. Only a `HandrailError`'s text is kept."""
+"""A sender raises to have the message tried again. Only a `HandrailError`'s text is kept."""
 
 
 def add(db: Sql, tenant: str, kind: str, destination: str, payload: Mapping[str, Any]) -> None:
@@ -96,7 +98,7 @@ def deliver(db: Sql, kind: str, send: Send) -> int:
     due = "kind = ? AND (due_at <= ? OR sender IS NOT NULL)"
     rows = db.rows(f"SELECT DISTINCT destination FROM outbox WHERE {due}", kind, clock.now())
     with ThreadPoolExecutor(_DESTINATIONS_AT_ONCE) as pool:
-        return sum(pool.map(lambda row: _drain(db, kind, row["destination"], send), rows))
+        return sum(pool.map(lambda row: _drain(db, (kind, row["destination"]), send), rows))
 
 
 def make_due(db: Sql) -> None:
@@ -122,41 +124,37 @@ def mark_announced(db: Sql, tenant: str, subject: str, up_to: str) -> None:
     db.upsert("announced", {"tenant": tenant, "subject": subject}, {"up_to": up_to})
 
 
-def _drain(db: Sql, kind: str, destination: str, send: Send) -> int:
-    sent, sender, key = 0, new_holder(), (kind, destination)
-    while message := _claim(db, kind, destination, sender):
+def _drain(db: Sql, key: _Queue, send: Send) -> int:
+    sent, sender = 0, new_holder()
+    while message := _claim(db, key, sender):
         try:
             send(message)
         except Exception as error:
-            _put_off(db, kind, message, sender, error)
+            _put_off(db, key, message, sender, error)
             break
         with db.locking(f"outbox {key}") as transaction:
             transaction.execute("DELETE FROM outbox WHERE id = ?", message.id)
             if not sent:  # it may be back after an outage, and then the rest need not wait
-                transaction.execute(f"{_MAKE_DUE} AND kind = ? AND destination = ?", *key)
+                transaction.execute(f"{_MAKE_DUE} AND {_IN_QUEUE}", *key)
         sent += 1
     return sent
 
 
-def _claim(db: Sql, kind: str, destination: str, sender: str) -> Message | None:
-    """A destination has one sender at a time. While a row has one, `due_at` ends its claim."""
-    theirs, key, now = "kind = ? AND destination = ?", (kind, destination), clock.now()
+def _claim(db: Sql, key: _Queue, sender: str) -> Message | None:
+    """Take a queue's next message. A queue has one sender at a time, until its row's `due_at`."""
+    queued = f"SELECT * FROM outbox WHERE {_IN_QUEUE}"
     with db.locking(f"outbox {key}") as transaction:
-        row = transaction.row(f"SELECT * FROM outbox WHERE {theirs} AND sender IS NOT NULL", *key)
+        row = transaction.row(f"{queued} AND sender IS NOT NULL", *key)
         # The least tried goes first, so a message that is always refused holds up no other.
-        row = row or transaction.row(
-            f"SELECT * FROM outbox WHERE {theirs} AND due_at <= ? ORDER BY attempts, id LIMIT 1",
-            *key,
-            now,
-        )
+        due = f"{queued} AND due_at <= ? ORDER BY attempts, id LIMIT 1"
+        row = row or transaction.row(due, *key, clock.now())
         if not (row and _SENDING.take(transaction, {"id": row["id"]}, sender, _CLAIM_SECONDS)):
             return None
     payload = json.loads(row["payload"])
-    return Message(row["id"], row["tenant"], destination, payload, row["attempts"])
+    return Message(row["id"], row["tenant"], row["destination"], payload, row["attempts"])
 
 
-def _put_off(db: Sql, kind: str, message: Message, sender: str, error: Exception) -> None:
-    theirs, key = "kind = ? AND destination = ?", (kind, message.destination)
+def _put_off(db: Sql, key: _Queue, message: Message, sender: str, error: Exception) -> None:
     is_failure = not isinstance(error, TooSoon) or error.was_tried
     attempts = message.attempts + is_failure
     due_at = clock.now(min(2 ** min(attempts, 20), _LONGEST_WAIT_SECONDS))
@@ -166,8 +164,8 @@ def _put_off(db: Sql, kind: str, message: Message, sender: str, error: Exception
             cause = str(error) if isinstance(error, HandrailError) else type(error).__name__
             logger.warning("message_failed", extra={"to": " ".join(key), "detail": cause})
             # All that have failed get this error, so that the one reported is the newest.
-            outdated = f"{theirs} AND attempts > 0 AND COALESCE(error, '') <> ?"
+            outdated = f"{_IN_QUEUE} AND attempts > 0 AND COALESCE(error, '') <> ?"
             transaction.execute(f"UPDATE outbox SET error = ? WHERE {outdated}", cause, *key, cause)
         if isinstance(error, TooSoon):
-            sql = f"UPDATE outbox SET due_at = ? WHERE {theirs} AND sender IS NULL"
+            sql = f"UPDATE outbox SET due_at = ? WHERE {_IN_QUEUE} AND sender IS NULL"
             transaction.execute(sql, clock.now(error.seconds), *key)

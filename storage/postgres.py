@@ -185,7 +185,7 @@ class PostgresDatabase(Database):
                 self._pool.putconn(connection)
 
     def _borrow(self) -> Connection:
-        """Waits out a restart. A statement that was sent is never sent again."""
+        """A connection from the pool, waiting out a restart. No statement is ever sent again."""
         give_up_at = time.monotonic() + RECONNECT_SECONDS
         while True:
             try:

@@ -92,6 +92,11 @@ class Address:
                 )
             yield connection
 
+    def tables(self) -> set[str]:
+        found = "SELECT tablename FROM pg_tables WHERE schemaname = current_schema()"
+        with self.connect() as connection:
+            return {name for (name,) in connection.execute(found)}
+
     def _shares_sessions(self, connection: psycopg.Connection[Any]) -> bool:
         """Whether a client's server process changes, or also serves another client."""
 

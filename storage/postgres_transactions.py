@@ -43,7 +43,7 @@ AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
 
 
 class Transaction(Sql):
-    """Revocable, because a tool that timed out may wake later and try to go on writing."""
+    """A transaction that can be revoked, as a tool that timed out may wake and go on writing."""
 
     def __init__(
         self, connection: Connection, address: Address, dialect: Dialect, names: set[str] | None
@@ -144,7 +144,7 @@ class ToolTransaction(Transaction):
                 raise
 
     def wait_to_record(self) -> None:
-        """Tools write to the ledger one at a time, or they would clash over its index pages."""
+        """Wait for the ledger's lock. Without it, tools would clash over its index pages."""
         with self._using():
             if self.overtaken:
                 raise self.overtaken
@@ -188,7 +188,7 @@ def run(
 
 
 def last_id(db: Sql, table: str) -> int:
-    """Ids commit out of order, so this reads the highest and waits for the writes under way."""
+    """The table's highest id, once the writes under way have ended: ids commit out of order."""
     highest = int(db.value(f"SELECT MAX(id) FROM {table}") or 0)
     writers, give_up_at = db.rows(_WRITING_TO, table), time.monotonic() + BUSY_SECONDS
     while writers:

@@ -43,7 +43,7 @@ async def guide(request: Request, generate: Generate, embedder: Embedder | None 
 
 
 def _asked_again_after_rejection(conversation: Conversation) -> Call | None:
-    """A small model can't state a repeat. A rejected write did nothing, so it may be asked anew."""
+    """The repeat of a rejected write that the user asks for anew. A small model can't state it."""
     steps = conversation.turn.steps
     if not steps or any(step.tool == steps[-1].tool for step in steps[:-1]):
         return None

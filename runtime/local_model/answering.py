@@ -25,6 +25,7 @@ def present(conversation: Conversation, listed: Shortlist) -> str:
     """What was found, between a warning if the choice was unclear and what was left undone."""
     turn = conversation.turn
     language = language_of(listed.question.text or conversation.instructions)
+    label = Wording(language).label
     writes = {tool.name for tool in listed.toolbox.tools if tool.is_write}
     tried_a_write = any(step.tool in writes for step in turn.steps)
     shown = [step for step in listed.findings if step.failed or step.tool not in writes]
@@ -33,17 +34,14 @@ def present(conversation: Conversation, listed: Shortlist) -> str:
     if shown and listed.unsure:
         parts.insert(0, say(language, "local.unsure"))
     if (write := listed.withheld) and not tried_a_write:
-        name = Wording(language).label(write.name)
         needs = write.requires or ", ".join(write.parameters.get("required", ()))
-        parts.append(say(language, "local.withheld", write=name, requires=needs))
+        parts.append(say(language, "local.withheld", write=label(write.name), requires=needs))
     elif asks_for_change(turn.question) and not tried_a_write:
         parts.insert(0, say(language, "local.cannot_change"))
     elif any(len(listed.toolbox.people_found(step)[1]) > 1 for step in shown):
         parts.append(say(language, "local.which"))
     if turn.question and not listed.findings:
-        topics = dict.fromkeys(
-            Wording(language).label(t.group or t.name) for t in listed.toolbox.tools
-        )
+        topics = dict.fromkeys(label(tool.group or tool.name) for tool in listed.toolbox.tools)
         parts.append(say(language, "local.topics", topics=", ".join(list(topics)[:12])))
     if not all(step.failed for step in shown):
         parts.append(say(language, "local.by_code"))
@@ -51,7 +49,7 @@ def present(conversation: Conversation, listed: Shortlist) -> str:
 
 
 def own_words_prompt(conversation: Conversation, schema: Mapping[str, Any] | None) -> Request:
-    """For a structured answer, or an agent without tools. The agent's own instructions stay."""
+    """The prompt for a structured answer, or for an agent without tools, with its instructions."""
     turn = conversation.turn
     facts = [f"{json.dumps(step.data, ensure_ascii=False)} {_note(step)}" for step in turn.steps]
     lines = [turn.question, *(fact[: _LONGEST_FACTS // len(facts)] for fact in facts)]
@@ -62,7 +60,7 @@ def own_words_prompt(conversation: Conversation, schema: Mapping[str, Any] | Non
 
 
 def _finding(step: Step, listed: Shortlist, language: str) -> Iterator[str]:
-    question, tool = listed.question, {t.name: t for t in listed.toolbox.tools}.get(step.tool)
+    question, tool = listed.question, listed.toolbox.by_name.get(step.tool)
     if step.failed:
         yield say(language, "local.failed", why=_note(step))
         return

@@ -87,7 +87,7 @@ def _latin_names(text: str, familiar: Collection[str]) -> Iterator[str]:
 
 
 def _in_place(word: re.Match[str]) -> bool:
-    """Whether it stands where a person would."""
+    """Whether the word stands where a person's name would, as after "for" or before "'s"."""
     before, after = word.string[: word.start()], word.string[word.end() :]
     return bool(
         after.startswith(("'s", "’s", " has ", " had ", " spent "))

@@ -87,7 +87,7 @@ class Options:
         return option
 
     def first_read(self, tools: Sequence[Tool]) -> list[Option]:
-        """Unfiltered, as "cancel it" must not lead to a list of the cancelled ones."""
+        """The first possible read, unfiltered: "cancel it" must not list the cancelled ones."""
         possible = (self.for_tool(tool, filtered=False) for tool in tools if not tool.is_write)
         return list(filter(None, possible))[:1]
 
@@ -97,7 +97,6 @@ class Options:
     def wants(self, write: Option) -> bool:
         """Whether the user asked outright for this write, and singled out its record."""
         tool, question = write.tool, self.question
-        stated = [value for values in question.mentions.values() for value in values]
         # "Cancel it" means the record just discussed. "Cancel the dearest" may not.
         known = _COURTESY.union(_POINTING, *(example.question.terms for example in write.examples))
         says_more = any(len(term) != 2 for term in question.terms - known)  # pairs may be chance
@@ -106,7 +105,7 @@ class Options:
             schema = tool.properties[name]
             if name in tool.identifiers and name in write.settled:
                 value = str(write.settled[name])
-                if not (value in [*stated, self.conversation.caller] or only_points):
+                if not (value in [*question.mentioned, self.conversation.caller] or only_points):
                     return False
             elif name in tool.identifiers:
                 values = write.open[name].get("items", write.open[name])["enum"]
@@ -118,7 +117,7 @@ class Options:
         return not is_hedged(question.text)
 
     def _names_someone(self) -> bool:
-        """Then that person is meant, and not the caller or whoever came up before."""
+        """Whether the question names a person, so that the caller or an old id is not meant."""
         mentions = self.question.mentions
         return bool(mentions[Shape.NAME]) and not mentions[Shape.HANDLE]
 
@@ -184,7 +183,7 @@ class Options:
         return (named or taught) if spelt or tool.is_write else (taught or named)
 
     def _offer_if_called_for(self, option: Option, name: str, schema: Mapping[str, Any]) -> None:
-        """An optional argument that is always offered is always filled in."""
+        """Offer an optional argument only on a hint, as the model fills in all that it gets."""
         examples = option.tool.examples.items()
         quoted = [str(given[name]) in text for text, given in examples if name in given]
         if quoted and all(quoted) and schema.get("type") == "string" and "enum" not in schema:

@@ -18,17 +18,10 @@ _MOST_THREADS = 8  # beyond this, memory is the limit
 
 
 class Server:
-    """Starting it blocks."""
+    """A running server. Making one blocks until it has loaded the model."""
 
     def __init__(self, weights: Path) -> None:
         self.key = secrets.token_urlsafe()
-        self.url = self._start(weights)
-
-    @property
-    def running(self) -> bool:
-        return self.process.poll() is None
-
-    def _start(self, weights: Path) -> str:
         order = {"weights": str(weights), "key": self.key, "threads": _threads()}
         with tempfile.TemporaryFile("w+", errors="replace") as log:
             self.process = subprocess.Popen(
@@ -44,13 +37,18 @@ class Server:
             self.stop = weakref.finalize(self, _stop, self.process)
             assert self.process.stdin and self.process.stdout
             print(json.dumps(order), file=self.process.stdin, flush=True)
-            if url := self.process.stdout.readline().strip():
-                return str(url)
+            self.url: str = self.process.stdout.readline().strip()
+            if self.url:
+                return
             self.stop()
             log.seek(0)
             lines = log.read().splitlines() or [f"exit status {self.process.returncode}"]
         cause = next((line for line in lines if "error" in line.lower()), lines[-1])
         raise SetupError(f"llama.cpp can't run {weights}: {cause.strip()}")
+
+    @property
+    def running(self) -> bool:
+        return self.process.poll() is None
 
 
 def _stop(process: subprocess.Popen[str]) -> None:

@@ -61,7 +61,7 @@ def shortlist(request: Request, conversation: Conversation, embedder: Embedder |
     is_small_talk = scores[NO_TOOL] == max(scores.values())
     if request.output_schema:
         _gather(listed, Options(toolbox, conversation, question, steps), ranked)
-    elif not question.text or (is_small_talk and ranked[0].examples and not steps):
+    elif not (question.text and ranked) or (is_small_talk and ranked[0].examples and not steps):
         return listed
     elif narrowed and max(scores.values()) < _OBVIOUS:
         listed.needed = [Option(more_tools, [], {"need": question.text})]
@@ -75,7 +75,7 @@ def shortlist(request: Request, conversation: Conversation, embedder: Embedder |
 
 
 def _gather(listed: Shortlist, builder: Options, ranked: Sequence[Tool]) -> None:
-    """For a structured answer any tool may hold evidence, and no verdict comes without some."""
+    """List the calls for a structured answer: any tool may hold evidence, and one must run."""
     called = {step.tool for step in listed.findings}
     listed.options = [o for t in ranked if t.name not in called and (o := builder.for_tool(t))]
     listed.must_call = not called
@@ -84,7 +84,7 @@ def _gather(listed: Shortlist, builder: Options, ranked: Sequence[Tool]) -> None
 
 
 def _pursue(listed: Shortlist, builder: Options, scores: dict[Tool, float], go_on: bool) -> None:
-    """For an answer to a person, only the calls that are about as likely as the likeliest."""
+    """List the calls for an answer to a person: those about as likely as the likeliest."""
     options, best, listed.withheld = _rank(builder, scores)
     called = {step.tool for step in listed.findings}
     if go_on and builder.sources and builder.sources[-1].tool == next(iter(scores)).name:
@@ -108,6 +108,7 @@ def _pursue(listed: Shortlist, builder: Options, scores: dict[Tool, float], go_o
 
 
 def _in_context(toolbox: Toolbox, conversation: Conversation) -> Question:
+    """The turn's question, joined to the earlier ones if it only continues them."""
     question = toolbox.read(conversation.turn.question)
     for turn in conversation.earlier[:3]:
         only_a_value = question.terms and all(term.startswith("<") for term in question.terms)
@@ -202,9 +203,8 @@ def _reads(tool: Tool) -> bool:
 
 
 def _on_topic(question: Question, options: list[Option]) -> list[Option]:
-    """Asked about lisi or last week, the model must not be able to pick a call that ignores it."""
-    stated = [value for values in question.mentions.values() for value in values]
-    stated += [str(question.period.first)] if question.period else []
+    """Drop the calls that ignore the person, id or period that the likeliest call uses."""
+    stated = question.mentioned + ([str(question.period.first)] if question.period else [])
 
     def heeds(option: Option) -> bool:
         choices = [value for schema in option.open.values() for value in schema.get("enum", ())]

@@ -28,6 +28,10 @@ class Question:
     terms: frozenset[str]
     """Its words, with each id, name and period replaced by its kind."""
 
+    @property
+    def mentioned(self) -> list[str]:
+        return [value for values in self.mentions.values() for value in values]
+
 
 @dataclass(frozen=True)
 class Example:
@@ -37,7 +41,7 @@ class Example:
 
 class Toolbox:
     def __init__(self, tools: Sequence[Tool], today: date) -> None:
-        self.tools = tools
+        self.tools, self.by_name = tools, {tool.name: tool for tool in tools}
         self._today = today
         self._values = _example_values(tools)
         self._familiar = self._vocabulary()
@@ -74,10 +78,10 @@ class Toolbox:
     def people_found(self, step: Step) -> tuple[str, list[str]]:
         """The name that the step was given, if any, and the ids that it found for it."""
         ids = {parameter for tool in self.tools for parameter in tool.identifiers}
-        for tool in self.tools:
-            for parameter, name in step.arguments.items():
-                if tool.name == step.tool and self.shapes(tool, parameter) == {Shape.NAME}:
-                    return str(name), [value for key in ids for value in step.values(key)]
+        tool = self.by_name.get(step.tool)
+        for parameter, name in step.arguments.items():
+            if tool and self.shapes(tool, parameter) == {Shape.NAME}:
+                return str(name), [value for key in ids for value in step.values(key)]
         return "", []
 
     def shortest(self, parameter: str) -> int:
@@ -101,7 +105,7 @@ class Toolbox:
         """The words that examples use only when they pass this parameter, or this value for it."""
         seen: dict[bool, list[str]] = {True: [], False: []}
         for tool in self.tools:
-            if parameter in tool.parameters.get("properties", {}):
+            if parameter in tool.properties:
                 for example in self._examples[tool.name]:
                     given = example.arguments.get(parameter)
                     passed = given is not None and value in (None, given)
@@ -118,7 +122,7 @@ class Toolbox:
 
 
 def _text(question: Question) -> Text:
-    """An id's own digits mean nothing, and would drown the words around it."""
+    """The question without its ids' digits, which would drown the words around them."""
     text = question.text
     for code in question.mentions[Shape.CODE]:
         text = text.replace(code, "#1")
@@ -130,7 +134,7 @@ def _purposes(tool: Tool) -> list[str]:
 
 
 def _example_values(tools: Sequence[Tool]) -> dict[str, list[str]]:
-    """By parameter name, so that tools which share a parameter learn from each other."""
+    """The examples' values by parameter, so that tools which share one learn from each other."""
     values: dict[str, list[str]] = {}
     for tool in tools:
         for arguments in tool.examples.values():

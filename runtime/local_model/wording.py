@@ -48,7 +48,7 @@ class Wording:
         return next(own, None) or self._everyday(name).replace("_", " ")
 
     def _values(self, record: Mapping[str, Any], path: str) -> dict[str, str]:
-        """By path. A labelled amount with no unit of its own is in its record's currency."""
+        """The record's values by path. A labelled amount with no unit is in its currency."""
         given = {f"{path}.{n}".lstrip("."): v for n, v in record.items() if v not in (None, "")}
         values = {place: self.inline(value, place) for place, value in given.items()}
         currency = f"{path}.currency".lstrip(".")
@@ -60,7 +60,7 @@ class Wording:
         return values
 
     def _own_labels(self, path: str) -> list[str]:
-        """Without those that another field of its record shares, as they would mislead."""
+        """A field's labels, without those that another field of its record shares."""
         record = path.rpartition(".")[0]
         others = [f for p, f in self.fields.items() if p != path and p.rpartition(".")[0] == record]
         return [w for w in self._stated(path).labels if all(w not in f.labels for f in others)]

@@ -40,12 +40,12 @@ def notify(workspace: Workspace) -> int:
 
 
 def queue_notice(db: Sql, notice: Notice, home: Path) -> None:
-    """Queue it for the channels of that data folder. Give the transaction that caused it."""
+    """Queue a notice for a data folder's channels. `db` is the transaction that caused it."""
     _queue(db, [notice], read_channels(home), {})
 
 
 def send_test(db: Sql, name: str, channel: Channel) -> None:
-    """At once, and not through the outbox. It raises if the channel doesn't take it."""
+    """Send a test message at once, past the outbox. It raises if the channel refuses."""
     text = say(channel.language, "notify.test", channel=name)
     channel.send(db, say(channel.language, "notify.test.title"), f"{text}\n{console_link('inbox')}")
 

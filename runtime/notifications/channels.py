@@ -41,7 +41,7 @@ for _kind in ("bool", "int", "float", "timestamp"):
 
 
 class Channel(BaseModel):
-    """With neither a role nor a user, it gets all of its tenant's notifications."""
+    """A place for notifications. With neither a role nor a user, it gets all of its tenant's."""
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
@@ -68,7 +68,7 @@ class Channel(BaseModel):
         return self
 
     def send(self, db: Sql, title: str, body: str) -> None:
-        """Blocks. It raises unless the endpoint has taken the message."""
+        """Send a message. It blocks, and raises unless the endpoint has taken the message."""
         if robot := self.robot():
             robot.app.rate.spend(db, robot.key)
             robot.send(f"Handrail: {title}\n{body}")  # a robot may ask for a keyword
@@ -103,7 +103,7 @@ def _service(url: str) -> "Apprise":
 
 
 def read_channels(home: Path) -> dict[str, Channel]:
-    """By name. A change to the file applies at once."""
+    """The channels by name. A change to the file applies at once."""
     path = home / _FILE
     try:
         channels = _in_file(path, path.read_bytes())
@@ -115,7 +115,7 @@ def read_channels(home: Path) -> dict[str, Channel]:
 
 
 def since_when(db: Sql, home: Path, name: str) -> str:
-    """A channel gets no news from before it was set up: in the file, or for this process."""
+    """When a channel was set up, in the file or for this process. It gets no older news."""
     subject = f"channel {name}"
     if not (since := outbox.announced_up_to(db, outbox.ALL_TENANTS, subject)):
         is_setting = name in _in_settings()

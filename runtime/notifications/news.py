@@ -36,7 +36,7 @@ def tasks_to_announce(db: Sql) -> list[list[Row]]:
 
 
 def take_steps(db: Sql, steps: list[Row], zone: tzinfo) -> Iterator[Notice | None]:
-    """Marks them as announced, and leaves out those that another sweeper has taken."""
+    """Mark the steps as announced, and give the notices of those that no other sweeper took."""
     for step in steps:
         taking = "UPDATE action_steps SET announced = 1 WHERE id = ? AND announced = 0"
         if db.execute(taking, step["id"]):
@@ -56,7 +56,7 @@ def take_other_news(db: Sql) -> Iterator[Notice | None]:
 
 
 def _is_under_way(db: Sql, steps: list[Row]) -> bool:
-    """Whether its turn is still making requests, or its requests are moving on one by one."""
+    """Whether a task is still making requests, or its requests are moving on one by one."""
     first, last = steps[0], steps[-1]
     if first["at"] < clock.now(-_LONGEST_HOLD_SECONDS):
         return False

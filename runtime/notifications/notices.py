@@ -36,7 +36,7 @@ class Notice:
     page: str
     """Its address in the console."""
     words: Callable[[str], str]
-    """In a language."""
+    """Its text, given a language."""
     at: str = field(default_factory=clock.now)
 
     def is_for(self, db: Sql, channel: Channel) -> bool:

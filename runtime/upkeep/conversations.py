@@ -36,7 +36,7 @@ class Conversations:
             self._db.execute("DELETE FROM thread WHERE thread_id = ?", thread_id)
 
     def compact(self, thread_id: str) -> None:
-        """Replace a thread's checkpoints by one. Each holds only the messages that it added."""
+        """Replace a thread's checkpoints, which each hold only new messages, by one with all."""
         config: RunnableConfig = {"configurable": {"thread_id": thread_id, "checkpoint_ns": ""}}
         newest = self._run(self._saver.aget_tuple, config)
         state = self._run(self._reader.aget_state, config)
@@ -88,7 +88,7 @@ class Conversations:
 
 @contextmanager
 def open_conversations(workspace: Workspace) -> Iterator[Conversations]:
-    """The saver gets an event loop of its own, so that no blocking call is made on a loop."""
+    """Open the stored threads. The saver gets a loop of its own, as the callers block."""
     url = workspace.settings.postgres_url
     with start_blocking_portal() as loop, ExitStack() as exits:
         opening = open_saver(workspace.home, url)

@@ -71,7 +71,7 @@ def _copy(
     this: fence.Move,
     say: Callable[[str], None],
 ) -> dict[str, int]:
-    """The transactions commit from the last to the first: the ledger's fence, then the copy."""
+    """Copy the folder and close it to writes. The fence commits first, and then the copy."""
     with (
         closing(SqliteDatabase(pilot.home / THREADS_FILE)) as threads_file,
         address.connect() as connection,
@@ -102,11 +102,9 @@ def _copy(
 
 def _notes_in(address: Address) -> dict[str, Any]:
     """The target's `folder` notes. It refuses a database that another program has tables in."""
+    if (tables := address.tables()) and "handrail_migrations" not in tables:
+        raise SetupError(f"Move into a new, empty database: {address.name} has tables.")
     with address.connect() as connection:
-        found = "SELECT tablename FROM pg_tables WHERE schemaname = current_schema()"
-        tables = {name for (name,) in connection.execute(found)}
-        if tables and "handrail_migrations" not in tables:
-            raise SetupError(f"Move into a new, empty database: {address.name} has tables.")
         return dict(connection.execute("SELECT name, value FROM folder")) if tables else {}
 
 

@@ -8,6 +8,7 @@ from handrail.storage.handovers import HANDOVERS
 from handrail.storage.people import Person
 from handrail.storage.sql import Row, Sql
 
+_END_OF_TIME = "9999"
 # A revoked person's thread is never woken, so the receipts that it is owed don't keep it.
 _CAN_BE_TOLD = """EXISTS (
     SELECT 1 FROM people WHERE tenant = threads.tenant AND user_id = threads.owner AND active = 1
@@ -46,10 +47,8 @@ def threads_of(db: Sql, person: Person) -> list[str]:
     return _ids(db, "tenant = ? AND owner = ?", person.tenant, person.user_id)
 
 
-def is_settled(db: Sql, thread_id: str, idle_since: str | None = None) -> bool:
-    """No request or hand-over of the thread is open, and it has all its receipts."""
-    if idle_since is None:
-        return bool(_ids(db, f"id = ? AND {_IS_SETTLED}", thread_id))
+def is_settled(db: Sql, thread_id: str, idle_since: str = _END_OF_TIME) -> bool:
+    """Whether no request or hand-over of the thread is open, and it has all its receipts."""
     return bool(_ids(db, f"id = ? AND updated_at < ? AND {_IS_SETTLED}", thread_id, idle_since))
 
 
@@ -82,8 +81,10 @@ def drop_thread(db: Sql, thread_id: str) -> None:
 
 
 def delete_for_owner(db: Sql, thread_id: str) -> None:
-    """An employee can't take away what an approver was shown: a turn that made a request or a
-    hand-over keeps its timeline. Of any other, only its totals and the time of deletion stay."""
+    """Delete a thread, but for the timelines of turns that made a request or a hand-over.
+
+    An approver was shown those. Of any other turn, its totals and the time of deletion stay.
+    """
     was_shown = (
         "SELECT trace_id FROM action_turns WHERE thread_id = ?"
         " UNION SELECT trace_id FROM handovers WHERE thread_id = ?"

@@ -43,11 +43,8 @@ def dump_postgres(url: str, target: Path) -> None:
 def load_postgres(url: str, source: Path) -> None:
     from handrail.storage.postgres import Address
 
-    address = Address(url)
-    with address.connect() as connection:
-        tables = "SELECT 1 FROM pg_tables WHERE schemaname = current_schema() LIMIT 1"
-        if connection.execute(tables).fetchone():
-            raise SetupError(f"Restore into a new, empty database: {address.name} has tables.")
+    if (address := Address(url)).tables():
+        raise SetupError(f"Restore into a new, empty database: {address.name} has tables.")
     options = ("--single-transaction", "--no-owner", "--no-privileges")
     _run(url, "pg_restore", *options, str(source / DUMP_FILE))
 
