@@ -102,8 +102,9 @@ def _import_from(folder: Path) -> None:
 def _places_of(name: str) -> list[Path]:
     """A module's file, or a package's folders, if it has been imported."""
     spec: ModuleSpec | None = getattr(sys.modules.get(name), "__spec__", None)
-    places = (spec.submodule_search_locations or [spec.origin]) if spec else []
-    return [Path(place) for place in places if place]
+    if spec and spec.submodule_search_locations:
+        return [Path(folder) for folder in spec.submodule_search_locations]
+    return [Path(spec.origin)] if spec and spec.origin else []
 
 
 def _forget(name: str) -> None:

@@ -50,7 +50,7 @@ class Webhook:
             return outbox.deliver(db, self.kind, partial(self._send, client))
 
     def failure(self, db: Sql) -> Row | None:
-        """If the webhook is being refused: how many `messages` wait, `since` when, and an `error`."""
+        """While sending fails: how many `messages` wait, `since` when, and an `error`."""
         return next((w for w in outbox.waiting(db) if w["kind"] == self.kind and w["error"]), None)
 
     def _queued_up_to(self, db: Sql) -> int:

@@ -211,7 +211,7 @@ def _columns(connection: Connection) -> list[Column]:
     return [Column(*row) for row in connection.execute(COLUMNS)]
 
 
-def _apply(transaction: Sql, tables: Tables) -> None:
+def _apply(transaction: Transaction, tables: Tables) -> None:
     transaction.execute(
         "CREATE TABLE IF NOT EXISTS handrail_migrations"
         " (tables TEXT NOT NULL, name TEXT NOT NULL, PRIMARY KEY (tables, name))"
@@ -219,6 +219,8 @@ def _apply(transaction: Sql, tables: Tables) -> None:
     for name in _missing(transaction, tables):  # another process may have been first
         try:
             for statement in statements(tables.migrations[name]):
+                if "insert" in statement.lower():  # its table may be new, so look again
+                    transaction.dialect = Dialect(_columns(transaction.connection))
                 transaction.execute(statement)
         except UnportableSql as refusal:
             raise SetupError(f"Migration {name} of the {tables.name} tables: {refusal}") from None

@@ -38,6 +38,8 @@ _ALIKE = (
 _UNLIKE_OPERATORS = (exp.Glob, exp.BitwiseLeftShift, exp.BitwiseRightShift)
 _WIDENED = "widened"  # an integer that PostgreSQL has made a fraction of, so 5 / 2 is no longer 2
 _NOW = "TO_CHAR(STATEMENT_TIMESTAMP() AT TIME ZONE 'UTC', '{}')"
+_CATCH_UP = """SELECT SETVAL({counter}, MAX({key})) FROM {table}
+HAVING MAX({key}) > COALESCE(PG_SEQUENCE_LAST_VALUE({counter}), 0)"""
 _LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
 _MARK = "\0"  # around a parameter's number, as no SQL can contain it
 
@@ -48,12 +50,14 @@ class Column:
     name: str
     type: str
     not_null: bool
+    counts: bool
     spelling: str
     """Its name as the author wrote it, such as `createdAt`, which PostgreSQL lowers."""
 
 
 COLUMNS = """
 SELECT relname AS table, attname AS name, atttypid::regtype::text AS type, attnotnull AS not_null,
+    attidentity <> '' AS counts,
     CASE WHEN lower(description) = lower(attname) THEN description ELSE attname END AS spelling
 FROM pg_attribute JOIN pg_class ON pg_class.oid = attrelid
 LEFT JOIN pg_description ON objoid = attrelid AND objsubid = attnum
@@ -83,7 +87,7 @@ class Dialect:
         try:
             tree, parameters = _parse(sql)
             names = _name_results(tree)
-            comments = _keep_spellings(tree)
+            then = _keep_spellings(tree)
             for name in tree.find_all(exp.Identifier):
                 name.set("this", _folded(name))
                 name.set("quoted", True)  # `user` is a column's name in SQLite
@@ -93,8 +97,9 @@ class Dialect:
             for node in reversed([*tree.walk()]):  # operands before their operators
                 if (alike := _as_in_sqlite(node, columns)) is not node:
                     node.replace(alike)
-            _refuse_fractions(tree, columns)
-            written = "; ".join(map(_written, [tree, *comments]))
+            if isinstance(tree, exp.Insert | exp.Update):
+                then += _store_as_in_sqlite(tree, columns)
+            written = "; ".join(map(_written, [tree, *then]))
         except (ParseError, UnsupportedError) as error:  # the lines after the first quote the SQL
             raise UnportableSql(str(error).partition("\n")[0].rstrip(".")) from None
         except TokenError:
@@ -230,10 +235,12 @@ def _define(column: exp.ColumnDef) -> None:
     column.set("kind", exp.var('TEXT COLLATE "C"' if kind == "TEXT" else kind))
 
 
-def _refuse_fractions(tree: exp.Expr, columns: Sequence[Column]) -> None:
-    """SQLite keeps 90.9 in an INTEGER column. PostgreSQL would round it, but refuses it as text."""
-    if not isinstance(tree, exp.Insert | exp.Update):
-        return
+def _store_as_in_sqlite(tree: exp.Insert | exp.Update, columns: Sequence[Column]) -> list[exp.Expr]:
+    """Mend the values that go into integer columns. Returns the statements to run afterwards.
+
+    PostgreSQL would round 90.9, so it goes as text, which is refused. A counting key that is given
+    NULL gets the next number, and one that is given a number counts on from there.
+    """
     own = [column for column in columns if column.table == tree.this.find(exp.Table).name]
     names = [name.name for name in tree.this.expressions or own]
     assigned = [each for row in _rows_in(tree.expression) for each in zip(names, row, strict=False)]
@@ -241,11 +248,28 @@ def _refuse_fractions(tree: exp.Expr, columns: Sequence[Column]) -> None:
         targets = [target.name for target in each.this.find_all(exp.Column)]
         rows = _rows_in(each.expression) if len(targets) > 1 else [[each.expression]]
         assigned += [pair for row in rows for pair in zip(targets, row, strict=False)]
-    whole = {column.name for column in own if column.type == "bigint"}
+    whole = {column.name: column for column in own if column.type == "bigint"}
+    then: dict[str, exp.Expr] = {}
     for name, value in assigned:
-        if name in whole and not (value.is_int or value.is_star):
-            digits = exp.Anonymous(this="TRIM_SCALE", expressions=[_exact(value.copy())])
-            value.replace(exp.cast(_cast(digits, "TEXT"), Type.BIGINT))
+        if name not in whole or value.is_star:
+            continue
+        stored = value.copy()
+        if not value.is_int:
+            digits = exp.Anonymous(this="TRIM_SCALE", expressions=[_exact(stored)])
+            stored = exp.cast(_cast(digits, "TEXT"), Type.BIGINT)
+        if whole[name].counts:
+            counter, then[name] = _counter_of(whole[name])
+            if isinstance(tree, exp.Insert):
+                stored = exp.Coalesce(this=stored, expressions=[exp.var(f"NEXTVAL({counter})")])
+        value.replace(stored)
+    return list(then.values())
+
+
+def _counter_of(column: Column) -> tuple[str, exp.Expr]:
+    """SQL for a counting key's sequence, and a statement that moves it past the highest key."""
+    table, key = (exp.to_identifier(n, quoted=True).sql() for n in (column.table, column.name))
+    counter = _written(exp.func("PG_GET_SERIAL_SEQUENCE", *map(exp.convert, (table, column.name))))
+    return counter, exp.var(_CATCH_UP.format(counter=counter, table=table, key=key))
 
 
 def _rows_in(source: exp.Expr | None) -> list[list[exp.Expr]]:

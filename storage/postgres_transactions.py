@@ -49,7 +49,7 @@ class Transaction(Sql):
         self, connection: Connection, address: Address, dialect: Dialect, names: set[str] | None
     ) -> None:
         """`names` are those to lock. With None it shuts the gate, and so runs alone."""
-        self.connection, self._address, self._dialect = connection, address, dialect
+        self.connection, self._address, self.dialect = connection, address, dialect
         self._names, self._open, self._in_use = names, True, threading.Lock()
 
     def begin(self) -> None:
@@ -57,7 +57,7 @@ class Transaction(Sql):
 
     def run(self, sql: str, values: Sequence[Any]) -> tuple[list[Row], int]:
         with self._using():
-            return run(self.connection, self._dialect, sql, values)
+            return run(self.connection, self.dialect, sql, values)
 
     def transaction(self) -> nullcontext[Sql]:
         return nullcontext(self)
@@ -134,7 +134,7 @@ class ToolTransaction(Transaction):
         with self._using():
             try:
                 then = "; RELEASE step; SAVEPOINT step"
-                return run(self.connection, self._dialect, sql, values, then)
+                return run(self.connection, self.dialect, sql, values, then)
             except psycopg.Error as error:
                 self.connection.execute("ROLLBACK TO step")
                 # A tool that is running too may have caused either. In its turn, none can.

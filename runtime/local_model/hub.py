@@ -3,11 +3,11 @@
 import shutil
 import sys
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 import platformdirs
-from filelock import AcquireReturnProxy, FileLock, Timeout
+from filelock import FileLock, Timeout
 
 from handrail.storage.errors import SetupError
 
@@ -76,7 +76,7 @@ def tell(sentence: str) -> None:
     print(sentence, file=sys.stderr, flush=True)
 
 
-def _locked(lock: FileLock, repository: str) -> AcquireReturnProxy:
+def _locked(lock: FileLock, repository: str) -> AbstractContextManager[object]:
     try:
         return lock.acquire(blocking=False)
     except Timeout:

@@ -118,13 +118,9 @@ class PostgresCopy:
         [(last,)] = source.execute("SELECT MAX(seq) FROM sqlite_sequence WHERE name = ?", [table])
         keys = "SELECT attname FROM pg_attribute WHERE attrelid = %s::regclass AND attidentity > ''"
         for (key,) in self._target.execute(keys, [relation.as_string()]).fetchall():
-            restart = SQL(
-                "SELECT setval(pg_get_serial_sequence({}, {}), GREATEST(MAX({}), {}) + 1, false)"
-                " FROM {}"
-            )
-            self._target.execute(
-                restart.format(relation.as_string(), key, Identifier(key), last or 0, relation)
-            )
+            highest = SQL("GREATEST(MAX({}), {})").format(Identifier(key), last or 0)
+            restart = "SELECT setval(pg_get_serial_sequence({0}, {1}), {2}) FROM {3} HAVING {2} > 0"
+            self._target.execute(SQL(restart).format(relation.as_string(), key, highest, relation))
 
     def _relation(self, name: str) -> str:
         """A table's or index's name in PostgreSQL, which lowers unquoted names. Empty if absent."""

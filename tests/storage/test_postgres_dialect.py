@@ -96,6 +96,18 @@ def test_both_databases_give_the_same_rows(both, statement):
     assert server == lite
 
 
+def test_a_key_counts_on_from_those_that_were_given(both):
+    script = "create table shops (id integer primary key, n int); insert into shops values (3, 0)"
+    for db in both:
+        db.migrate(Tables("shops", {"001": script}))
+        db.execute("insert into shops (n) values (1)")
+        assert db.execute("insert into shops values (?, 2), (?, 2)", 20, 10) == 2
+        assert db.value("insert into shops values (?, 3) returning id", None) == 21
+        db.execute("insert into shops (n) values (4)")
+        ids = [row["id"] for row in db.rows("select id from shops order by id")]
+        assert ids == [3, 4, 10, 20, 21, 22]
+
+
 @pytest.mark.parametrize(
     ("sql", "cause"),
     [
