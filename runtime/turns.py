@@ -88,11 +88,13 @@ async def run_turn(
     values: dict[str, Any] = {}
     pieces = AnswerPieces()
     given = {USER_KEY: user, FRAMING_KEY: framing} | ({"run_id": run_id} if run_id else {})
+    # Each further mode costs LangGraph some work at every step.
+    modes = ["values", *["custom"] * bool(on_progress), *["messages"] * bool(on_text or on_message)]
     async for mode, data in graph.astream(
         text if isinstance(text, Command) else {"messages": [] if text is None else [text]},
         {"configurable": {"thread_id": thread_id, **given}},
         context={"page": page},
-        stream_mode=["values", "custom", *(["messages"] if on_text or on_message else [])],
+        stream_mode=modes,
     ):
         if mode == "values":
             values |= data

@@ -60,7 +60,8 @@ class Claim:
 
 def new_holder() -> str:
     """A name for one piece of work in this process."""
-    return f"{_machine()} {os.getpid()}#{uuid.uuid4().hex[:12]}@{_started(psutil.Process())}"
+    pid = os.getpid()
+    return f"{_machine()} {pid}#{uuid.uuid4().hex[:12]}@{_own_start(pid)}"
 
 
 def is_alive(holder: str) -> bool | None:
@@ -82,8 +83,14 @@ def is_alive(holder: str) -> bool | None:
 
 
 def _started(process: psutil.Process) -> int:
-    """In seconds after the machine did."""
+    """When the process started, in seconds after the machine did."""
     return round(process.create_time() - psutil.boot_time())
+
+
+@cache
+def _own_start(pid: int) -> int:
+    """Cached by process id, as a forked child has a start of its own."""
+    return _started(psutil.Process(pid))
 
 
 @cache

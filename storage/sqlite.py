@@ -7,7 +7,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from functools import partial
 from pathlib import Path
-from queue import Empty, SimpleQueue
 from typing import Any
 
 from filelock import FileLock
@@ -25,7 +24,8 @@ MIGRATIONS_TABLE = "_sqlite_migrations"  # sqlite-utils keeps it
 class SqliteDatabase(Database):
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._idle: SimpleQueue[sqlite3.Connection] = SimpleQueue()
+        # The newest is used first, as its cached pages are the likeliest to be still valid.
+        self._idle: list[sqlite3.Connection] = []
         # SQLite's busy handler polls, which starves writers under load; a lock queues them.
         self._writer = threading.Lock()
         with self._connection() as connection:
@@ -42,22 +42,25 @@ class SqliteDatabase(Database):
         return self._transaction(synchronous="NORMAL")
 
     @contextmanager
-    def _transaction(self, synchronous: str, foreign_keys: str = "ON") -> Iterator["_Transaction"]:
+    def _transaction(self, synchronous: str, *, checks_keys: bool = True) -> Iterator["_Transaction"]:
         if not self._writer.acquire(timeout=BUSY_SECONDS):
             raise StorageError(f"{self.path} stayed locked for {BUSY_SECONDS} seconds.")
         try:
             with self._connection() as connection:
                 connection.execute(f"PRAGMA synchronous={synchronous}")
-                connection.execute(f"PRAGMA foreign_keys={foreign_keys}")
-                connection.execute("BEGIN IMMEDIATE")
                 transaction = _Transaction(connection, self.path)
                 try:
+                    if not checks_keys:  # only then, as the switch drops every prepared statement
+                        connection.execute("PRAGMA foreign_keys=OFF")
+                    connection.execute("BEGIN IMMEDIATE")
                     yield transaction
                     transaction.revoke()
                     connection.commit()
                 finally:
                     transaction.revoke()
                     connection.rollback()
+                    if not checks_keys:
+                        connection.execute("PRAGMA foreign_keys=ON")
         finally:
             self._writer.release()
 
@@ -70,7 +73,7 @@ class SqliteDatabase(Database):
             raise NewerDatabase(tables.name, unknown)
         if applied != set(tables.migrations):
             # Else a migration that builds a table anew would delete the rows that refer to it.
-            with self._transaction("FULL", foreign_keys="OFF") as transaction:
+            with self._transaction("FULL", checks_keys=False) as transaction:
                 _apply(tables, transaction.connection)
 
     def scrub(self) -> None:
@@ -82,23 +85,24 @@ class SqliteDatabase(Database):
             raise StorageError(f"A long read, such as a backup, holds {self.path}. Try again.")
 
     def close(self) -> None:
-        with suppress(Empty):
+        with suppress(IndexError):
             while True:
-                self._idle.get_nowait().close()
+                self._idle.pop().close()
 
     @contextmanager
     def _connection(self) -> Iterator[sqlite3.Connection]:
         with faults(self.path):
             try:
-                connection = self._idle.get_nowait()
-            except Empty:
+                connection = self._idle.pop()
+            except IndexError:
                 connection = sqlite3.connect(
                     self.path, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False
                 )
+                connection.execute("PRAGMA foreign_keys=ON")
             try:
                 yield connection
             finally:
-                self._idle.put(connection)
+                self._idle.append(connection)
 
 
 @contextmanager
@@ -164,7 +168,7 @@ def use_wal(connection: sqlite3.Connection, path: Path) -> None:
 def _run(connection: sqlite3.Connection, sql: str, values: Sequence[Any]) -> tuple[list[Row], int]:
     cursor = connection.execute(sql, values)
     columns = [column[0] for column in cursor.description or ()]
-    return [dict(zip(columns, row, strict=True)) for row in cursor], cursor.rowcount
+    return [dict(zip(columns, row, strict=True)) for row in cursor.fetchall()], cursor.rowcount
 
 
 def _apply(tables: Tables, connection: sqlite3.Connection) -> None:
