@@ -37,6 +37,8 @@ def open_saver(
 class FileSaver(SqliteSaver):
     """LangGraph's SQLite saver, run off the loop, with its errors named as `StorageError`."""
 
+    _commits_later = False
+
     def __init__(self, path: Path) -> None:
         with _faults(path):
             connection = sqlite3.connect(path, timeout=BUSY_SECONDS, check_same_thread=False)
@@ -51,6 +53,25 @@ class FileSaver(SqliteSaver):
         self._worker.shutdown()
         with self.lock:
             self.conn.close()
+
+    @contextmanager
+    def cursor(self, transaction: bool = True) -> Iterator[sqlite3.Cursor]:
+        with super().cursor(transaction and not self._commits_later) as cursor:
+            yield cursor
+
+    async def save_together(self, saves: Sequence[Callable[[], object]]) -> None:
+        """Make these calls of `put` and `put_writes` in one transaction: all of them, or none."""
+
+        def save_all() -> None:
+            self._commits_later = True
+            try:
+                with self.conn:
+                    for save in saves:
+                        save()
+            finally:
+                self._commits_later = False
+
+        await self._run(save_all)
 
     async def aget_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
         return await self._run(self.get_tuple, config)
@@ -84,7 +105,8 @@ class FileSaver(SqliteSaver):
             call = partial(operation, *args, **options)
             if hold := HOLD.get():
                 call = partial(self._while_held, hold, call)
-            return await asyncio.get_running_loop().run_in_executor(self._worker, call)
+            # Shielded, as a cancel would drop a save that still waits for the worker.
+            return await asyncio.shield(asyncio.wrap_future(self._worker.submit(call)))
 
     def _while_held(self, hold: Hold, call: Callable[[], T]) -> T:
         """Checks the lease, then saves or reads, all under the file's write lock.

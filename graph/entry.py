@@ -6,7 +6,7 @@ the last: it checks the caller, holds the thread's lease, and ends a turn whose 
 
 import asyncio
 from collections.abc import AsyncGenerator, AsyncIterator, Callable
-from contextlib import aclosing, suppress
+from contextlib import aclosing, nullcontext, suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any, Self, cast
@@ -19,9 +19,10 @@ from langgraph.types import StateSnapshot
 from opentelemetry.trace import Span
 
 from handrail.checkpoints.histories import LastRead, RememberingSaver
+from handrail.checkpoints.leased_saver import LeasedSaver
 from handrail.graph.auth import authorize
 from handrail.graph.journal import Journal
-from handrail.graph.lease import Lease, LeasedSaver
+from handrail.graph.lease import Lease
 from handrail.graph.limits import Stop
 from handrail.graph.messages import new_id
 from handrail.graph.run import Run, Unfinished
@@ -72,8 +73,8 @@ class Graph(CompiledStateGraph[State, RunContext, Input, Output]):
         modes = options.get("stream_mode") or ()
         if run.is_owners and "messages" in modes and not run.services.agent.output:
             run = replace(run, answer=AnswerStream(is_heard=True))
-        lease = Lease(run)
-        async with lease.held():
+        lease = Lease(run.services.db, run.thread.id)
+        async with lease.held(run.services.limits.turn_seconds):
             leased = _LeasedGraph(self, config, run, lease)
             if isinstance(input, dict):  # before a resume, this would drop the pause that it is for
                 await leased.end_unfinished_turns()
@@ -88,10 +89,10 @@ class _LeasedGraph:
     """The graph for one run, with every saver replaced by one that needs the run's lease."""
 
     def __init__(self, graph: Graph, config: RunnableConfig, run: Run, lease: Lease) -> None:
-        leased = partial(LeasedSaver, last_read=graph.last_read, lease=lease)
+        leased = partial(LeasedSaver, last_read=graph.last_read, hold=lease.hold)
         self._graph, config = graph.with_savers(config, leased)
-        savers = [self._graph.checkpointer, *config["configurable"].values()]
-        self._saves = any(isinstance(saver, LeasedSaver) for saver in savers)
+        savers = [*config["configurable"].values(), self._graph.checkpointer]  # as LangGraph looks
+        self._saver = next((saver for saver in savers if isinstance(saver, LeasedSaver)), None)
         steps = 8 * run.services.limits.rounds + 20  # so that the round cap comes first
         self._config: RunnableConfig = {**config, "recursion_limit": steps}
         self._run, self._lease = run, lease
@@ -111,7 +112,7 @@ class _LeasedGraph:
         for row in self._lease.unfinished:
             if row["trace_id"] == self._run.new_trace_id:  # the server is trying that run again
                 continue
-            saved = await self._graph.aget_state(self._config) if self._saves else None
+            saved = await self._graph.aget_state(self._config) if self._saver else None
             is_in_thread = saved and turn_in(cast(State, saved.values)).trace_id == row["trace_id"]
             lost = [] if is_in_thread else [HumanMessage(row["question"], id=row["trace_id"])]
             await self._end(Unfinished(row["trace_id"], row["question"], Stop.INTERRUPTED), lost)
@@ -147,23 +148,26 @@ class _LeasedGraph:
     ) -> AsyncGenerator[Any]:
         span = _start_span(run)
         options = {**options, "context": RunContext(run, journal, span)}
-        if self._saves:
+        if self._saver:
             # One checkpoint a run is enough, as the ledger holds what a crash must not lose.
             options["durability"] = options.get("durability") or "exit"
+        saver = self._saver if options.get("durability") == "exit" else None
         config = self._config
         if run.ends:
             # LangGraph ignores the input, and resumes, if the checkpoint has this run's id.
             config = {**config, "metadata": {**config.get("metadata", {}), "run_id": new_id("end")}}
-        is_saved = False
+        self._lease.journals.append(journal)
         try:
             stream = CompiledStateGraph.astream(self._graph, input, config, **options)
-            async with aclosing(cast(AsyncGenerator[Any], stream)) as events:
+            async with (
+                saver.saving_at_end() if saver else nullcontext(),
+                aclosing(cast(AsyncGenerator[Any], stream)) as events,
+            ):
                 async for event in events:
                     yield event
-            is_saved = True
+            journal.is_saved = True
         finally:
-            self._lease.journals.append((journal, is_saved))
-            _end_span(span, journal.last if is_saved else None)
+            _end_span(span, journal.last if journal.is_saved else None)
 
 
 def _start_span(run: Run) -> Span:

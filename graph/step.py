@@ -11,7 +11,7 @@ from langgraph.errors import GraphBubbleUp
 from langgraph.graph import END
 from langgraph.runtime import Runtime
 from langgraph.types import Command
-from opentelemetry.trace import Span, use_span
+from opentelemetry.trace import Span
 from pydantic import ValidationError
 
 from handrail.graph.journal import Journal
@@ -20,6 +20,7 @@ from handrail.graph.messages import notes_on, with_notes
 from handrail.graph.run import Run
 from handrail.graph.state import State, Step, event
 from handrail.graph.turn import Phase, Turn
+from handrail.storage import spans
 from handrail.storage.errors import HandrailError
 from handrail.storage.log import log_error
 from handrail.tools.executor import off_loop
@@ -46,7 +47,7 @@ def as_graph_node(node: Node, edges: Mapping[Phase, str]) -> GraphNode:
         run, span = runtime.context.run, runtime.context.span
         turn, started = turn_in(state), time.monotonic()
         try:
-            with use_span(span, record_exception=False, set_status_on_exception=False):
+            with spans.inside(span):
                 running = off_loop(node, state, turn, run) if blocks else node(state, turn, run)
                 step = await cast(Awaitable[Step], running)
             goto = edges[step.turn.phase]

@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any
 
 from opentelemetry import trace
@@ -13,23 +13,28 @@ from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapProp
 tracer = trace.get_tracer("handrail")
 
 _CAPTURE_TEXT = "OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT"
+_ASKED = ("true", "span_only", "span_and_event")
 
 
 @contextmanager
 def span(name: str, attributes: Mapping[str, Any], **options: Any) -> Iterator[Span]:
     """An error is recorded by its `kind` or its type, as its text may quote a user or a record."""
-    with tracer.start_as_current_span(
-        name,
-        attributes=attributes,
-        record_exception=False,
-        set_status_on_exception=False,
-        **options,
-    ) as current:
-        try:
+    current = tracer.start_span(name, attributes=attributes, **options)
+    try:
+        with inside(current):
             yield current
-        except Exception as error:
-            mark_failed(current, getattr(error, "kind", type(error).__name__))
-            raise
+    except Exception as error:
+        mark_failed(current, getattr(error, "kind", type(error).__name__))
+        raise
+    finally:
+        current.end()
+
+
+def inside(current: Span) -> AbstractContextManager[object]:
+    """Makes the span current. With no SDK set up there is no span, and nothing to do."""
+    if current is trace.INVALID_SPAN:
+        return nullcontext()
+    return trace.use_span(current, record_exception=False, set_status_on_exception=False)
 
 
 def mark_failed(failed: Span, kind: str) -> None:
@@ -39,8 +44,7 @@ def mark_failed(failed: Span, kind: str) -> None:
 
 def add_text(current: Span, attribute: str, value: object) -> None:
     """What users, models and tools said goes in only if the operator has asked for it."""
-    is_asked = os.environ.get(_CAPTURE_TEXT, "").lower() in ("true", "span_only", "span_and_event")
-    if is_asked and current.is_recording():
+    if current.is_recording() and os.environ.get(_CAPTURE_TEXT, "").lower() in _ASKED:
         current.set_attribute(attribute, json.dumps(value, ensure_ascii=False, default=str))
 
 

@@ -42,7 +42,9 @@ class SqliteDatabase(Database):
         return self._transaction(synchronous="NORMAL")
 
     @contextmanager
-    def _transaction(self, synchronous: str, *, checks_keys: bool = True) -> Iterator["_Transaction"]:
+    def _transaction(
+        self, synchronous: str, *, checks_keys: bool = True
+    ) -> Iterator["_Transaction"]:
         if not self._writer.acquire(timeout=BUSY_SECONDS):
             raise StorageError(f"{self.path} stayed locked for {BUSY_SECONDS} seconds.")
         try:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
@@ -85,6 +86,7 @@ _ALL = (
 PROFILES = {profile.name: profile for profile in _ALL}
 
 
+@lru_cache
 def profile_for(base_url: str) -> Profile:
     url = urlsplit(base_url)
     for profile in _ALL:

@@ -33,6 +33,8 @@ async def complete_in_span(model: ChatModel, request: Request, provider: str, na
         "gen_ai.request.model": name,
     }
     with spans.span(f"chat {name}", about, kind=SpanKind.CLIENT) as span:
+        if not span.is_recording():
+            return await model.complete(request)
         spans.add_text(span, "gen_ai.input.messages", list(map(_sent, request.messages)))
         reply = await model.complete(request)
         ending = "length" if reply.cut_off else "tool_call" if reply.calls else "stop"
