@@ -119,7 +119,7 @@ class _LeasedGraph:
 
     async def without_repeat(self, input: dict[str, Any]) -> dict[str, Any]:
         """A message that the thread already has starts no second turn, and replaces nothing."""
-        if not (self._saves and self._run.names_its_message):
+        if not (self._saver and self._run.names_its_message):
             return input
         [sent], saved = input["messages"], await self._graph.aget_state(self._config)
         texts = [each.text for each in saved.values.get("messages", ()) if each.id == sent.id]
