@@ -1,6 +1,6 @@
 """The messages that code adds to a thread, and how to know them again."""
 
-import uuid
+import secrets
 from typing import Any, TypeVar
 
 from langchain_core.messages import AIMessage, BaseMessage, ToolMessage
@@ -13,7 +13,8 @@ Message = TypeVar("Message", bound=BaseMessage)
 
 
 def new_id(prefix: str) -> str:
-    return f"{prefix}_{uuid.uuid4().hex[:20]}"
+    """Unique within a thread, and short, as each request to the model repeats a call's id twice."""
+    return f"{prefix}_{secrets.token_hex(6)}"
 
 
 def said(kind: str, text: str, message_id: str | None = None, **notes: Any) -> AIMessage:

@@ -9,9 +9,10 @@ from typing import Any
 
 from langchain_core.messages import AIMessage
 
-from handrail.approvals.action import State
+from handrail.approvals import links
+from handrail.approvals.action import Action, State, id_in
 from handrail.approvals.decide import withdraw_named
-from handrail.approvals.equality import are_equal
+from handrail.approvals.equality import are_equal, have_same_identity
 from handrail.approvals.origins import Conversation
 from handrail.approvals.propose import CallSetting, Proposed, propose
 from handrail.approvals.receipts import unsent_result, withdrawn_result
@@ -32,6 +33,7 @@ from handrail.tools.calls import (
     parse_arguments,
     valid_arguments,
 )
+from handrail.tools.definition import Tool
 from handrail.tools.general import undo, withdraw
 from handrail.tools.intent import Intent, split_intent
 from handrail.tools.redaction import args_digest
@@ -153,6 +155,9 @@ def judge_call(context: CheckContext, call: Call, earlier: Sequence[Judged]) -> 
         if not tool.is_write:
             return replace(judged, args=args)
         write = ToolCall(run.services.tools, tool, run.context(turn), args)
+        if made := _made_by_lost_attempt(context, tool, args, intent, writes):
+            answer = replace(unsent_result(made, args), reason=None)  # the model is not looping
+            return replace(judged, request=made.ref, answer=answer)
         asked = propose(run.services.tools, write, _setting(context, intent, args, writes))
         return _requested(judged, asked, args, are_equal(tool, args, asked.action.args))
     except CallFailed as failure:
@@ -160,6 +165,33 @@ def judge_call(context: CheckContext, call: Call, earlier: Sequence[Judged]) -> 
         audit_call(run.context(turn), judged.tool, failure.result, args_digest=digest)
         refused = event("refused", tool=judged.tool, reason=failure.result.reason)
         return replace(judged, answer=failure.result, events=[refused])
+
+
+def _made_by_lost_attempt(
+    context: CheckContext,
+    tool: Tool,
+    args: dict[str, Any],
+    intent: Intent,
+    earlier: Sequence[Judged],
+) -> Action | None:
+    """The ended request that this very call made, before its worker was killed.
+
+    A server then tries the turn again from its question. The model's first call for that request
+    is no second one, so the user gets the receipt alone, with no line about a further call.
+    """
+    run = context.run
+    if not run.server_id or context.turn.trace_id != run.new_trace_id:
+        return None
+    for call in (*context.present.results, *earlier):
+        if call.tool == tool.name and have_same_identity(tool, call.args, args):
+            return None
+    made = (
+        action
+        for action in links.of_task(run.services.db, run.new_trace_id)
+        if (action.tool, action.repeats or "") == (tool.name, id_in(intent.repeat or ""))
+        and have_same_identity(tool, action.args, args)
+    )
+    return next((action for action in made if not action.is_open), None)
 
 
 def _setting(

@@ -36,7 +36,7 @@ def embedder_for(spec: str | None, base_url: str | None, api_key: str | None) ->
             f"HANDRAIL_EMBEDDING_MODEL is {spec!r}, a provider's model: "
             "set HANDRAIL_BASE_URL too, or write `local` or `none`."
         )
-    require_extra("embeddings", "HANDRAIL_EMBEDDING_MODEL", "numpy")
+    require_extra("embeddings", "HANDRAIL_EMBEDDING_MODEL", "numpy", "openai")
     return ProviderEmbedder(spec, base_url, api_key or "")
 
 

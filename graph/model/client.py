@@ -1,25 +1,34 @@
-"""Any OpenAI-compatible Chat Completions endpoint, through OpenAI's SDK.
+"""Any OpenAI-compatible Chat Completions endpoint.
 
-Replies are read unparsed. LangChain's parser repairs arguments that were cut off (order 123 for
-12345), raises on arguments sent as an object, and drops `reasoning_content`.
+Replies are read as plain JSON. LangChain's parser repairs arguments that were cut off (order 123
+for 12345), raises on arguments sent as an object, and drops `reasoning_content`. OpenAI's SDK would
+add a tenth to a turn's CPU.
 """
 
+import asyncio
+import os
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
-import openai
+import httpx2
 
 from handrail.graph.model.exchange import ATTACHED, LANGCHAIN, Reply, Request
-from handrail.graph.model.faults import ErrorInReply
+from handrail.graph.model.faults import ProviderError
 from handrail.graph.model.hosted import HostedModel, Outgoing
 from handrail.graph.model.profiles import address_of
 from handrail.graph.model.replies import read_reply, read_stream, text_in
 from handrail.graph.model.tracing import traced
 from handrail.storage.sql import to_json
 
+# For a key that belongs to several accounts. OpenAI's own clients read these variables too.
+_ACCOUNT_HEADERS = {"OpenAI-Organization": "OPENAI_ORG_ID", "OpenAI-Project": "OPENAI_PROJECT_ID"}
+_CLOSING_SECONDS = 0.25
+
 
 @dataclass(kw_only=True)
-class OpenAICompatibleModel(HostedModel[openai.AsyncOpenAI]):
+class OpenAICompatibleModel(HostedModel[httpx2.AsyncClient]):
     model: str
     base_url: str
     temperature: float = 0.1
@@ -28,15 +37,27 @@ class OpenAICompatibleModel(HostedModel[openai.AsyncOpenAI]):
     async def complete(self, request: Request) -> Reply:
         return await traced(self.model, request, super().complete)
 
-    def _connect(self) -> openai.AsyncOpenAI:
-        sdk = openai.AsyncOpenAI(
-            **address_of(self.base_url, self.profile, self.api_key),
-            max_retries=0,  # retries, like the timeout, are the graph's: two layers would multiply
-            timeout=None,
-            http_client=openai.DefaultAsyncHttpxClient(),
+    def _connect(self) -> httpx2.AsyncClient:
+        headers = {
+            "Authorization": f"Bearer {self._address['api_key']}",
+            "Content-Type": "application/json",
+            **self._address["default_headers"],
+            **{name: value for name, key in _ACCOUNT_HEADERS.items() if (value := os.getenv(key))},
+        }
+        limits = httpx2.Limits(max_connections=1000, max_keepalive_connections=100)
+        # The timeout, like the retries, is the graph's.
+        return httpx2.AsyncClient(
+            headers=headers, limits=limits, timeout=None, follow_redirects=True
         )
-        sdk.platform_headers()  # it reads files the first time, so not on the loop
-        return sdk
+
+    @cached_property
+    def _address(self) -> dict[str, Any]:
+        return address_of(self.base_url, self.profile, self.api_key)
+
+    @cached_property
+    def _url(self) -> httpx2.URL:
+        query = self._address["default_query"] or None
+        return httpx2.URL(f"{self._address['base_url']}/chat/completions", params=query)
 
     def _fields(self, request: Request) -> dict[str, Any]:
         return {
@@ -47,30 +68,46 @@ class OpenAICompatibleModel(HostedModel[openai.AsyncOpenAI]):
             **(self.profile.options_with_tools if request.tools else {}),
         }
 
-    async def _send(self, connection: openai.AsyncOpenAI, outgoing: Outgoing) -> Reply:
+    async def _send(self, connection: httpx2.AsyncClient, outgoing: Outgoing) -> Reply:
         messages = [_with_attachments(message) for message in outgoing.messages]
         tools = {"tools": outgoing.tools} if outgoing.tools else {}
         body = {"model": self.model, "messages": messages, **tools, **outgoing.fields}
-        raw: Any = await connection.post(
-            "chat/completions",
-            content=to_json(body).encode(errors="replace"),  # a prompt may hold half a character
-            cast_to=object,
-            stream="stream" in body,
-            stream_cls=openai.AsyncStream[object],
-        )
-        if "stream" in body:
-            chunks = []
-            async with raw:
-                async for chunk in raw:
-                    chunks.append(chunk)
-                    if text := text_in(chunk):
-                        outgoing.on_text(text)
-            return read_stream(chunks)
-        if not isinstance(raw, dict):
+        content = to_json(body).encode(errors="replace")  # a prompt may hold half a character
+        async with connection.stream("POST", self._url, content=content) as response:
+            if "stream" in body and response.is_success:
+                return await _streamed_reply(response, outgoing)
+            await response.aread()
+        try:
+            whole = response.json()
+        except ValueError:
+            whole = response.text
+        if not response.is_success:
+            raise ProviderError(whole, response)
+        if not isinstance(whole, dict):
             raise ValueError("The response is not JSON.")
-        if raw.get("error") or not raw.get("choices"):
-            raise ErrorInReply(raw.get("error") or "The response holds no choices.")
-        return read_reply(raw["choices"][0], raw.get("usage"))
+        if whole.get("error") or not whole.get("choices"):
+            raise ProviderError(whole.get("error") or "The response holds no choices.")
+        return read_reply(whole["choices"][0], whole.get("usage"))
+
+
+async def _streamed_reply(response: httpx2.Response, outgoing: Outgoing) -> Reply:
+    response.headers["Content-Type"] = "text/event-stream"  # which some gateways don't say
+    chunks, events = [], aiter(httpx2.EventSource(response, max_event_size=None))
+    async for event in events:
+        if event.data.startswith("[DONE]"):
+            break
+        if event.data and isinstance(chunk := event.json(), dict):
+            if chunk.get("error"):
+                raise ProviderError(chunk["error"])
+            chunks.append(chunk)
+            if text := text_in(chunk):
+                outgoing.on_text(text)
+    # Only a response that is read to its end leaves its connection open for the next request.
+    with suppress(TimeoutError, httpx2.HTTPError):
+        async with asyncio.timeout(_CLOSING_SECONDS):
+            async for _ in events:
+                pass
+    return read_stream(chunks)
 
 
 def _with_attachments(part: dict[str, Any]) -> dict[str, Any]:

@@ -1,8 +1,7 @@
 """Naming a provider's error, so that only what may pass is retried."""
 
 import re
-
-import openai
+from typing import Any
 
 from handrail.graph.model.exchange import Fault, ModelFailure
 from handrail.graph.model.profiles import Profile
@@ -39,12 +38,13 @@ _TOO_LONG = _any_of(
 )
 
 
-class ErrorInReply(Exception):
-    """An error that came in the body of an HTTP 200."""
+class ProviderError(Exception):
+    """An error in a provider's words. With no `response`, it came in the body of an HTTP 200."""
 
-    def __init__(self, error: object) -> None:
-        super().__init__(error)
+    def __init__(self, error: object, response: Any = None) -> None:
+        super().__init__(error if response is None else f"HTTP {response.status_code}: {error}")
         self.code = error.get("code") if isinstance(error, dict) else None
+        self.response, self.status_code = response, getattr(response, "status_code", None)
 
 
 def status_of(error: Exception) -> int | None:
@@ -59,7 +59,7 @@ def failure_of(error: Exception, profile: Profile, api_key: str) -> ModelFailure
     text = detail.lower()
     out_of_quota = "insufficient_quota" in text and not profile.quota_error_is_throttling
     is_refused = status and status < 500 and status not in (408, 409, 429)
-    if isinstance(error, TimeoutError | openai.APITimeoutError):
+    if "Timeout" in type(error).__name__:  # each provider's SDK has a class of its own
         fault = Fault.TIMEOUT
     elif _FILTERED.search(text):
         fault = Fault.CONTENT_FILTER

@@ -30,7 +30,7 @@ from handrail.graph.model.exchange import (
     Request,
     WireMessage,
 )
-from handrail.graph.model.faults import ErrorInReply
+from handrail.graph.model.faults import ProviderError
 from handrail.graph.model.hosted import HostedModel, Outgoing
 from handrail.graph.model.profiles import address_of
 from handrail.graph.model.replies import ended, storable
@@ -125,7 +125,7 @@ class ResponsesModel(_ThroughLangChain):
 def _read(message: AIMessage) -> Reply:
     notes = message.response_metadata
     if notes.get("error"):
-        raise ErrorInReply(notes["error"])
+        raise ProviderError(notes["error"])
     finish = (notes.get("incomplete_details") or {}).get("reason")
     finish = finish or next(filter(None, map(notes.get, _FINISH_FIELDS)), None)
     written: list[Any] = [*message.tool_calls, *message.invalid_tool_calls]

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any, TypeVar
 
 from handrail.graph.model.exchange import Call, Fault, ModelFailure, Reply, Request
-from handrail.graph.model.faults import ErrorInReply
+from handrail.graph.model.faults import ProviderError
 from handrail.storage.sql import to_json
 
 Json = Mapping[str, Any]
@@ -35,7 +35,7 @@ _XML_ARGUMENT = re.compile(r"<parameter=([^>]{1,64})>\n?(.*?)\n?(?:</parameter>|
 
 def read_reply(choice: Json, usage: Json | None) -> Reply:
     if choice.get("error"):
-        raise ErrorInReply(choice["error"])
+        raise ProviderError(choice["error"])
     message, usage = storable(choice.get("message") or {}), usage or {}
     counts = {**usage, **(usage.get("prompt_tokens_details") or {})}
     written = counts.get("cache_write_tokens") or counts.get("cache_creation_input_tokens")
@@ -64,7 +64,7 @@ def read_stream(chunks: Iterable[Json]) -> Reply:
         usage = chunk.get("usage") or usage
         for choice in chunk.get("choices") or ():
             if choice.get("error"):
-                raise ErrorInReply(choice["error"])
+                raise ProviderError(choice["error"])
             finish, usage = choice.get("finish_reason") or finish, choice.get("usage") or usage
             delta = choice.get("delta") or {}
             _add(message, {**delta, "content": _text(delta.get("content")), "tool_calls": None})

@@ -112,7 +112,7 @@ def test_a_killed_workers_turn_ends_on_the_other_and_its_write_is_not_repeated(c
     busy.restart()
 
     assert ended(idle, thread).count("Done") == 1
-    assert "A further call was not sent" in said(idle, thread)[-1]
+    assert said(idle, thread)[-1] == "Noted."
     assert cluster.purchases("salt") == 1
 
 

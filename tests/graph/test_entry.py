@@ -14,6 +14,7 @@ from handrail import Agent, Conflict, NotAllowed, tool
 from handrail.checkpoints import turns
 from handrail.prompts import say
 from handrail.storage.errors import StorageError
+from support.bank import mail
 from support.leases import saves_after_losing_its_lease
 from support.model import call
 from support.scripted_model import Reply
@@ -245,3 +246,33 @@ async def test_an_authors_validator_may_block(open_office, model):
 
     assert model.results[0]["data"] == {"greeted": ["Ann"]}
     assert ran_in and threading.current_thread() not in ran_in
+
+
+@pytest.mark.parametrize(
+    ("retried", "lines"),
+    [
+        ([[mail("a"), mail("b"), mail("c")]], 0),
+        ([mail("a"), mail("b"), mail("c")], 0),
+        ([[mail("a"), mail("b"), mail("c")], mail("a")], 1),
+    ],
+    ids=["in one reply", "one by one", "and one of them again"],
+)
+async def test_a_retried_turn_repeats_no_write_and_reports_only_calls_that_are_further(
+    open_office, bank, retried, lines
+):
+    office = await open_office(bank.agent(), database_url=None)
+
+    async def run():
+        await office.graph.ainvoke({"messages": ["Mail them"]}, office.config(run_id="tried twice"))
+
+    office.model.will([mail("a"), mail("b")], "Lost.")
+    in_checkpoints(office, REFUSE)
+    with pytest.raises(StorageError):
+        await run()
+    in_checkpoints(office, "DROP TRIGGER refuse")
+    office.model.will(*retried, "Sent.")
+    await run()
+
+    *receipts, answer = await office.said()
+    assert (bank.mails, [text[:4] for text in receipts]) == (["a", "b", "c"], ["Done"] * 3)
+    assert (answer[:5], answer.count("A further call")) == ("Sent.", lines)

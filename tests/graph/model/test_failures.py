@@ -3,7 +3,7 @@
 import pytest
 
 from handrail.graph import asking
-from handrail.graph.model.faults import ErrorInReply, failure_of
+from handrail.graph.model.faults import ProviderError, failure_of
 from handrail.graph.model.profiles import PROFILES
 from support.model import ORDER, cancel
 from support.scripted_model import Reply
@@ -64,7 +64,7 @@ OTHERS = [
 
 @pytest.mark.parametrize(("status", "code", "words", "fault"), OTHERS)
 def test_a_failure_is_known_by_its_providers_words(status, code, words, fault):
-    error = ErrorInReply({"code": code, "message": words})
+    error = ProviderError({"code": code, "message": words})
     error.status_code = status
     assert failure_of(error, PROFILES["generic"], "").fault == fault
 
