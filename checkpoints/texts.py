@@ -19,10 +19,13 @@ _SHARED = ""
 def stored(db: Sql, turn: Row, events: Sequence[Row]) -> list[Row]:
     """The events as their turn's row keeps them."""
     texts: dict[tuple[str, str], bytes] = {}
+    digests: dict[int, str] = {}  # by identity, as each request of a turn lists the same tools
 
     def digest_of(name: str, value: object) -> str:
+        if id(value) in digests:
+            return digests[id(value)]
         text = to_json(value).encode(errors="replace")
-        digest = hashlib.sha256(text).hexdigest()[:12]
+        digest = digests[id(value)] = hashlib.sha256(text).hexdigest()[:12]
         texts[_SHARED if name == "tools" else turn["thread_id"], digest] = text
         return digest
 

@@ -4,6 +4,7 @@ import asyncio
 import random
 import time
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
 
@@ -26,18 +27,18 @@ _MAY_PASS = (Fault.UNAVAILABLE, Fault.TIMEOUT)
 
 
 async def ask_model(
-    turn: Turn, run: Run, history: Sequence[PastTurn], correction: Sequence[WireMessage]
+    context: CheckContext, correction: Sequence[WireMessage]
 ) -> tuple[Reply | Stop, list[Event]]:
     """The reply, or why there is none; and an event for each attempt."""
+    run, turn, history = context.run, context.turn, context.history
     await run.services.prepare()
     events: list[Event] = []
-    context = CheckContext(run, turn, history)
     try:
         async with asyncio.timeout(run.services.limits.turn_seconds - turn.busy_ms / 1000):
             while True:
                 started, request = time.monotonic(), _request(turn, run, history, correction)
                 try:
-                    reply = await _attempt(request, run, context)
+                    reply = await _attempt(request, context)
                     break
                 except ModelFailure as failure:
                     fields = {"fault": failure.fault.value, "detail": str(failure)}
@@ -71,15 +72,19 @@ def _request(
     return Request([system, *said, *correction, *shown], tools, run.services.agent.output_schema)
 
 
-async def _attempt(request: Request, run: Run, context: CheckContext) -> Reply:
+async def _attempt(request: Request, context: CheckContext) -> Reply:
+    run = context.run
+
     def say_it_is_slow() -> None:
         if not run.answer.shown:
             run.progress(say(context.turn.language, "progress.slow"))
 
+    checks = partial(may_be_shown, context), partial(figures_in, context)
+    following = run.answer.following(*checks) if run.answer.is_heard else nullcontext()
     slow = asyncio.get_running_loop().call_later(SLOW_SECONDS, say_it_is_slow)
     try:
-        async with asyncio.timeout(run.services.limits.model_timeout):
-            reply = await _complete(request, run, context)
+        async with asyncio.timeout(run.services.limits.model_timeout), following as on_text:
+            reply = await run.services.model.complete(replace(request, on_text=on_text))
     except TimeoutError:
         raise ModelFailure(Fault.TIMEOUT, "no reply within the model timeout") from None
     finally:
@@ -90,11 +95,3 @@ async def _attempt(request: Request, run: Run, context: CheckContext) -> Reply:
     )
     received = reply.output_tokens or estimate_tokens(f"{reply.content}{reply.calls or ''}")
     return replace(reply, input_tokens=sent, output_tokens=received)
-
-
-async def _complete(request: Request, run: Run, context: CheckContext) -> Reply:
-    if not run.answer.is_heard:
-        return await run.services.model.complete(request)
-    checks = partial(may_be_shown, context), partial(figures_in, context)
-    async with run.answer.following(*checks) as on_text:
-        return await run.services.model.complete(replace(request, on_text=on_text))

@@ -38,7 +38,7 @@ class TrustedUser:
 def authorize(
     services: Services, input: Any, config: Mapping[str, Any], options: Options
 ) -> tuple[Run, Any]:
-    """The run, and its input with all but the user's newest message removed. It blocks."""
+    """The run, and its input with all but the user's newest message removed. This blocks."""
     user: Any = config.get(USER_KEY)
     if not getattr(user, "identity", None):
         raise NotAllowed("This run has no identity. Sign in, or use handrail.Handrail in Python.")
@@ -68,11 +68,8 @@ def authorize(
     if thread.agent != services.agent.name:
         raise InputError(f"Thread {thread.id} belongs to the agent {thread.agent}.")
 
-    by_interrupt_id = (
-        isinstance(resume, dict)
-        and bool(resume)
-        and all(map(_INTERRUPT_ID.fullmatch, map(str, resume)))
-    )
+    keys = list(map(str, resume)) if isinstance(resume, dict) else []
+    by_interrupt_id = bool(keys) and all(map(_INTERRUPT_ID.fullmatch, keys))
     run = Run(
         services=services,
         thread=thread,

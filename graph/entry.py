@@ -46,9 +46,8 @@ class Graph(CompiledStateGraph[State, RunContext, Input, Output]):
         self.services, self.last_read = services, last_read
 
     async def aget_state(self, config: RunnableConfig, **options: Any) -> StateSnapshot:
-        graph, config = self.with_savers(
-            config, partial(RememberingSaver, last_read=self.last_read)
-        )
+        remembering = partial(RememberingSaver, last_read=self.last_read)
+        graph, config = self.with_savers(config, remembering)
         return await CompiledStateGraph.aget_state(graph, config, **options)
 
     def with_savers(
@@ -134,9 +133,8 @@ class _LeasedGraph:
         if journal.last and journal.last.status == "running":
             await self._end(Unfinished(journal.last.trace_id, "", Stop.CANCELLED), asked)
         elif asked and not journal.last:
-            await self._end(
-                Unfinished(self._run.new_trace_id, asked[0].text, Stop.CANCELLED), asked
-            )
+            not_begun = Unfinished(self._run.new_trace_id, asked[0].text, Stop.CANCELLED)
+            await self._end(not_begun, asked)
 
     async def _end(self, turn: Unfinished, messages: list[HumanMessage]) -> None:
         run = replace(self._run, ends=turn)
@@ -171,7 +169,7 @@ class _LeasedGraph:
 
 
 def _start_span(run: Run) -> Span:
-    """It is current only inside nodes, as a generator would leak it to whoever reads the stream."""
+    """The span is current only inside nodes, as a generator would leak it to its reader."""
     about = {
         "gen_ai.operation.name": "invoke_agent",
         "gen_ai.agent.name": run.thread.agent,

@@ -53,7 +53,7 @@ class Result:
 class PastTurn:
     question: str
     id: str = ""
-    """Of its first message."""
+    """The id of the turn's first message."""
     wire: list[WireMessage] = field(default_factory=list)
     results: list[Result] = field(default_factory=list)
     receipts: list[str] = field(default_factory=list)
@@ -61,7 +61,7 @@ class PastTurn:
     """For each answer's text, the figures that passed the guards."""
     stop_reason: str | None = None
     ids: list[str] = field(default_factory=list)
-    """Of the model's messages and calls."""
+    """The ids of the model's messages and calls."""
     said_before: list[str] = field(default_factory=list)
     """The user's own words in the talk that led up to the question, outside the thread."""
 

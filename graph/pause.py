@@ -21,14 +21,14 @@ from handrail.tools.visible import visible
 
 
 class Malformed(Exception):
-    """Its text says what is wrong with the resume."""
+    """The resume has the wrong shape. The error's text says how."""
 
 
 class Sent(NamedTuple):
     ref: str
     decision: Decision
     is_named: bool
-    """It says which action it is for, or it can do no harm if it was meant for another."""
+    """The decision names its request, or can do no harm if it was meant for another."""
 
 
 class _EditedAction(BaseModel):

@@ -52,7 +52,7 @@ class Judged:
     request: str | None = None
     is_pending: bool = False
     answer: CallResult | None = None
-    """Given here and now, if the call is not to run."""
+    """The result, for a call that ends here and does not run."""
     newly_offered: Sequence[str] = ()
     events: Sequence[Event] = ()
     id: str = field(default_factory=partial(messages.new_id, "call"))  # providers reuse their own
@@ -71,19 +71,19 @@ def accept_calls(context: CheckContext, calls: Sequence[Call]) -> Step:
     if stop := over_limit(context, calls, called):
         return Step(turn.stopping(stop))
 
-    judged: list[Judged] = []
+    judged, attached = list[Judged](), {}
     for call in calls:
         new = judge_call(context, call, judged)
         if not any(_is_same_read(new, earlier) for earlier in judged):
             judged.append(new)
+            attached[new.id] = call.attached
 
     tool_calls = [{"id": call.id, "name": call.tool, "args": call.args} for call in judged]
     max_chars = context.run.services.limits.result_chars
     results = [messages.result(c.id, c.tool, c.answer, max_chars) for c in judged if c.answer]
     said = AIMessage("", id=messages.new_id("calls"), tool_calls=tool_calls)
-    return Step(
-        _after(turn, judged), [said, *results], events=[e for c in judged for e in c.events]
-    )
+    events = [each for call in judged for each in call.events]
+    return Step(_after(turn, judged), [said, *results], attached=attached, events=events)
 
 
 def over_limit(context: CheckContext, calls: Sequence[Call], called: Counter[str]) -> Stop | None:
@@ -94,11 +94,8 @@ def over_limit(context: CheckContext, calls: Sequence[Call], called: Counter[str
         return Stop.WRITE_LIMIT
     most = max((count for name, count in called.items() if name not in writes), default=0)
     reads = sum(call.name not in writes for call in calls)
-    return (
-        Stop.TOOL_CALL_LIMIT
-        if most > limits.calls_per_tool or reads > MAX_READS_IN_A_REPLY
-        else None
-    )
+    is_over = most > limits.calls_per_tool or reads > MAX_READS_IN_A_REPLY
+    return Stop.TOOL_CALL_LIMIT if is_over else None
 
 
 def _after(turn: Turn, judged: Sequence[Judged]) -> Turn:
@@ -266,5 +263,5 @@ def _is_same_read(one: Judged, other: Judged) -> bool:
 
 
 def _storable(name: str) -> str:
-    """The name goes back to the provider in the history, where a malformed one is refused."""
+    """A tool's name goes back to the provider in the history, where a malformed one is refused."""
     return re.sub(r"[^A-Za-z0-9_-]", "_", name[:64]) or "unnamed"

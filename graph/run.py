@@ -12,9 +12,10 @@ from langgraph.config import get_stream_writer
 from handrail.approvals import ledger
 from handrail.approvals.action import Action
 from handrail.checkpoints.threads import Thread
+from handrail.graph.history import PastTurn, recent_turns
 from handrail.graph.limits import Stop
 from handrail.graph.services import Services
-from handrail.graph.state import Options
+from handrail.graph.state import Options, State
 from handrail.graph.streaming import AnswerStream
 from handrail.graph.turn import Turn
 from handrail.prompts import say
@@ -56,9 +57,9 @@ class Run:
     options: Options
     framing: Framing = field(default_factory=Framing)
     is_owners: bool = True
-    """Anyone else can only send decisions, and sees nothing of the thread."""
+    """The thread's owner sent the run. Anyone else can only decide, and sees nothing."""
     is_wake: bool = False
-    """It brings no message: it only catches up with the ledger."""
+    """The run brings no message, and only catches up with the ledger."""
     names_its_message: bool = False
     """The client chose its message's id, so the message may be one that it has sent before."""
     resumes: Sequence[Any] = ()
@@ -67,7 +68,7 @@ class Run:
     server_id: str = ""
     """The server's id for this run. It stays the same if a crash makes the server try again."""
     answer: AnswerStream = field(default_factory=AnswerStream)
-    """Like `progress`, a way out to whoever listens."""
+    """Sends an answer to the client in pieces, if the client asked for that."""
     ends: Unfinished | None = None
     """The turn that this run is only here to end."""
 
@@ -84,6 +85,12 @@ class Run:
     def context(self, turn: Turn) -> ToolContext:
         tools = self.services.tools
         return tools.context(self.requester, self.thread.id, turn.trace_id, turn.language)
+
+    def history(self, state: State, turn: Turn) -> list[PastTurn]:
+        """The turns that the model is shown, the present one last."""
+        limits = self.services.limits
+        most = limits.history_turns, limits.history_chars
+        return recent_turns(state["messages"], *most, state.get("attached"), turn.history_from)
 
     def action(self, ref: str | None) -> Action | None:
         """The action that state points to, unless that is somebody else's."""

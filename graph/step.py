@@ -26,7 +26,7 @@ from handrail.storage.log import log_error
 from handrail.tools.executor import off_loop
 
 Node = Callable[[State, Turn, Run], Step | Awaitable[Step]]
-"""It changes nothing that it is given. A plain function may block, and runs off the loop."""
+"""A node changes nothing that it is given. A plain function may block, and runs off the loop."""
 
 
 @dataclass(frozen=True)
@@ -70,16 +70,12 @@ def as_graph_node(node: Node, edges: Mapping[Phase, str]) -> GraphNode:
 def turn_in(state: State) -> Turn:
     try:
         return Turn.model_validate(state.get("turn") or {})
-    except (
-        ValidationError,
-        AttributeError,
-        TypeError,
-    ):  # edited into nonsense, which must not wedge the thread
-        return Turn()
+    except (ValidationError, AttributeError, TypeError):
+        return Turn()  # a client edited it into nonsense, which must not wedge the thread
 
 
 def _kept_for_requester(message: AnyMessage, turn: Turn) -> AnyMessage:
-    """Marked to be read with their next answer, unless it only puts a receipt in other words."""
+    """Marks a message for the requester's next visit, unless it only rewords a receipt."""
     only_rewords = notes_on(message).get("kind") == "answer" and not turn.called
     if isinstance(message, AIMessage) and message.text and not only_rewords:
         return with_notes(message, unattended=True)

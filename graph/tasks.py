@@ -22,7 +22,7 @@ class Ready:
     """The tasks that can go on, joined as one."""
 
     trace_ids: Sequence[str]
-    """Of the turns that asked. They go on under the last."""
+    """Of the turns that asked. The joined task goes on under the last of these ids."""
     question: str
     actions: Sequence[Action]
 

@@ -21,6 +21,11 @@ class Phase(StrEnum):
     ENDED = "ended"
 
 
+class _Record(BaseModel, frozen=True):
+    def but(self, **changes: Any) -> Self:
+        return self.model_copy(update=changes)
+
+
 class OpenCall(BaseModel, frozen=True):
     """A call that passed the guardrail and has no result yet."""
 
@@ -31,7 +36,7 @@ class OpenCall(BaseModel, frozen=True):
     """For a write, the ledger's id for it."""
 
 
-class Task(BaseModel, frozen=True):
+class Task(_Record, frozen=True):
     """A task that its writes have suspended. It is kept until it has gone on to its end."""
 
     trace_id: str
@@ -44,7 +49,7 @@ class Task(BaseModel, frozen=True):
     """The last resume named no request, so the next must give the arguments."""
 
 
-class Turn(BaseModel, frozen=True):
+class Turn(_Record, frozen=True):
     trace_id: str = ""
     language: Literal["en", "zh"] = "en"
     phase: Phase = Phase.ENDED
@@ -102,9 +107,6 @@ class Turn(BaseModel, frozen=True):
         """The task whose pause the thread shows: the last to be suspended."""
         return next((task for task in reversed(self.tasks) if task.waits_for), None)
 
-    def but(self, **changes: Any) -> Self:
-        return self.model_copy(update=changes)
-
     def next(self, **fields: Any) -> Self:
         """A fresh turn whose requests begin as this turn's did, so that they stay cached."""
         return type(self)(offered=self.offered, history_from=self.history_from).but(**fields)
@@ -114,9 +116,7 @@ class Turn(BaseModel, frozen=True):
         return self.but(tasks=[*others, task])
 
     def pausing(self, requests: list[str]) -> Self:
-        task = (self.own_task or Task(trace_id=self.trace_id)).model_copy(
-            update={"waits_for": requests}
-        )
+        task = (self.own_task or Task(trace_id=self.trace_id)).but(waits_for=requests)
         return self.with_task(task).but(phase=Phase.PAUSED)
 
     def stopping(self, reason: Stop) -> Self:
@@ -131,5 +131,5 @@ class Turn(BaseModel, frozen=True):
         return self.but(phase=Phase.PAUSED if self.paused_task else Phase.ENDED)
 
     def without_pauses(self) -> Self:
-        """Their requests stay pending, and wake their tasks when they end."""
+        """Drops the paused tasks. Their requests stay pending, and wake them when they end."""
         return self.but(tasks=[task for task in self.tasks if not task.waits_for])

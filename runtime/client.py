@@ -3,7 +3,7 @@
 import asyncio
 import uuid
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import AsyncExitStack, suppress
+from contextlib import AsyncExitStack, ExitStack, suppress
 from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
@@ -234,10 +234,12 @@ class Handrail:
             return self._graph
 
     def _open(self) -> Workspace:
-        workspace = Workspace.open(Settings.load(**self._settings))
-        workspace.model = self._model
-        self._name = workspace.agents.use(self._agent).name
-        workspace.services(self._name)  # so that a contradiction in the settings is refused now
+        with ExitStack() as on_failure:
+            workspace = on_failure.enter_context(Workspace.open(Settings.load(**self._settings)))
+            workspace.model = self._model
+            self._name = workspace.agents.use(self._agent).name
+            workspace.services(self._name)  # so that a contradiction in the settings is refused now
+            on_failure.pop_all()
         return workspace
 
 

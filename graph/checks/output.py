@@ -33,7 +33,7 @@ def read_output(context: CheckContext, schema: type[BaseModel], text: str) -> Ba
 
 
 def prose_in(value: Any) -> str:
-    """Its texts, for the figure guard. A bare number, such as a priority, is a judgement."""
+    """An output's texts, for the figure guard. A number, such as a priority, is a judgement."""
     if isinstance(value, dict):
         value = list(value.values())
     if isinstance(value, list):

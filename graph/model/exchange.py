@@ -30,17 +30,14 @@ class Request:
         record = {"sent": list(map(_bare, self.messages)), "tools": [t.wire for t in self.tools]}
         if reply is None:
             return record
-        calls = [{"name": call.name, "arguments": call.arguments} for call in reply.calls]
-        return {**record, "draft": [{"content": reply.content, "calls": calls}]}
+        return {**record, "draft": [{"content": reply.content, "calls": reply.bare_calls}]}
 
 
 def _bare(part: WireMessage) -> WireMessage:
     bare = {key: value for key, value in part.items() if key != ATTACHED}
-    return (
-        {**bare, "tool_calls": list(map(_bare, part["tool_calls"]))}
-        if "tool_calls" in part
-        else bare
-    )
+    if "tool_calls" in part:
+        bare["tool_calls"] = list(map(_bare, part["tool_calls"]))
+    return bare
 
 
 @dataclass(frozen=True)
@@ -65,6 +62,11 @@ class Reply:
     """Those of the input tokens that the provider read from its cache."""
     cache_write_tokens: int = 0
     """Those that it wrote to its cache, for which some providers charge more."""
+
+    @property
+    def bare_calls(self) -> list[dict[str, str]]:
+        """The calls for a trace, without what the provider attached."""
+        return [{"name": call.name, "arguments": call.arguments} for call in self.calls]
 
 
 class Fault(StrEnum):

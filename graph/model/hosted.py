@@ -43,7 +43,7 @@ class HostedModel(ABC, Generic[Connection]):
 
     @abstractmethod
     def _connect(self) -> Connection:
-        """It may block."""
+        """Make the client that `_send` is given. This may block."""
 
     @abstractmethod
     def _fields(self, request: Request) -> dict[str, Any]:
@@ -77,9 +77,8 @@ class HostedModel(ABC, Generic[Connection]):
                 ):
                     raise failure from None
         self.quirks.learn(trial)
-        self.quirks.thinks_unmarked = self.quirks.thinks_unmarked or has_lone_think_tag(
-            reply.content
-        )
+        if not self.quirks.thinks_unmarked:
+            self.quirks.thinks_unmarked = has_lone_think_tag(reply.content)
         reply = with_text_read(reply, request)
         calls = [replace(call, name=trial.own_name(call.name)) for call in reply.calls]
         return replace(reply, calls=calls)

@@ -33,12 +33,12 @@ class Quirks:
     refused_attachments: set[str] = field(default_factory=set)
     reserved_names: set[str] = field(default_factory=set)
     needs_reasoning: bool = False
-    """It wants reasoning on every assistant message, also on those that code wrote."""
+    """The model wants reasoning on every assistant message, also on those that code wrote."""
     has_stale_attachments: bool = False
     """Earlier turns' signatures are refused, as after a change of model. This is never kept."""
     thinks_unmarked: bool | None = None
-    """Its reasoning has no opening tag, so its text can't be shown until the reply has ended.
-    None until it has replied once."""
+    """The model's reasoning has no opening tag, so no text can be shown until the reply has ended.
+    None until the model has replied once."""
 
     def adapt(
         self, error: str, request: Request, tried: Sequence[Fields], chosen: Collection[str]

@@ -46,8 +46,8 @@ async def complete_in_span(model: ChatModel, request: Request, provider: str, na
                 "gen_ai.usage.cache_read.input_tokens": reply.cached_tokens,
             }
         )
-        calls = [{"name": call.name, "arguments": call.arguments} for call in reply.calls]
-        said = {"role": "assistant", "parts": _parts(reply.content, calls), "finish_reason": ending}
+        parts = _parts(reply.content, reply.bare_calls)
+        said = {"role": "assistant", "parts": parts, "finish_reason": ending}
         spans.add_text(span, "gen_ai.output.messages", [said])
         return reply
 

@@ -22,10 +22,8 @@ async def traced(
     manager = get_async_callback_manager_for_config(config)
     manager.add_tags([TAG_NOSTREAM], inherit=False)  # a reply is a draft until the guardrail
     sent = [
-        ChatMessage(
-            role=message["role"], content=message["content"] or str(message.get("tool_calls", ""))
-        )
-        for message in request.messages
+        ChatMessage(role=each["role"], content=each["content"] or str(each.get("tool_calls", "")))
+        for each in request.messages
     ]
     options = {"model": model, "tools": [tool.wire for tool in request.tools]}
     [span] = await manager.on_chat_model_start({}, [[*sent]], name=model, invocation_params=options)
@@ -34,7 +32,6 @@ async def traced(
     except BaseException as error:
         await span.on_llm_error(error)
         raise
-    calls = [{"name": call.name, "arguments": call.arguments} for call in reply.calls]
-    said = AIMessage(reply.content, response_metadata={"calls": calls})
+    said = AIMessage(reply.content, response_metadata={"calls": reply.bare_calls})
     await span.on_llm_end(LLMResult(generations=[[ChatGeneration(message=said)]]))
     return reply

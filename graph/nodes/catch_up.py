@@ -81,7 +81,7 @@ def _next(state: State, turn: Turn, actions: Mapping[str, Action], run: Run) -> 
 def _refreshed(turn: Turn, actions: Mapping[str, Action]) -> Turn:
     """Each pause with the requests that are still pending. One that has none left is dropped."""
     kept = [
-        task.model_copy(update={"waits_for": pending})
+        task.but(waits_for=pending)
         for task in turn.tasks
         if (pending := _still_pending(task.waits_for, actions)) or not task.waits_for
     ]

@@ -27,12 +27,8 @@ def fallback(state: State, turn: Turn, run: Run) -> Step:
     stop, language, limits = turn.stop_reason, turn.language, run.services.limits
     if stop is None or stop in _NO_FAILURE:  # a client jumped here
         stop = Stop.INTERNAL_ERROR
-    if (
-        stop in _MODEL_FAULTS
-        and turn.own_task
-        and turn.rounds == 1
-        and not run.services.agent.output
-    ):
+    has_just_gone_on = turn.own_task and turn.rounds == 1
+    if stop in _MODEL_FAULTS and has_just_gone_on and not run.services.agent.output:
         return _end_with_receipts(state["messages"][-1], turn, run)
     [present] = recent_turns(state["messages"], max_turns=1, max_chars=0)
     why = say(language, f"stop.{stop}", message_chars=limits.message_chars, writes=limits.writes)

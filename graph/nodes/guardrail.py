@@ -2,13 +2,14 @@
 
 from dataclasses import replace
 
-from handrail.graph.attachments import keeping_attachments
+from langchain_core.messages import AIMessage
+
 from handrail.graph.checks.answers import Failed, judge_answer
 from handrail.graph.checks.context import CheckContext
 from handrail.graph.checks.output import prose_in, read_output
-from handrail.graph.history import note, recent_turns
+from handrail.graph.history import note
 from handrail.graph.limits import Stop
-from handrail.graph.messages import said
+from handrail.graph.messages import notes_on, said
 from handrail.graph.model.exchange import Call
 from handrail.graph.proposals import accept_calls
 from handrail.graph.reports import what_stands
@@ -20,22 +21,16 @@ from handrail.storage import spans
 
 
 def guardrail(state: State, turn: Turn, run: Run) -> Step:
-    draft, limits = state.get("draft", {}), run.services.limits
-    reply = draft.get("reply", {})
-    most = (limits.history_turns, limits.history_chars)
-    history = recent_turns(state["messages"], *most, since=turn.history_from)
-    context, text = (
-        CheckContext(run, turn, history),
-        run.answer.answer_with(reply.get("content", "")),
-    )
+    reply = state.get("draft", {}).get("reply", {})
+    context = CheckContext(run, turn, run.history(state, turn))
+    text = run.answer.answer_with(reply.get("content", ""))
 
     if reply.get("cut_off"):  # its last call may look whole, and be for order 123 instead of 12345
         verdict: Step | Failed = Failed(Stop.OUTPUT_LIMIT)
     elif reply.get("calls"):
         # Text beside calls is dropped, but for the sentences that have passed and been shown.
         step = accept_calls(context, [Call(**call) for call in reply["calls"]])
-        step = replace(step, messages=[*run.answer.break_off(), *step.messages], draft={})
-        return keeping_attachments(step, state, history)
+        verdict = replace(step, messages=[*run.answer.break_off(), *step.messages], draft={})
     elif reply.get("refused"):
         verdict = Failed(Stop.REFUSAL)
     elif not text:
@@ -46,7 +41,7 @@ def guardrail(state: State, turn: Turn, run: Run) -> Step:
             found = verdict.as_event() if isinstance(verdict, Failed) else verdict.events[0]
             span.set_attribute("handrail.verdict", found["verdict"])
     if isinstance(verdict, Step):
-        return keeping_attachments(verdict, state, history)
+        return _keeping_attachments(verdict, state, context)
 
     events = [verdict.as_event()]
     if verdict.reason in turn.corrections:
@@ -58,21 +53,19 @@ def guardrail(state: State, turn: Turn, run: Run) -> Step:
 
 
 def _answer(context: CheckContext, text: str) -> Step | Failed:
-    turn, schema = context.turn, context.run.services.agent.output
+    run, turn, present = context.run, context.turn, context.present
+    schema = run.services.agent.output
     output = read_output(context, schema, text) if schema else None
     if isinstance(output, Failed):
         return output
-    if output:  # it stands or falls whole
+    if output:  # a structured answer stands or falls whole
         passed = judge_answer(context, prose_in(output.model_dump(mode="json")))
     else:
-        has_a_round_left = turn.rounds < context.run.services.limits.rounds
+        has_a_round_left = turn.rounds < run.services.limits.rounds
         passed = judge_answer(context, text, turn.corrections if has_a_round_left else list(Stop))
     if isinstance(passed, Failed):
         return passed
-    run = context.run
-    standing = what_stands(
-        turn, run, context.present.results, [*context.present.receipts, passed.text]
-    )
+    standing = what_stands(turn, run, present.results, [*present.receipts, passed.text])
     if output:  # code's words can't go into the object, so they stand before it
         before = [said("summary", "\n\n".join(standing))] if standing else []
         turn, text = turn.but(output=output.model_dump(mode="json")), output.model_dump_json()
@@ -81,3 +74,19 @@ def _answer(context: CheckContext, text: str) -> Step | Failed:
         text = "\n\n".join([passed.text, *passed.caveats, *standing])
     answer = [*before, *run.answer.finish(text, figures=turn.figures, **passed.notes)]
     return Step(turn.ending(Stop.ANSWERED), answer, draft={}, events=passed.events)
+
+
+def _keeping_attachments(step: Step, state: State, context: CheckContext) -> Step:
+    """Adds what the provider attached to the reply, such as reasoning, so that it is sent back.
+
+    Attachments are kept apart from the messages, which users read, until the model's history
+    no longer has their message.
+    """
+    new = dict(step.attached or {})
+    accepted = next((m for m in reversed(step.messages) if isinstance(m, AIMessage)), None)
+    if accepted and not notes_on(accepted).get("unfinished"):
+        new[str(accepted.id)] = state["draft"]["reply"].get("attached")
+    in_view = {name for turn in context.history for name in turn.ids}
+    kept = {name: fields for name, fields in state.get("attached", {}).items() if name in in_view}
+    new = {name: fields for name, fields in new.items() if fields}
+    return replace(step, attached=kept | new if new else None)

@@ -25,12 +25,12 @@ def human_interrupt(state: State, turn: Turn, run: Run) -> Step:
     # The node starts again from the top on a resume, so nothing above may have an effect.
     resume = interrupt(pause.describe(list(shown.values()), task, turn.language, run))
 
-    task, events = task.model_copy(update={"note": ""}), list[Event]()
+    task, events = task.but(note=""), list[Event]()
     # LangGraph hands back an old value when a checkpoint is replayed. That is not this sender's.
     if resume in run.resumes:
         task, events = deliver(resume, shown, task, turn.language, run)
     now = [ledger.current(run.services.db, action) for action in shown.values()]
-    task = task.model_copy(update={"waits_for": [action.ref for action in now]})
+    task = task.but(waits_for=[action.ref for action in now])
     is_undecided = all(action.state is ActionState.PENDING for action in now)
     phase = Phase.PAUSED if is_undecided else Phase.EXECUTING
     return Step(turn.with_task(task).but(phase=phase), events=events)
@@ -45,7 +45,7 @@ def deliver(
         sent = pause.read_decisions(resume, shown, run)
     except pause.Malformed as fault:
         note = say(language, "pause.malformed", fault=fault, ref=next(iter(shown)))
-        return task.model_copy(update={"note": note}), [refused(reason="malformed")]
+        return task.but(note=note), [refused(reason="malformed")]
     # A double click on an earlier request must not approve this one.
     ever_asked = links.of_thread(run.services.db, run.thread.id)
     ever_shown = {action.ref for action in ever_asked if not action.waits_for}
@@ -62,5 +62,4 @@ def deliver(
         except HandrailError as refusal:
             notes.append(str(refusal))
             events.append(refused(reason=str(refusal)))
-    note = " ".join(dict.fromkeys(notes))
-    return task.model_copy(update={"note": note, "confirm_by_edit": confirm_by_edit}), events
+    return task.but(note=" ".join(dict.fromkeys(notes)), confirm_by_edit=confirm_by_edit), events

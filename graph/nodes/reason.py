@@ -3,7 +3,8 @@
 from dataclasses import asdict
 
 from handrail.graph.asking import ask_model
-from handrail.graph.history import PastTurn, recent_turns
+from handrail.graph.checks.context import CheckContext
+from handrail.graph.history import PastTurn
 from handrail.graph.limits import Limits, Stop
 from handrail.graph.model.exchange import Reply
 from handrail.graph.run import Run
@@ -15,26 +16,26 @@ from handrail.tools.invoke import invoke
 
 
 async def reason(state: State, turn: Turn, run: Run) -> Step:
-    draft, limits = state.get("draft", {}), run.services.limits
-    most, attached = (limits.history_turns, limits.history_chars), state.get("attached")
-    history = recent_turns(state["messages"], *most, attached, turn.history_from)
+    history = run.history(state, turn)
     turn = turn.but(history_from=history[0].id)
     if conclusion := await _conclusion_by_code(turn, run, history[-1]):
         return Step(turn.but(phase=Phase.CHECKING), draft=Draft(reply=asdict(conclusion)))
-    if spent := _spent(turn, limits, history[-1]):
+    if spent := _spent(turn, run.services.limits, history[-1]):
         return Step(turn.stopping(spent))
 
     run.progress(say(turn.language, "progress.thinking"))
-    reply, events = await ask_model(turn, run, history, draft.get("correction", []))
+    correction = state.get("draft", {}).get("correction", [])
+    reply, events = await ask_model(CheckContext(run, turn, history), correction)
     turn = turn.but(rounds=turn.rounds + 1)
     if isinstance(reply, Stop):
         return Step(turn.stopping(reply), events=events)
     turn = turn.but(
+        phase=Phase.CHECKING,
         input_tokens=turn.input_tokens + reply.input_tokens,
         output_tokens=turn.output_tokens + reply.output_tokens,
         cost_micros=turn.cost_micros + run.services.prices.micros(reply),
     )
-    return Step(turn.but(phase=Phase.CHECKING), draft=Draft(reply=asdict(reply)), events=events)
+    return Step(turn, draft=Draft(reply=asdict(reply)), events=events)
 
 
 def _spent(turn: Turn, limits: Limits, present: PastTurn) -> Stop | None:

@@ -145,3 +145,10 @@ async def test_a_key_that_the_provider_quotes_back_is_neither_logged_nor_stored(
     kept = [turn.answer, office.db.value("SELECT events FROM turns"), *map(vars, caplog.records)]
     assert (turn.stop_reason, "Incorrect API key" in str(kept)) == ("model_bad_key", True)
     assert key not in str(kept)
+
+
+async def test_the_key_and_its_project_reach_the_provider(open_office, model, monkeypatch):
+    monkeypatch.setenv("OPENAI_PROJECT_ID", "proj_7")
+    await first_request(open_office, api_key="sk-7")
+    [seen] = model.conversation.log
+    assert (seen["bearer"], seen["project"]) == ("Bearer sk-7", "proj_7")

@@ -69,6 +69,7 @@ class _Handler(BaseHTTPRequestHandler):
         api = rest.rpartition("/")[2]
         whole, streamed = APIS[api]
         seen = {"api": api, "path": self.path, "api_key": self.headers["api-key"]}
+        seen |= {"bearer": self.headers["Authorization"], "project": self.headers["OpenAI-Project"]}
         reply, error = conversation.answer(body, **seen)
         time.sleep(reply.delay)
         if error:
