@@ -7,8 +7,8 @@ from pydantic import BaseModel, Field
 
 from handrail import Agent, BusinessError, Prompt
 from handrail.agents.dispatch.extension import extension
-from handrail.agents.dispatch.work_orders import WORK_ORDER_TABLES, WORK_ORDER_TOOLS
-from handrail.agents.dispatch.work_orders.store import Priority, WorkOrderNo
+from handrail.agents.dispatch.store import WORK_ORDER_TABLES, Priority, WorkOrderNo
+from handrail.agents.dispatch.tools import assign_work_order, get_work_order, list_candidates
 
 
 class Dispatch(BaseModel):
@@ -41,7 +41,7 @@ def check_dispatch(output: Dispatch, results: Sequence[Any]) -> None:
 dispatch = Agent(
     name="dispatch",
     prompt=Prompt.shipped("dispatch/1"),
-    tools=WORK_ORDER_TOOLS,
+    tools=[get_work_order, list_candidates, assign_work_order],
     tables=[WORK_ORDER_TABLES],
     extension=extension,
     general_tools=["hand_over"],

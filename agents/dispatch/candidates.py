@@ -5,7 +5,7 @@ from typing import Annotated
 from pydantic import BaseModel
 
 from handrail import BusinessError, Label, Person, ToolContext
-from handrail.agents.dispatch.work_orders.store import WorkOrder
+from handrail.agents.dispatch.store import WorkOrder
 from handrail.extending import people
 
 
@@ -26,11 +26,8 @@ def candidates_for(context: ToolContext, order: WorkOrder) -> list[Candidate]:
             {"en": f"Work order {number} is closed.", "zh": f"工单 {number} 已关闭。"},
             "Nobody can take it: call hand_over.",
         )
-    owners = context.db.rows(
-        "SELECT user_id, covers FROM area_owners WHERE tenant = ? AND area = ? ORDER BY user_id",
-        context.tenant,
-        order.area,
-    )
+    sql = "SELECT user_id, covers FROM area_owners WHERE tenant = ? AND area = ? ORDER BY user_id"
+    owners = context.db.rows(sql, context.tenant, order.area)
     chains = [(*_down_the_chain(context, owner["user_id"]), owner["covers"]) for owner in owners]
     found: dict[str, Candidate] = {}
     for person, absent, covers in sorted(chains, key=lambda chain: len(chain[1])):
