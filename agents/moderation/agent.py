@@ -1,13 +1,28 @@
 """The moderation agent, for the grey zone. It advises, and code has the last word."""
 
+from dataclasses import replace
+
 from handrail import Agent, Limits, Prompt
-from handrail.agents.moderation.checks import check_image_risk, check_text_risk
 from handrail.agents.moderation.content.store import CONTENT_TABLES
-from handrail.agents.moderation.content.tools import get_content_meta, request_human_review
 from handrail.agents.moderation.extension import extension
 from handrail.agents.moderation.last_word import check_verdict, conclude
-from handrail.agents.moderation.prompts import for_scene
+from handrail.agents.moderation.tools import (
+    check_image_risk,
+    check_text_risk,
+    get_content_meta,
+    request_human_review,
+)
 from handrail.agents.moderation.verdict import Verdict
+
+
+def for_scene(prompt: Prompt, scene: str) -> Prompt:
+    """The blocks are rendered as one template, so what the first sets holds for all."""
+    blocks = {
+        language: {**texts, "role": f'{{% set scene = "{scene}" %}}{texts["role"]}'}
+        for language, texts in prompt.blocks.items()
+    }
+    return replace(prompt, name=f"{prompt.name}/{scene}", blocks=blocks)
+
 
 moderation = Agent(
     name="moderation",

@@ -4,9 +4,9 @@ import asyncio
 import hashlib
 import json
 import re
-from collections.abc import AsyncGenerator, Iterable, Iterator
+from collections.abc import AsyncGenerator, Iterable
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any
 
 from pydantic import ValidationError
 
@@ -32,30 +32,25 @@ _BETWEEN_IMAGES = re.compile(r"[\s|]+|[,;](?=\s*(?:https?://|data:))")
 _PRINTED = ("status", "risk_score", "reasons", "suggested_action", "decided_by", "content_id")
 
 
-class _Entry(NamedTuple):
-    id: Any
-    item: Item | None
-    fault: str = ""
-
-
 async def moderate_records(
     funnel: Funnel, records: Iterable[FileRow], tenant: str, scene: Scene
 ) -> AsyncGenerator[dict[str, Any], None]:
     """One result for each record. A bad record's result has `error`, and nothing is stored."""
-    entries = _entries(records, tenant, scene)
+    entries = (_entry(n, record, tenant, scene) for n, record in enumerate(records, 1))
     while chunk := list(islice(entries, _CHUNK)):
-        items = {entry.item.content_id: entry.item for entry in chunk if entry.item}
+        items = {item.content_id: item for _, item in chunk if isinstance(item, Item)}
         settled = dict(zip(items, funnel.admit(list(items.values())), strict=True))
         grey = [items[content_id] for content_id, outcome in settled.items() if outcome is None]
         await funnel.prepare(grey)
         tasks = {item.content_id: asyncio.create_task(_finished(funnel, item)) for item in grey}
         try:
-            for entry in chunk:
-                if entry.item is None:
-                    yield _unread(entry)
-                    continue
-                outcome = settled[entry.item.content_id] or await tasks[entry.item.content_id]
-                yield {"id": entry.id, **{name: outcome[name] for name in _PRINTED}}
+            for row_id, item in chunk:
+                if isinstance(item, Item):
+                    outcome = settled[item.content_id] or await tasks[item.content_id]
+                    yield {"id": row_id, **{name: outcome[name] for name in _PRINTED}}
+                else:
+                    verdict = Verdict.of("REVIEW", 0, [item]).model_dump()
+                    yield {"id": row_id, **verdict, "decided_by": "input", "error": item}
         finally:
             for task in tasks.values():
                 task.cancel()
@@ -68,29 +63,20 @@ async def _finished(funnel: Funnel, item: Item) -> Row:
     return outcome
 
 
-def _entries(records: Iterable[FileRow], tenant: str, scene: Scene) -> Iterator[_Entry]:
-    for number, (place, values, fault) in enumerate(records, 1):
-        row_id = values.pop("id", str(number))
-        if not isinstance(row_id, int) and not (isinstance(row_id, str) and row_id.isprintable()):
-            row_id = json.dumps(row_id)
-        if isinstance(images := values.get("images"), str):
-            values["images"] = list(filter(None, _BETWEEN_IMAGES.split(images)))
-        try:
-            submission = None if fault else Submission.model_validate({"scene": scene, **values})
-        except ValidationError as error:
-            submission, fault = None, f"{place}: {describe_faults(error).removeprefix('value: ')}."
-        if submission:
-            yield _Entry(row_id, submission.item(tenant, _named(row_id, submission), Source.FILE))
-        else:
-            yield _Entry(row_id, None, fault)
-
-
-def _named(row_id: object, submission: Submission) -> str:
-    """A content id made from the row alone, so that it stays the same when the file changes."""
+def _entry(number: int, record: FileRow, tenant: str, scene: Scene) -> tuple[Any, Item | str]:
+    """The row's id, with its item or else its fault."""
+    place, values, fault = record
+    row_id = values.pop("id", str(number))
+    if not isinstance(row_id, int) and not (isinstance(row_id, str) and row_id.isprintable()):
+        row_id = json.dumps(row_id)
+    if fault:
+        return row_id, fault
+    if isinstance(images := values.get("images"), str):
+        values["images"] = list(filter(None, _BETWEEN_IMAGES.split(images)))
+    try:
+        submission = Submission.model_validate({"scene": scene, **values})
+    except ValidationError as error:
+        return row_id, f"{place}: {describe_faults(error).removeprefix('value: ')}."
+    # The content id is made from the row alone, so that it stays the same when the file changes.
     digest = hashlib.sha256(f"{row_id}\n{submission.model_dump_json()}".encode())
-    return f"F-{digest.hexdigest()[:16]}"
-
-
-def _unread(entry: _Entry) -> dict[str, Any]:
-    verdict = Verdict.of("REVIEW", 0, [entry.fault]).model_dump()
-    return {"id": entry.id, **verdict, "decided_by": "input", "error": entry.fault}
+    return row_id, submission.item(tenant, f"F-{digest.hexdigest()[:16]}", Source.FILE)

@@ -188,7 +188,8 @@ def reopen(content_id: str, user: User, note: Note = "", as_json: AsJson = False
 def _print_outcome(outcome: dict[str, Any], as_json: bool) -> None:
     from handrail.agents.moderation.outcomes import public
 
-    print_result(public(outcome), f"{outcome['content_id']} is {outcome['state']}.", as_json)
+    told = public(outcome)
+    print_result(told.model_dump(mode="json"), f"{told.content_id} is {told.state}.", as_json)
 
 
 @commands.command()

@@ -11,7 +11,7 @@ from dataclasses import replace
 
 from handrail import Conflict, Sql
 from handrail.agents.moderation import outcomes
-from handrail.agents.moderation.arms import Arm, Arms
+from handrail.agents.moderation.arms import Arm, Arms, arms_of
 from handrail.agents.moderation.content.images import ImageFindings, bill_images, keep_image
 from handrail.agents.moderation.content.store import (
     CONTENT_LOCK,
@@ -27,9 +27,8 @@ from handrail.agents.moderation.images.inspection import findings_for, needs_ano
 from handrail.agents.moderation.outcomes import Finding
 from handrail.agents.moderation.reasons import Reason
 from handrail.agents.moderation.reviewer import Reviewer
-from handrail.agents.moderation.screen import Judgement, Triage
+from handrail.agents.moderation.screen import Judgement, Screen, Triage, screen_in
 from handrail.agents.moderation.screen.judgement import HIGH_FROM, MEDIUM_FROM
-from handrail.agents.moderation.screens import Versioned, screen_in
 from handrail.agents.moderation.settings import ModerationSettings
 from handrail.agents.moderation.verdict import MOST_REASONS, DecidedBy, Status, Verdict
 from handrail.extending import Claim, Row, Stop, Workspace, is_local, new_holder, off_loop
@@ -56,23 +55,22 @@ class Funnel:
     def __init__(self, workspace: Workspace, *, with_model: bool = True) -> None:
         self.workspace, self.db = workspace, workspace.db
         self.settings = ModerationSettings.load()
-        self.arms = Arms.of(workspace.settings, self.settings) if with_model else Arms(Arm("main"))
-        one_at_a_time = is_local((self.arms.canary or self.arms.main).model)
-        self.concurrency = 1 if one_at_a_time else self.settings.moderation_concurrency
+        self.arms = arms_of(workspace.settings, self.settings) if with_model else Arms()
+        self.concurrency = 1 if is_local(self.arms.model) else self.settings.moderation_concurrency
         self._slots = asyncio.Semaphore(self.concurrency)
         self._reviewer = Reviewer(workspace, self.settings)
 
     @property
     def unchosen_model(self) -> str | None:
         """A warning, if the agent runs on the local model only because no model was named."""
-        settings, model = self.workspace.settings, (self.arms.canary or self.arms.main).model
-        is_named = self.settings.moderation_model or "model" in settings.model_fields_set
-        return _UNCHOSEN_MODEL if is_local(model) and not is_named else None
+        is_named = "model" in self.workspace.settings.model_fields_set
+        is_chosen = is_named or self.settings.moderation_model or not is_local(self.arms.model)
+        return None if is_chosen else _UNCHOSEN_MODEL
 
     def admit(self, items: Sequence[Item]) -> list[Row | None]:
         """Each item's outcome, or None if it needs `finish`. A known item isn't judged again."""
         rules = screen_in(self.workspace.home)
-        judgements = [rules.screen.judge(item.text, item.scene) for item in items]
+        judgements = [rules.judge(item.text, item.scene) for item in items]
         with self.db.locking(CONTENT_LOCK) as db:
             return [self._admit(db, *pair, rules) for pair in zip(items, judgements, strict=True)]
 
@@ -81,7 +79,7 @@ class Funnel:
 
         `finish` would instead give each item REVIEW, with a ticket.
         """
-        screen, needed = screen_in(self.workspace.home).screen, {}
+        screen, needed = screen_in(self.workspace.home), {}
         for item in items:
             arm = self.arms.for_item(item)
             if arm.prompt and not _by_rules(item, screen.judge(item.text, item.scene), arm):
@@ -94,8 +92,8 @@ class Funnel:
         async with self._slots:
             key, holder = item.key_columns, new_holder()
             claimed = await off_loop(self._claim, item, holder)
-            if claimed is None:
-                return await off_loop(self._outcome_if_settled, item)
+            if not isinstance(claimed, Item):
+                return claimed
             try:
                 return await off_loop(self._store, claimed, await self._examine(claimed))
             except BaseException:
@@ -111,7 +109,7 @@ class Funnel:
         free = next((row for row in rows if not _REVIEWING.is_held(row)), None)
         return get_item(self.db, free["tenant"], free["content_id"]) if free else None
 
-    def _admit(self, db: Sql, given: Item, judgement: Judgement, rules: Versioned) -> Row | None:
+    def _admit(self, db: Sql, given: Item, judgement: Judgement, rules: Screen) -> Row | None:
         arm = self.arms.for_item(given)
         item = get_item(db, *given.key)
         if item is None:
@@ -120,7 +118,8 @@ class Funnel:
             raise Conflict(f"{item.content_id} holds other content. Give an edit an id of its own.")
         elif not item.due:
             last = outcomes.latest(db, item)
-            if not (last and self._is_outdated(db, item, last, arm.variables(rules.version))):
+            variables = self.arms.variables(arm, rules.version)
+            if not (last and self._is_outdated(db, item, last, variables)):
                 return last
             item = _start_over(db, item)
         finding = _by_rules(item, judgement, arm)
@@ -141,7 +140,7 @@ class Funnel:
 
     async def _examine(self, item: Item) -> Finding:
         rules, arm = await off_loop(screen_in, self.workspace.home), self.arms.for_item(item)
-        judgement = await off_loop(rules.screen.judge, item.text, item.scene)
+        judgement = await off_loop(rules.judge, item.text, item.scene)
         finding = _by_rules(item, judgement, arm)
         if finding is None:
             assert arm.prompt  # an arm with no agent always has the rules' verdict
@@ -151,13 +150,13 @@ class Funnel:
         return self._labelled(_with_images(finding, found), item, judgement, rules)
 
     def _labelled(
-        self, finding: Finding, item: Item, judgement: Judgement, rules: Versioned
+        self, finding: Finding, item: Item, judgement: Judgement, rules: Screen
     ) -> Finding:
         """The finding with the rules' hits, and with the canary arm that it counts for."""
         if _was_reported(item):  # no fair sample of traffic, so it counts for no arm
             return replace(finding, hits=judgement.hits)
         arm, trial = self.arms.for_item(item), self.arms.trial
-        variables = arm.variables(rules.version)
+        variables = self.arms.variables(arm, rules.version)
         return replace(finding, hits=judgement.hits, arm=arm.name, variables=variables, trial=trial)
 
     def _store(self, claimed: Item, finding: Finding) -> Row | None:
@@ -179,17 +178,13 @@ class Funnel:
             db.update(TICKETS.table, key, {"kind": kind.value, "risk_score": verdict.risk_score})
         return outcomes.record(db, replace(item, due=None), replace(finding, verdict=verdict))
 
-    def _claim(self, item: Item, holder: str) -> Item | None:
+    def _claim(self, item: Item, holder: str) -> Item | Row | None:
+        """The item, if it is now the holder's to judge. Its outcome, if it is settled already."""
         with self.db.locking(CONTENT_LOCK) as db:
             stored = get_item(db, *item.key)
-            if stored and stored.due:
-                is_ours = _REVIEWING.take(db, item.key_columns, holder, _CLAIM_SECONDS)
-                return stored if is_ours else None
-            return None
-
-    def _outcome_if_settled(self, item: Item) -> Row | None:
-        stored = get_item(self.db, *item.key)
-        return outcomes.latest(self.db, item) if stored and not stored.due else None
+            if not (stored and stored.due):
+                return outcomes.latest(db, item)
+            return stored if _REVIEWING.take(db, item.key_columns, holder, _CLAIM_SECONDS) else None
 
 
 def _add(db: Sql, item: Item) -> None:

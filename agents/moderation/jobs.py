@@ -39,21 +39,20 @@ def review_content(workspace: Workspace) -> int:
 
 
 def escalate_content(workspace: Workspace) -> int:
-    def notice(tenant: str, count: int) -> Notice:
-        facts = {"count": count, "hours": queue.ESCALATE_AFTER_HOURS}
-        return Notice(
-            event="escalation",
-            tenant=tenant,
-            roles=[MODERATOR],
-            about="",
-            page="moderation",
-            words=lambda language: _OVERDUE[language].format(**facts),
-        )
-
     with workspace.db.locking(CONTENT_LOCK) as db:
         overdue = queue.escalate(db)
         for tenant, count in overdue.items():
-            queue_notice(db, notice(tenant, count), workspace.home)
+            facts = {"count": count, "hours": queue.ESCALATE_AFTER_HOURS}
+            said = {language: sentence.format(**facts) for language, sentence in _OVERDUE.items()}
+            notice = Notice(
+                event="escalation",
+                tenant=tenant,
+                roles=[MODERATOR],
+                about="",
+                page="moderation",
+                words=said.__getitem__,
+            )
+            queue_notice(db, notice, workspace.home)
     return sum(overdue.values())
 
 
@@ -67,7 +66,7 @@ def platform_webhook() -> Webhook | None:
         key=signing_key(settings.moderation_webhook_secret, "HANDRAIL_MODERATION_WEBHOOK_SECRET"),
         tenant=settings.moderation_webhook_tenant,
         log="content_outcomes",
-        payloads=lambda *asked: list(map(outcomes.public, outcomes.since(*asked))),
+        payloads=lambda *asked: [one.model_dump(mode="json") for one in outcomes.since(*asked)],
         id_prefix="outcome",
     )
 

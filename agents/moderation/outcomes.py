@@ -3,18 +3,18 @@
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+
+from pydantic import BaseModel, Field
 
 from handrail import Sql
 from handrail.agents.moderation.content.store import THIS_ITEM, Item, Visibility
 from handrail.agents.moderation.screen import Hit
-from handrail.agents.moderation.verdict import DecidedBy, Verdict
+from handrail.agents.moderation.verdict import Action, DecidedBy, Status, Verdict
 from handrail.extending import Row, clock, marks, to_json
 
 BY_MACHINE = "decided_by NOT IN ('moderator', 'complaints')"
 
 _UNCLAIMED = {"claim_process": None, "claim_until": None}
-_PUBLIC = ("state", "status", "risk_score", "reasons", "suggested_action", "decided_by", "at")
 
 
 @dataclass(frozen=True)
@@ -40,6 +40,21 @@ class Finding:
             return Visibility.LIVE
         is_removal = self.verdict.status == "REJECT" and self.decided_by is DecidedBy.MODERATOR
         return Visibility.REMOVED if is_removal else Visibility.HELD
+
+
+class Outcome(BaseModel):
+    """What the platform is told."""
+
+    sequence: int = Field(description="Of two outcomes for one item, the higher one stands.")
+    content_id: str
+    state: Visibility
+    status: Status
+    risk_score: int
+    reasons: list[str]
+    suggested_action: Action
+    penalised: bool = Field(description="Whether a penalty for it stands. A reopening lifts one.")
+    decided_by: DecidedBy
+    at: str
 
 
 def record(db: Sql, item: Item, finding: Finding) -> Row:
@@ -75,23 +90,18 @@ def every(db: Sql, item: Item) -> list[Row]:
     return list(map(_read, rows))
 
 
-def since(db: Sql, tenant: str, after: int, limit: int) -> list[Row]:
+def since(db: Sql, tenant: str, after: int, limit: int) -> list[Outcome]:
     """Later outcomes of items that came by API. `CONTENT_LOCK` keeps their ids in order."""
-    rows = db.rows(
+    sql = (
         "SELECT o.* FROM content_outcomes o JOIN content_items i USING (tenant, content_id)"
-        " WHERE o.tenant = ? AND o.id > ? AND i.source = 'api' ORDER BY o.id LIMIT ?",
-        tenant,
-        after,
-        limit,
+        " WHERE o.tenant = ? AND o.id > ? AND i.source = 'api' ORDER BY o.id LIMIT ?"
     )
-    return list(map(_read, rows))
+    return [public(_read(row)) for row in db.rows(sql, tenant, after, limit)]
 
 
-def public(outcome: Row) -> dict[str, Any]:
-    """What the platform is told."""
-    told = {name: outcome[name] for name in _PUBLIC}
-    told["penalised"] = told["state"] == "removed" and told["suggested_action"] == "penalise"
-    return {"sequence": outcome["id"], "content_id": outcome["content_id"], **told}
+def public(outcome: Row) -> Outcome:
+    penalised = outcome["state"] == "removed" and outcome["suggested_action"] == "penalise"
+    return Outcome(**outcome, sequence=outcome["id"], penalised=penalised)
 
 
 def _read(row: Row) -> Row:

@@ -3,11 +3,10 @@
 from dataclasses import replace
 
 from handrail import HandrailError, Limits, Person, Prompt
-from handrail.agents.moderation.agent import moderation
+from handrail.agents.moderation.agent import for_scene, moderation
 from handrail.agents.moderation.content.store import Item
 from handrail.agents.moderation.content.subject import REVIEWER, question_about
 from handrail.agents.moderation.outcomes import Finding
-from handrail.agents.moderation.prompts import for_scene
 from handrail.agents.moderation.reasons import Reason
 from handrail.agents.moderation.screen import Judgement
 from handrail.agents.moderation.settings import ModerationSettings

@@ -47,7 +47,8 @@ def from_decisions(db: Sql, tenant: str) -> Iterator[Row]:
         "SELECT t.id AS ticket, i.content_id AS id, i.text, i.scene, i.category, i.author_id,"
         " i.images <> '[]' AS has_images, t.decision, t.decided_at,"
         " (SELECT status FROM content_outcomes o WHERE o.tenant = t.tenant AND o.round = t.round"
-        f"  AND o.content_id = t.content_id AND o.{BY_MACHINE}) AS advice"
+        " AND o.content_id = t.content_id"
+        f" AND o.{BY_MACHINE} ORDER BY o.id DESC LIMIT 1) AS advice"
         " FROM content_tickets t JOIN content_items i USING (tenant, content_id)"
         f" WHERE t.tenant = ? AND t.id > ? AND t.id = ({standing_ticket('t')})"
         " AND t.decision IS NOT NULL ORDER BY t.id LIMIT ?",

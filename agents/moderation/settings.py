@@ -11,8 +11,6 @@ from handrail.extending import DEFAULT_TENANT, FromEnvironment, Prices
 Price = Annotated[Decimal, Field(ge=0)]
 Share = Annotated[float, Field(ge=0, le=1)]
 
-AGENT_CANARY = "agent"
-
 
 class ModerationSettings(FromEnvironment):
     moderation_model: str | None = None

@@ -45,11 +45,5 @@ class Verdict(BaseModel):
     @classmethod
     def of(cls, status: Status, risk_score: int, reasons: Iterable[str], action: str = "") -> Self:
         kept = [reason[:300] for reason in dict.fromkeys(reasons)][:MOST_REASONS]
-        return cls.model_validate(
-            {
-                "status": status,
-                "risk_score": risk_score,
-                "reasons": kept,
-                "suggested_action": action,
-            }
-        )
+        given = {"status": status, "risk_score": risk_score, "suggested_action": action}
+        return cls.model_validate(given | {"reasons": kept})

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from decimal import Decimal
 
 from handrail import InputError
-from handrail.importing import Sheet, column_key, folded, quoted
+from handrail.importing import Cell, Sheet, column_key, folded, quoted
 
 TOTAL_TITLES = "order_amount order_total grand_total 订单金额 订单总额"
 
@@ -43,7 +43,7 @@ def filled_in(sheet: Sheet, orders: Orders) -> tuple[Sheet, set[int]]:
                     fix = "If another row has the total of the whole order, use --amount-of order."
                     raise sheet.refusal("amount", line, f"there is no amount. {fix}")
     for name, cells in columns.items():
-        filled = {}
+        filled: dict[int, Cell] = {}
         for lines in several:
             given = next((cells[line] for line in lines if cells[line] != ""), "")
             filled |= {line: given for line in lines if cells[line] == ""}

@@ -61,7 +61,7 @@ def fill(db: Sql, now: datetime, home: Path) -> None:
         add("expense_quotas", user, {"user_id": user, "yearly_cents": limit})
         for day, cents, status, reason in sorted(_claims(chance, now.date(), used, approved)):
             category = "lodging" if "住宿" in reason else chance.choice(_CATEGORIES)
-            claim = {"claim_no": f"EX{next(numbers)}", "user_id": user, "spent_on": str(day)}
+            claim: Row = {"claim_no": f"EX{next(numbers)}", "user_id": user, "spent_on": str(day)}
             claim |= {"category": category, "amount_cents": cents}
             add("expenses", user, claim | {"status": status, "reject_reason": reason})
     if not (home / "policies").exists():

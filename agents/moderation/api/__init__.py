@@ -2,8 +2,8 @@
 
 from fastapi import APIRouter
 
-from handrail.agents.moderation.api import content, items, tickets
+from handrail.agents.moderation.api import content, moderators
 
 router = APIRouter(prefix="/moderation", tags=["moderation"])
-for area in (content, items, tickets):
-    router.include_router(area.router)
+router.include_router(content.router)
+router.include_router(moderators.router)

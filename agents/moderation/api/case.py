@@ -2,14 +2,13 @@
 
 from pydantic import BaseModel, Field
 
-from handrail import Sql
 from handrail.agents.moderation import outcomes, queue
-from handrail.agents.moderation.api.content import Outcome
 from handrail.agents.moderation.content import history
 from handrail.agents.moderation.content.images import kept_findings, kept_places
 from handrail.agents.moderation.content.store import Item, Visibility
 from handrail.agents.moderation.content.tickets import TICKETS, Kind, ticket_for
-from handrail.agents.moderation.screens import screen_in
+from handrail.agents.moderation.outcomes import Outcome
+from handrail.agents.moderation.screen import screen_in
 from handrail.extending import Row, Workspace
 from handrail.server import Directory, Who
 
@@ -79,13 +78,13 @@ class Case(BaseModel):
 
 def case_of(workspace: Workspace, item: Item, language: str) -> Case:
     db, names = workspace.db, Directory(workspace.db, item.tenant)
-    screen = screen_in(workspace.home).screen
+    screen = screen_in(workspace.home)
 
     def event(outcome: Row) -> Event:
         told = outcomes.public(outcome)
-        told["reasons"] = screen.translated(told["reasons"], language)
+        told.reasons = screen.translated(told.reasons, language)
         moderator = names[outcome["moderator"]] if outcome["moderator"] else None
-        return Event(**told, moderator=moderator, note=outcome["note"])
+        return Event(**dict(told), moderator=moderator, note=outcome["note"])
 
     def open_one(ticket: Row) -> OpenTicket:
         holder = TICKETS.holder(ticket)
@@ -94,9 +93,17 @@ def case_of(workspace: Workspace, item: Item, language: str) -> Case:
     # These come first, so that `sequence` is never newer than anything else that is shown.
     events = list(map(event, outcomes.every(db, item)))
     advice, ticket = outcomes.latest(db, item, outcomes.BY_MACHINE), ticket_for(db, item)
-    pictures = _pictures(db, item)
-    for picture in pictures:
-        picture.findings = screen.translated(picture.findings, language)
+    found, kept = kept_findings(db, item), kept_places(db, item)
+    said = {at: [*one.findings, *one.gaps] for at, one in enumerate(found, 1)}
+    pictures = [
+        Picture(
+            place=place,
+            kept=place in kept,
+            address="" if source.startswith("data:") else source[:300],
+            findings=screen.translated(said.get(place, []), language),
+        )
+        for place, source in enumerate(item.images, 1)
+    ]
     return Case.model_validate(
         {
             **vars(item),
@@ -115,18 +122,3 @@ def case_of(workspace: Workspace, item: Item, language: str) -> Case:
             "complaint_reasons": history.complaint_reasons(db, item, _COMPLAINTS_SHOWN),
         }
     )
-
-
-def _pictures(db: Sql, item: Item) -> list[Picture]:
-    each = kept_findings(db, item)
-    found = {place: [*one.findings, *one.gaps] for place, one in enumerate(each, 1)}
-    kept = kept_places(db, item)
-    return [
-        Picture(
-            place=place,
-            kept=place in kept,
-            address="" if source.startswith("data:") else source[:300],
-            findings=found.get(place, []),
-        )
-        for place, source in enumerate(item.images, 1)
-    ]

@@ -17,8 +17,8 @@ from handrail.agents.moderation.content.store import (
 )
 from handrail.agents.moderation.content.subject import CONTENT_ID
 from handrail.agents.moderation.jobs import funnel_of
+from handrail.agents.moderation.outcomes import Outcome
 from handrail.agents.moderation.submission import Name, Submission
-from handrail.agents.moderation.verdict import Action, DecidedBy, Status
 from handrail.server import Body, CurrentWorkspace, Decider, Limit
 
 router = APIRouter()
@@ -42,19 +42,6 @@ class Complaint(Body):
 
     reporter_id: Annotated[Name, Field(min_length=1)]
     reason: str | None = Field(None, description="Its first 2,000 characters are kept.")
-
-
-class Outcome(BaseModel):
-    sequence: int = Field(description="Of two outcomes for one item, the higher one stands.")
-    content_id: str
-    state: Visibility
-    status: Status
-    risk_score: int
-    reasons: list[str]
-    suggested_action: Action
-    penalised: bool = Field(description="Whether a penalty for it stands. A reopening lifts one.")
-    decided_by: DecidedBy
-    at: str
 
 
 class Content(BaseModel):
@@ -89,7 +76,7 @@ def submit_content(
 @router.get("/content/{content_id}")
 def get_content(content_id: str, workspace: CurrentWorkspace, person: Platform) -> Content:
     latest = outcomes.latest(workspace.db, require_item(workspace.db, person.tenant, content_id))
-    outcome = Outcome(**outcomes.public(latest)) if latest else None
+    outcome = outcomes.public(latest) if latest else None
     state = outcome.state if outcome else Visibility.PENDING
     return Content(content_id=content_id, state=state, outcome=outcome)
 
@@ -112,6 +99,5 @@ def list_outcomes(
     limit: Limit = 100,
 ) -> OutcomePage:
     """Every outcome of what was submitted by API, oldest first."""
-    rows = outcomes.since(workspace.db, person.tenant, after, limit)
-    items = [Outcome(**outcomes.public(row)) for row in rows]
+    items = outcomes.since(workspace.db, person.tenant, after, limit)
     return OutcomePage(items=items, after=items[-1].sequence if items else after)

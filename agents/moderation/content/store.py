@@ -1,8 +1,10 @@
 """The content tables, and an item as it is stored."""
 
 import json
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from enum import StrEnum
+
+from pydantic import TypeAdapter
 
 from handrail import NotFound, Sql, Tables
 from handrail.extending import Row, Words, clock, to_json
@@ -137,19 +139,18 @@ CONTENT_LOCK = "content"
 """Held by whatever changes an item, so that outcomes commit in the order of their ids."""
 THIS_ITEM = "tenant = ? AND content_id = ?"
 ITEM_WORDS = Words("content_items", ("content_id", "author_id", "text"))
+_ITEM = TypeAdapter(Item)
 
 
 def add_item(db: Sql, item: Item) -> None:
-    named = {"source": item.source.value, "state": item.state.value}
-    row = {**vars(item), **named, "id": "/".join(item.key), "images": to_json(item.images)}
-    db.insert(
-        "content_items", {**row, "due": item.due and item.due.value, "words": ITEM_WORDS.of(row)}
-    )
+    row = _ITEM.dump_python(item, mode="json")
+    made = {"id": "/".join(item.key), "images": to_json(item.images), "words": ITEM_WORDS.of(row)}
+    db.insert("content_items", row | made)
 
 
 def get_item(db: Sql, tenant: str, content_id: str) -> Item | None:
     row = db.row(f"SELECT * FROM content_items WHERE {THIS_ITEM}", tenant, content_id)
-    return item_from(row) if row else None
+    return _ITEM.validate_python(row | {"images": json.loads(row["images"])}) if row else None
 
 
 def require_item(db: Sql, tenant: str, content_id: str) -> Item:
@@ -158,13 +159,3 @@ def require_item(db: Sql, tenant: str, content_id: str) -> Item:
     raise NotFound(f"There is no content {content_id[:64]!r}.").in_chinese(
         f"没有内容 {content_id[:64]}。"
     )
-
-
-def item_from(row: Row) -> Item:
-    read: Row = {
-        "images": tuple(json.loads(row["images"])),
-        "source": Source(row["source"]),
-        "state": Visibility(row["state"]),
-        "due": row["due"] and Source(row["due"]),
-    }
-    return Item(**{field.name: row[field.name] for field in fields(Item)} | read)

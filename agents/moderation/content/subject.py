@@ -27,10 +27,6 @@ def question_about(item: Item) -> str:
     return f"Review this {item.scene}, content_id: {item.content_id}\n{to_json(shown)}"
 
 
-def was_quoted(context: ToolContext, item: Item) -> bool:
-    return context.question == question_about(item)
-
-
 def item_under_review(context: ToolContext) -> Item | None:
     words = re.findall(CONTENT_ID, context.question.partition("\n")[0])
     # The last, as "Review" and "comment" might be some item's id too.

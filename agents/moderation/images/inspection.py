@@ -11,9 +11,8 @@ from handrail.agents.moderation.content.store import Item
 from handrail.agents.moderation.images.fetching import Unreadable, fetch
 from handrail.agents.moderation.images.vision import judge_picture
 from handrail.agents.moderation.reasons import Reason
-from handrail.agents.moderation.screen import MAX_TEXT_CHARS
+from handrail.agents.moderation.screen import MAX_TEXT_CHARS, screen_in
 from handrail.agents.moderation.screen.judgement import MEDIUM_FROM
-from handrail.agents.moderation.screens import screen_in
 from handrail.agents.moderation.settings import ModerationSettings
 from handrail.extending import Settings, is_local, language_of, log_error, off_loop
 
@@ -72,14 +71,14 @@ async def inspect_images(
 
     async def ask(model: str, place: int, jpeg: bytes, found: ImageFindings) -> None:
         prices = moderation.prices_over(settings.prices)
-        answer = await judge_picture(settings, model, prices, jpeg, language_of(item.text))
-        await off_loop(images.charge_image, db, item, place, answer.cost_micros)
-        if answer.opinion is None:
-            found.gaps.append(Reason.VISION_FAILED(place=place, fault=answer.fault))
+        opinion, cost = await judge_picture(settings, model, prices, jpeg, language_of(item.text))
+        await off_loop(images.charge_image, db, item, place, cost)
+        if isinstance(opinion, str):
+            found.gaps.append(Reason.VISION_FAILED(place=place, fault=opinion))
             return
-        risk, opinion = answer.opinion.risk_score, answer.opinion.reason[:100]
-        found.risks.append((risk, Reason.IMAGE_OPINION(place=place, opinion=opinion)))
-        if risk >= MEDIUM_FROM:  # the agent sees no picture, so it can't overrule this
+        said = Reason.IMAGE_OPINION(place=place, opinion=opinion.reason[:100])
+        found.risks.append((opinion.risk_score, said))
+        if opinion.risk_score >= MEDIUM_FROM:  # the agent sees no picture, so can't overrule this
             found.gaps.append(Reason.IMAGE_FOR_PERSON(place=place))
 
     each = await asyncio.gather(*(inspect(place) for place in range(1, len(item.images) + 1)))
@@ -106,7 +105,7 @@ async def _read(db: Sql, item: Item, place: int, hosts: str) -> "Reading":
 
 
 def _by_rules(place: int, reading: "Reading", scene: str, settings: Settings) -> ImageFindings:
-    screen, found = screen_in(settings.home).screen, ImageFindings()
+    screen, found = screen_in(settings.home), ImageFindings()
     codes = [(Reason.IMAGE_CODE, code) for code in reading.qr_codes]
     for part, text in [(Reason.IMAGE_WORDS, reading.words), *codes]:
         judgement = screen.judge(text[:MAX_TEXT_CHARS], scene)

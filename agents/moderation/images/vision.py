@@ -1,7 +1,7 @@
 """Asking a vision model, at the same provider, what it thinks of a picture."""
 
 import base64
-from typing import Any, NamedTuple
+from typing import Any
 
 from pydantic import BaseModel, Field, ValidationError
 
@@ -21,15 +21,10 @@ class Opinion(BaseModel):
     reason: str
 
 
-class Answer(NamedTuple):
-    opinion: Opinion | None
-    fault: str = ""
-    cost_micros: int = 0
-
-
 async def judge_picture(
     settings: Settings, model: str, prices: Prices, jpeg: bytes, language: str
-) -> Answer:
+) -> tuple[Opinion | str, int]:
+    """The model's opinion, or the name of what went wrong; and the cost, in millionths."""
     picture = {"url": f"data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}"}
     messages: list[dict[str, Any]] = [
         {"role": "system", "content": _PROMPT + _IN_LANGUAGE[language]},
@@ -37,9 +32,9 @@ async def judge_picture(
     ]
     ran = await ask_model(settings, model, messages, prices)
     if (text := ran.output) is None:
-        return Answer(None, ran.stop_reason.value)
+        return ran.stop_reason.value, 0
     try:
         opinion = Opinion.model_validate_json(text[text.find("{") : text.rfind("}") + 1])
     except ValidationError:
-        return Answer(None, "invalid_output", ran.cost_micros)
-    return Answer(opinion, "", ran.cost_micros)
+        return "invalid_output", ran.cost_micros
+    return opinion, ran.cost_micros

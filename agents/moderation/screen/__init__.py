@@ -13,7 +13,7 @@ Only `train` needs scikit-learn. docs/moderation-rules.md is the manual.
 
 from handrail.agents.moderation.screen.judgement import Hit, Judgement, Level, Scene, Triage
 from handrail.agents.moderation.screen.report import Tally, TrainingReport
-from handrail.agents.moderation.screen.screen import MAX_TEXT_CHARS, Screen
+from handrail.agents.moderation.screen.screen import MAX_TEXT_CHARS, Screen, screen_in
 from handrail.agents.moderation.screen.training import train
 
 __all__ = [
@@ -26,5 +26,6 @@ __all__ = [
     "Tally",
     "TrainingReport",
     "Triage",
+    "screen_in",
     "train",
 ]

@@ -41,10 +41,13 @@ class Hit(NamedTuple):
 class Judgement(NamedTuple):
     outcome: Triage
     risk_score: int
-    level: Level
     hits: tuple[Hit, ...]
     reasons: tuple[str, ...]
     by_scorer: bool = False  # the scorer set the level, and no binding rule reached it
+
+    @property
+    def level(self) -> Level:
+        return level_of(self.risk_score)
 
     @property
     def addresses_reviewer(self) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_right
+from collections import defaultdict
 from collections.abc import Iterator
 from itertools import accumulate
 from typing import Any, NamedTuple
@@ -27,20 +28,16 @@ _SHORT_WORD = 6  # letters or digits; a longer word is itself even without its s
 _PATTERN_MEMORY = 64 << 20
 
 Span = tuple[int, int]
-Spans = dict[str, list[Span]]  # by rule id
 
 
-class _Phrase(NamedTuple):
-    folded: str
+class _Owner(NamedTuple):
+    """Whose phrase or pattern it is, and whether that rule allows it or looks for it."""
+
     rule_id: str
-    allowed: bool
+    allows: bool = False
 
 
-class _Pattern(NamedTuple):
-    regex: Any
-    rule_id: str
-    allowed: bool
-    group: int  # that marks the hit
+Spans = defaultdict[_Owner, list[Span]]
 
 
 class Matcher:
@@ -55,18 +52,25 @@ class Matcher:
         self._options.case_sensitive = False
         self._options.max_mem = _PATTERN_MEMORY
         self._pattern_set: Any = re2.Set.SearchSet(self._options)
-        self._patterns: list[_Pattern] = []
+        self._patterns: list[tuple[Any, int, _Owner]] = []  # with the group that marks the hit
 
-        phrases: dict[str, list[_Phrase]] = {}
-        self._add_phrases(phrases, rulebook.allow, _EVERY_RULE, allowed=True)
+        phrases: dict[str, list[tuple[str, _Owner]]] = {}
+        lists = {_Owner(_EVERY_RULE, allows=True): rulebook.allow}
         for rule in rulebook.rules:
-            self._add_phrases(phrases, rule.words, rule.id, allowed=False)
-            self._add_phrases(phrases, rule.allow, rule.id, allowed=True)
-            for pattern in rule.patterns:
-                self._add_pattern(pattern, rule.id, allowed=False)
+            lists |= {_Owner(rule.id): rule.words, _Owner(rule.id, allows=True): rule.allow}
+        for owner, words in lists.items():
+            for word in dict.fromkeys(words):
+                if not (folded := self._folded(word).strip()):
+                    raise SetupError(f"Rule {owner.rule_id or 'allow'} has an empty phrase.")
+                if _needs_its_symbols(folded, key := self._compact(folded)):
+                    self._add_pattern(_WORD_EDGE.sub(r"\\b", re.escape(folded)), owner)
+                else:
+                    phrases.setdefault(key, []).append((folded, owner))
+            for pattern in () if owner.allows else self.rules[owner.rule_id].patterns:
+                self._add_pattern(pattern, owner)
         self._phrases = list(phrases.values())
         self._automaton = AhoCorasick(phrases, store_patterns=False)
-        listed = {each.folded for alike in self._phrases for each in alike if not each.allowed}
+        listed = {phrase for alike in self._phrases for phrase, owner in alike if not owner.allows}
         spelt = [_ESCAPE.sub(" ", p).lower() for rule in rulebook.rules for p in rule.patterns]
         self._speller = Speller([*listed, *(phrase.replace(" ", "") for phrase in listed), *spelt])
         try:
@@ -77,83 +81,66 @@ class Matcher:
     def find(self, text: str, scene: Scene) -> tuple[Hit, ...]:
         """The hits that have weight in this scene, in the order of the text."""
         weights = self._weights[scene]
-        found: Spans = {}
-        allowed: Spans = {}
+        found: Spans = defaultdict(list)
         # Every reading is as long as the folded text, so one way leads back from them all.
         folded = self._folded(text)
         respelt = self._speller.respelt(folded)
         for reading in dict.fromkeys([folded, respelt, without_strays(respelt)]):
-            self._find_phrases(reading, weights, found, allowed)
+            self._find_phrases(reading, weights, found)
         for reading in dict.fromkeys([folded, respelt]):
-            self._find_patterns(reading, weights, found, allowed)
+            self._find_patterns(reading, weights, found)
         if not found:
             return ()
         hits, original_span = [], self._folded.way_back(text)
-        for rule_id, spans in found.items():
-            if allowed:
-                spans = _outside(spans, allowed.get(rule_id, []) + allowed.get(_EVERY_RULE, []))
+        for (rule_id, allows), spans in found.items():
+            if allows:
+                continue
+            allowing = [o for o in found if o.allows and o.rule_id in (rule_id, _EVERY_RULE)]
+            if allowing:
+                spans = _outside(spans, [span for owner in allowing for span in found[owner]])
             category, weight = self.rules[rule_id].category, weights[rule_id]
             for start, end in _merged([original_span(*span) for span in spans])[:MAX_HITS_PER_RULE]:
                 hits.append(Hit(rule_id, category, start, end, text[start:end], weight))
         return tuple(sorted(hits, key=lambda hit: hit.start))
 
-    def _find_phrases(
-        self, text: str, weights: dict[str, int], found: Spans, allowed: Spans
-    ) -> None:
+    def _find_phrases(self, text: str, weights: dict[str, int], found: Spans) -> None:
         matches = self._automaton.find_matches_as_indexes(self._compact(text), overlapping=True)
         if not matches:
             return
         original_span = self._compact.way_back(text)
         for index, first, last in matches:
-            for phrase, rule_id, is_allowed in self._phrases[index]:
-                if is_allowed or weights[rule_id]:
+            for phrase, owner in self._phrases[index]:
+                if owner.allows or weights[owner.rule_id]:
                     start, end = original_span(first, last)
-                    if is_allowed and _HOST.search(phrase) and text[start:end] not in phrase:
+                    if owner.allows and _HOST.search(phrase) and text[start:end] not in phrase:
                         continue  # ex-ample.com is not example.com
                     if is_whole_word(phrase, text, start, end, self._folded):
-                        spans = allowed if is_allowed else found
-                        spans.setdefault(rule_id, []).append((start, end))
+                        found[owner].append((start, end))
 
-    def _find_patterns(
-        self, text: str, weights: dict[str, int], found: Spans, allowed: Spans
-    ) -> None:
+    def _find_patterns(self, text: str, weights: dict[str, int], found: Spans) -> None:
         data = self._folded(text).encode()
         if not (indexes := self._pattern_set.Match(data)):
             return
         original_span = self._folded.way_back(text)
         for index in indexes:
-            pattern = self._patterns[index]
-            if pattern.allowed or weights[pattern.rule_id]:
-                spans = (allowed if pattern.allowed else found).setdefault(pattern.rule_id, [])
-                spans += [original_span(*span) for span in _matches(pattern, data)]
+            regex, group, owner = self._patterns[index]
+            if owner.allows or weights[owner.rule_id]:
+                found[owner] += [original_span(*span) for span in _matches(regex, group, data)]
 
-    def _add_phrases(
-        self, phrases: dict[str, list[_Phrase]], words: list[str], rule_id: str, *, allowed: bool
-    ) -> None:
-        for word in dict.fromkeys(words):
-            folded = self._folded(word).strip()
-            key = self._compact(folded)
-            if not folded:
-                raise SetupError(f"Rule {rule_id or 'allow'} has an empty phrase.")
-            if _needs_its_symbols(folded, key):
-                whole = _WORD_EDGE.sub(r"\\b", re.escape(folded))
-                self._add_pattern(whole, rule_id, allowed=allowed)
-            else:
-                phrases.setdefault(key, []).append(_Phrase(folded, rule_id, allowed))
-
-    def _add_pattern(self, pattern: str, rule_id: str, *, allowed: bool) -> None:
+    def _add_pattern(self, pattern: str, owner: _Owner) -> None:
         import re2
 
+        faulty = f"Rule {owner.rule_id} has a pattern that"
         source = _NOT_ASCII.sub(lambda char: re.escape(self._folded(char[0])), pattern).encode()
         try:
             regex = re2.compile(source, self._options)
         except re2.error as error:
             problem = error.args[0].decode(errors="replace")
-            raise SetupError(f"Rule {rule_id} has a pattern that RE2 refuses: {problem}") from error
+            raise SetupError(f"{faulty} RE2 refuses: {problem}") from error
         if regex.search(b""):
-            raise SetupError(f"Rule {rule_id} has a pattern that matches an empty text: {pattern}")
+            raise SetupError(f"{faulty} matches an empty text: {pattern}")
         self._pattern_set.Add(source)
-        self._patterns.append(_Pattern(regex, rule_id, allowed, regex.groupindex.get(b"hit", 0)))
+        self._patterns.append((regex, regex.groupindex.get(b"hit", 0), owner))
 
 
 def _needs_its_symbols(word: str, compact: str) -> bool:
@@ -163,11 +150,11 @@ def _needs_its_symbols(word: str, compact: str) -> bool:
     return len(compact) < 2 and compact != word
 
 
-def _matches(pattern: _Pattern, data: bytes) -> Iterator[Span]:
+def _matches(regex: Any, group: int, data: bytes) -> Iterator[Span]:
     """RE2 counts in bytes, and these spans are in characters."""
     position = characters = 0
-    while position < len(data) and (match := pattern.regex.search(data, position)):
-        first, last = match.span(pattern.group)
+    while position < len(data) and (match := regex.search(data, position)):
+        first, last = match.span(group)
         if first == last:
             first = last = max(match.end(), position + 1)
         start = characters + len(data[position:first].decode(errors="ignore"))

@@ -2,10 +2,9 @@
 
 import math
 import re
-from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 import yaml
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
@@ -14,12 +13,14 @@ from handrail import SetupError
 from handrail.agents.moderation.reasons import Reason
 from handrail.agents.moderation.screen.judgement import HIGH_FROM, Scene
 from handrail.agents.moderation.screen.wordlists import files_in, read_text, read_words
+from handrail.extending import describe_faults
 
 MAX_SPELLINGS = 50_000  # of one phrase, once its sets are multiplied out
 
 _SHIPPED = Path(__file__).parent / "rules"
 _RULE_SUFFIXES = (".yaml", ".yml")
 _LIST_SUFFIXES = (".txt", ".csv", ".tsv", "")
+_NOT_A_RULE_FILE = "expected the keys rules, sets or allow"
 _SET_NAME = re.compile(r"(?<!\\[pPx])\{([a-z][a-z_]*)\}")
 
 Weight = Annotated[int, Field(ge=0, le=100)]
@@ -51,36 +52,32 @@ class _RuleFile(BaseModel):
     allow: list[str] = []
 
 
-@dataclass(frozen=True)
-class Rulebook:
+class Rulebook(NamedTuple):
     """Rules with their sets multiplied out, and the phrases that are allowed under every rule."""
 
     rules: list[Rule]
     allow: list[str]
 
 
-def rulebook_files(folder: Path) -> list[Path]:
-    """Every file that `load_rulebook` reads."""
-    return [
-        *files_in(_SHIPPED, _RULE_SUFFIXES),
-        *files_in(folder / "allow", _LIST_SUFFIXES),
-        *files_in(folder / "rules", _RULE_SUFFIXES),
-        *files_in(folder / "words", _LIST_SUFFIXES),
-    ]
+def files_of(folder: Path) -> tuple[list[Path], ...]:
+    """The shipped rule files, and the folder's allow lists, rule files and word lists."""
+    if folder.is_file():
+        raise SetupError(f"{folder} is a file; the moderation rules need a folder.")
+    kinds = {"allow": _LIST_SUFFIXES, "rules": _RULE_SUFFIXES, "words": _LIST_SUFFIXES}
+    own = (files_in(folder / name, suffixes) for name, suffixes in kinds.items())
+    return files_in(_SHIPPED, _RULE_SUFFIXES), *own
 
 
 def load_rulebook(folder: Path) -> Rulebook:
-    if folder.is_file():
-        raise SetupError(f"{folder} is a file; the moderation rules need a folder.")
-    paths = files_in(_SHIPPED, _RULE_SUFFIXES) + files_in(folder / "rules", _RULE_SUFFIXES)
-    files = {path: _read_rule_file(path) for path in paths}
+    shipped, allow_lists, own, word_lists = files_of(folder)
+    files = {path: _read_rule_file(path) for path in shipped + own}
     sets: dict[str, list[str]] = {}
     for file in files.values():
         for name, members in file.sets.items():
             sets.setdefault(name, []).extend(members)
 
-    rules = _word_list_rules(folder / "words")
-    allow = [w for path in files_in(folder / "allow", _LIST_SUFFIXES) for w in read_words(path)]
+    rules = _word_list_rules(word_lists)
+    allow = [word for path in allow_lists for word in read_words(path)]
     for path, file in files.items():
         allow += _spell_out(file.allow, sets, str(path))
         for fields in file.rules:
@@ -90,9 +87,9 @@ def load_rulebook(folder: Path) -> Rulebook:
     return Rulebook(list(rules.values()), allow)
 
 
-def _word_list_rules(folder: Path) -> dict[str, Rule]:
+def _word_list_rules(paths: list[Path]) -> dict[str, Rule]:
     lists: dict[str, list[str]] = {}
-    for path in files_in(folder, _LIST_SUFFIXES):
+    for path in paths:
         lists.setdefault(path.stem, []).extend(read_words(path))
     return {
         f"words.{name}": Rule(
@@ -116,7 +113,8 @@ def _read_rule_file(path: Path) -> _RuleFile:
     except RecursionError:
         raise SetupError(f"{path} is nested too deeply to be a rule file.") from None
     except ValidationError as error:
-        raise SetupError(f"{path}: {_first_problem(error)}.") from error
+        fault = describe_faults(error) if error.errors()[0]["loc"] else _NOT_A_RULE_FILE
+        raise SetupError(f"{path}: {fault}.") from error
 
 
 def _build_rule(
@@ -127,7 +125,7 @@ def _build_rule(
     try:
         rule = Rule.model_validate({**dict(earlier or {}), **outdated, **fields})
     except ValidationError as error:
-        raise SetupError(f"{where}: {_first_problem(error)}.") from error
+        raise SetupError(f"{where}: {describe_faults(error)}.") from error
     if not rule.words and not rule.patterns:
         raise SetupError(f"{where}: give it words or patterns.")
     expanded: dict[str, list[str]] = {
@@ -163,10 +161,3 @@ def _members(name: str, sets: dict[str, list[str]], where: str) -> list[str]:
     if not sets.get(name):
         raise SetupError(f"{where}: there is no set named {name!r}.")
     return sets[name]
-
-
-def _first_problem(error: ValidationError) -> str:
-    problem = error.errors()[0]
-    if not problem["loc"]:
-        return "expected the keys rules, sets or allow"
-    return f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}"

@@ -1,8 +1,8 @@
 """The trained scorer: a linear model kept as JSON, and applied in plain Python."""
 
 import math
-import uuid
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
@@ -79,14 +79,11 @@ class Scorer(BaseModel):
 
     def save(self, folder: Path) -> None:
         """Replace the file in one step, so that no reader meets half a scorer."""
-        draft = folder / f".{FILE_NAME}.{uuid.uuid4().hex}"
         try:
             folder.mkdir(parents=True, exist_ok=True)
-            try:
-                draft.write_text(self.model_dump_json(), encoding="utf-8")
-                draft.replace(folder / FILE_NAME)
-            finally:
-                draft.unlink(missing_ok=True)
+            with TemporaryDirectory(prefix=".", dir=folder) as hidden:
+                Path(hidden, FILE_NAME).write_text(self.model_dump_json(), encoding="utf-8")
+                Path(hidden, FILE_NAME).replace(folder / FILE_NAME)
         except OSError as error:
             raise SetupError(f"The scorer can't be saved in {folder}: {error.strerror}.") from error
 

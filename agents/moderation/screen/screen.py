@@ -1,6 +1,9 @@
 """Combine the rules and the scorer into one judgement."""
 
+import hashlib
+import threading
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from pathlib import Path
 from typing import Self
 
@@ -9,7 +12,6 @@ from handrail.agents.moderation.reasons import Reason, in_chinese
 from handrail.agents.moderation.screen.features import Featuriser
 from handrail.agents.moderation.screen.judgement import (
     HIGH_FROM,
-    MEDIUM_FROM,
     Hit,
     Judgement,
     Level,
@@ -19,30 +21,38 @@ from handrail.agents.moderation.screen.judgement import (
 )
 from handrail.agents.moderation.screen.matcher import Matcher
 from handrail.agents.moderation.screen.normaliser import Normaliser
-from handrail.agents.moderation.screen.rulebook import Rulebook, load_rulebook
-from handrail.agents.moderation.screen.scorer import Scorer
+from handrail.agents.moderation.screen.rulebook import Rulebook, files_of, load_rulebook
+from handrail.agents.moderation.screen.scorer import FILE_NAME, Scorer
+from handrail.agents.moderation.settings import folder_in
 from handrail.extending import require_extra
 
 MAX_TEXT_CHARS = 20_000
 
 _MAX_QUOTE_CHARS = 40
 _SCENES = {scene.value: scene for scene in Scene}
-_NO_HIT = Judgement(Triage.UNVOUCHED, 0, Level.LOW, (), ())
+_NO_HIT = Judgement(Triage.UNVOUCHED, 0, (), ())
+_TRIAGE = {Level.HIGH: Triage.REJECT, Level.MEDIUM: Triage.GREY}
+_SCORER_SAYS = {Level.HIGH: Reason.SCORER_HIGH, Level.MEDIUM: Reason.SCORER_UNSURE}
+_loading = threading.Lock()  # a long word list takes seconds, and once is enough
 
 
 class Screen:
-    def __init__(self, rulebook: Rulebook, scorer: Scorer | None = None) -> None:
+    """The shipped rules, with a folder's rules, word lists and scorer, if it has any."""
+
+    def __init__(self, rulebook: Rulebook, scorer: Scorer | None, version: str) -> None:
         require_extra("moderation", "Screening content", "confusable_homoglyphs", "opencc", "re2")
         normaliser = Normaliser()
-        self.matcher = Matcher(rulebook, normaliser)
-        self.featuriser = Featuriser(normaliser)
-        self.scorer = scorer
+        self.matcher, self.featuriser = Matcher(rulebook, normaliser), Featuriser(normaliser)
+        self.scorer, self.version = scorer, version
         self._chinese = {rule.reason: rule.reason_zh for rule in rulebook.rules if rule.reason_zh}
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        """The shipped rules, with the folder's rules, word lists and scorer, if it has any."""
-        return cls(load_rulebook(folder), Scorer.load(folder))
+        """Its `version` is a digest of the files."""
+        rulebook, scorer, digest = load_rulebook(folder), Scorer.load(folder), hashlib.sha256()
+        for path in _files(folder):
+            digest.update(path.name.encode(errors="replace") + path.read_bytes())
+        return cls(rulebook, scorer, digest.hexdigest()[:8])
 
     @property
     def trained(self) -> bool:
@@ -58,21 +68,20 @@ class Screen:
         if self.scorer is None:
             if not hits:
                 return _NO_HIT
-            return _judgement(_rule_risk(hits), hits, self._reasons(hits), Triage.UNVOUCHED)
+            risk = _rule_risk(hits)
+            triage = _TRIAGE.get(level_of(risk), Triage.UNVOUCHED)
+            return Judgement(triage, risk, hits, self._reasons(hits))
 
         learnt = self.scorer.risk(self.featuriser.views(text)) if text.strip() else 0
         if scene is Scene.PRODUCT:
             # Samples carry no scene, and an honest listing reads like the adverts among them.
             learnt = min(learnt, HIGH_FROM - 1)
-        reasons = self._reasons(hits)
-        if learnt >= HIGH_FROM:
-            reasons += (Reason.SCORER_HIGH(risk=learnt),)
-        elif learnt >= MEDIUM_FROM:
-            reasons += (Reason.SCORER_UNSURE(risk=learnt),)
-        binding = self.binding_risk(hits)
-        judgement = _judgement(max(learnt, binding), hits, reasons, Triage.PASS)
-        by_rules = binding >= MEDIUM_FROM and level_of(binding) is judgement.level
-        return judgement._replace(by_scorer=not by_rules)
+        reasons, binding = self._reasons(hits), self.binding_risk(hits)
+        if says := _SCORER_SAYS.get(level_of(learnt)):
+            reasons += (says(risk=learnt),)
+        level = level_of(risk := max(learnt, binding))
+        by_scorer = level is Level.LOW or level is not level_of(binding)
+        return Judgement(_TRIAGE.get(level, Triage.PASS), risk, hits, reasons, by_scorer)
 
     def judge_many(
         self, texts: Iterable[str], scene: Scene | str = Scene.COMMENT
@@ -100,22 +109,31 @@ class Screen:
         return tuple(reasons.values())
 
 
+def screen_in(home: Path) -> Screen:
+    """The screen for a data folder, loaded again whenever one of its files changes."""
+    folder = folder_in(home)
+    with _loading:
+        stats = ((path, path.stat()) for path in _files(folder))
+        return _loaded(folder, tuple((path, s.st_mtime_ns, s.st_size) for path, s in stats))
+
+
+@lru_cache(maxsize=1)
+def _loaded(folder: Path, state_of_files: object) -> Screen:
+    return Screen.load(folder)
+
+
+def _files(folder: Path) -> list[Path]:
+    """Outcomes store a digest of these files, so their order is fixed."""
+    rules, allowed, own_rules, words = files_of(folder)
+    return [*rules, *allowed, *own_rules, *folder.glob(FILE_NAME), *words]
+
+
 def _rule_risk(hits: Iterable[Hit]) -> int:
     """Each rule counts once, and takes its share of what is left below 100."""
     left = 100.0
     for weight in {hit.rule_id: hit.weight for hit in hits}.values():
         left *= 1 - weight / 100
     return round(100 - left)
-
-
-def _judgement(
-    risk: int, hits: tuple[Hit, ...], reasons: tuple[str, ...], when_low: Triage
-) -> Judgement:
-    if risk >= HIGH_FROM:
-        return Judgement(Triage.REJECT, risk, Level.HIGH, hits, reasons)
-    if risk >= MEDIUM_FROM:
-        return Judgement(Triage.GREY, risk, Level.MEDIUM, hits, reasons)
-    return Judgement(when_low, risk, Level.LOW, hits, reasons)
 
 
 def scene_named(name: str) -> Scene:

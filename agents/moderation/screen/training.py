@@ -119,12 +119,11 @@ def _deal_into_folds(
             )
     order = sorted(label_of, key=label_of.__getitem__)
     fold_of = {group: place % _FOLDS for place, group in enumerate(order)}
+    folds = [fold_of[group] for group in groups]
+    rows = range(len(groups))
     return [
-        (
-            [row for row, group in enumerate(groups) if fold_of[group] == fold],
-            [row for row, group in enumerate(groups) if fold_of[group] != fold],
-        )
-        for fold in sorted(set(fold_of.values()))
+        ([row for row in rows if folds[row] == fold], [row for row in rows if folds[row] != fold])
+        for fold in sorted(set(folds))
     ]
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from handrail.agents.moderation.extension import extension
 from handrail.agents.moderation.sample import POSTED
-from handrail.agents.moderation.screens import screen_in
+from handrail.agents.moderation.screen import screen_in
 from handrail.runtime.extension import resolved
 from handrail.runtime.settings import Settings
 from support.model import call
@@ -186,11 +186,11 @@ def test_others_cannot_read_an_item_through_it(command, model, user, code):
     assert (turn["status"], turn["output"]) == ("fallback", None)
 
 
-@pytest.mark.parametrize("posted", POSTED, ids=lambda posted: posted.content_id)
-def test_the_samples_verdicts_are_those_of_the_rules(site, posted):
-    judgement = screen_in(site.workspace.home).screen.judge(posted.text)
+@pytest.mark.parametrize("content_id", POSTED)
+def test_the_samples_verdicts_are_those_of_the_rules(site, content_id):
+    judgement = screen_in(site.workspace.home).judge(site.item(content_id).text)
     stored = site.db.row(
-        "SELECT * FROM content_outcomes WHERE content_id = ? ORDER BY id", posted[0]
+        "SELECT * FROM content_outcomes WHERE content_id = ? ORDER BY id", content_id
     )
     assert (stored["risk_score"], json.loads(stored["reasons"])) == (
         judgement.risk_score,

@@ -12,7 +12,7 @@ from handrail.agents.moderation.content.images import kept_findings, kept_places
 from handrail.agents.moderation.content.store import CONTENT_TABLES
 from handrail.agents.moderation.images.fetching import inline_bytes
 from handrail.agents.moderation.reasons import Reason
-from handrail.agents.moderation.screens import screen_in
+from handrail.agents.moderation.screen import screen_in
 from support.moderation import CLEAN, HIGH, POSTER, checks, inline, says
 from support.scripted_model import Reply
 
@@ -115,7 +115,7 @@ async def test_a_picture_is_kept_and_read_though_the_agent_never_looks(
 
 
 def test_every_reason_that_code_gives_has_its_chinese(site):
-    screen, values = screen_in(site.workspace.home).screen, defaultdict(lambda: "7")
+    screen, values = screen_in(site.workspace.home), defaultdict(lambda: "7")
     of_rules = [f'{rule.reason}: "7"' for rule in screen.matcher.rules.values()]
     values["finding"] = of_rules[0]
     reasons = [*of_rules, *(reason.english.format_map(values) for reason in Reason)]

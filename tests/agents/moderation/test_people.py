@@ -232,6 +232,18 @@ async def test_each_decision_becomes_a_sample(site, command):
     assert [ticket["content_id"] for ticket in waiting] == ["C-1001", "C-1003", "C-1005"]
 
 
+async def test_a_sample_has_the_later_of_two_verdicts_in_a_round(site):
+    site.restart(with_model=False)
+    await site.post(GREY)
+    site.db.execute("UPDATE content_items SET due = 'api' WHERE content_id = 'X-1'")  # as upgraded
+    (words := site.workspace.home / "moderation/words").mkdir(parents=True)
+    (words / "mine.txt").write_text("channel")
+    await site.funnel.finish(site.funnel.next_due())
+    site.decide("remove")
+
+    assert list(samples.from_decisions(site.db, "default"))[-1]["advice"] == "REJECT"
+
+
 async def test_a_complained_of_item_is_decided_at_once_and_then_only_new_complaints_count(site):
     site.restart(with_model=False)
     await site.post(CLEAN)

@@ -1,8 +1,7 @@
 import pytest
 
-from handrail.agents.moderation.screen import Triage
+from handrail.agents.moderation.screen import Triage, screen_in
 from handrail.agents.moderation.screen.wordlists import read_words
-from handrail.agents.moderation.screens import screen_in
 from handrail.storage.errors import SetupError
 
 
@@ -141,11 +140,11 @@ def test_a_list_in_a_subfolder_is_reloaded_and_hidden_files_change_nothing(tmp_p
 
     first = after_writing("fruit/a.txt", "apple")
     edited = after_writing("fruit/a.txt", "cherry")
-    assert matched(edited.screen, "apple cherry") == ["cherry"] and edited.version != first.version
+    assert matched(edited, "apple cherry") == ["cherry"] and edited.version != first.version
 
     for hidden in (".a.txt.swp", ".ipynb_checkpoints/a.txt", ".git/hooks/update.sample"):
         assert after_writing(hidden, "apple").version == edited.version
-    assert matched(after_writing("b.txt", "plum").screen, "apple plum") == ["plum"]
+    assert matched(after_writing("b.txt", "plum"), "apple plum") == ["plum"]
 
 
 def rule(fields):

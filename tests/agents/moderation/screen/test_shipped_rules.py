@@ -69,7 +69,8 @@ def test_a_lure_is_held_however_it_is_written(shipped, lure):
     ],
 )
 def test_ordinary_text_has_no_hit_and_nobody_vouches_for_it(shipped, text):
-    assert shipped.judge(text) == (Triage.UNVOUCHED, 0, Level.LOW, (), (), False)
+    judgement = shipped.judge(text)
+    assert judgement == (Triage.UNVOUCHED, 0, (), (), False) and judgement.level is Level.LOW
 
 
 def test_a_customer_may_say_what_a_seller_may_not(shipped):
