@@ -64,7 +64,16 @@ class Submission(BaseModel):
         return self
 
     def item(self, tenant: str, content_id: str, source: Source, submitted_by: str = "") -> Item:
-        given = self.model_dump(mode="json")
-        given["posted_at"] = clock.stamp(self.posted_at) if self.posted_at else clock.now()
-        given.update(images=tuple(self.images), submitted_by=submitted_by)
-        return Item(**given, tenant=tenant, content_id=content_id, source=source, due=source)
+        return Item(
+            tenant=tenant,
+            content_id=content_id,
+            text=self.text,
+            scene=self.scene.value,
+            category=self.category,
+            author_id=self.author_id,
+            images=tuple(self.images),
+            posted_at=clock.stamp(self.posted_at) if self.posted_at else clock.now(),
+            submitted_by=submitted_by,
+            source=source,
+            due=source,
+        )
