@@ -13,7 +13,7 @@ extension = Extension(
     console=Path(__file__).with_name("console"),
     sample=f"{__package__}.sample:fill",
     check=f"{__package__}.jobs:check_settings",
-    # Its tools ask for a right to the item, not for a role, so they don't say whom it serves.
+    # The tools check a right to one item, not a role, so who may chat is stated here.
     may_chat=lambda person: "moderator" in person.roles,
     model=f"{__package__}.settings:chosen_model",
 )

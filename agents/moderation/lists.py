@@ -17,7 +17,7 @@ _URGENT_FIRST = ("1 - escalated", "CASE kind WHEN 'audit' THEN 1 ELSE 0 END", "i
 
 
 def waiting(tenant: str) -> Worklist:
-    """Escalated tickets, the oldest, and last the spot checks. None that is being checked."""
+    """The open tickets of checked items: escalated ones first, spot checks last, else by age."""
     is_ready = f"state = 'open' AND tenant = ? AND EXISTS ({_ITS_ITEM} AND {_IS_CHECKED})"
     return Worklist(TICKETS.table, [(is_ready, [tenant])], _URGENT_FIRST)
 
@@ -57,7 +57,7 @@ def described(db: Sql, ticket: Row) -> Row:
 
 
 def standing(db: Sql, ticket: Row) -> Row:
-    """How a decided ticket's item is now, which a complaint or a reopening may have changed."""
+    """Whether a ticket's decision stands. A complaint or a reopening may have overtaken it."""
     sql = f"SELECT state, ({standing_ticket('i')}) AS last FROM content_items i WHERE {THIS_ITEM}"
     [item] = db.rows(sql, ticket["tenant"], ticket["content_id"])
     stands = item["last"] == ticket["id"] and item["state"] in ("live", "removed")

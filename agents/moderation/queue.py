@@ -39,9 +39,9 @@ def take(db: Sql, person: Person, number: str) -> Row:
 
 
 def take_next(db: Sql, person: Person, words: str = "", after: str | None = None) -> Row | None:
-    """The first free ticket after the one named, or else of their whole queue.
+    """Take the first free ticket behind `after`, or else the first of the whole queue.
 
-    Whoever loses a race for it gets the one behind it.
+    A moderator who loses the race for a ticket gets the next one.
     """
     require_moderator(person)
     last = TICKETS.find(db, person.tenant, after)["id"] if after else None
@@ -130,7 +130,7 @@ def _checked(note: str) -> str:
 
 
 def _as_seen(db: Sql, person: Person, content_id: str, seen: int | None) -> Item:
-    """`seen` is the sequence of the last outcome that the person was shown, if they say."""
+    """The item, unless it has changed since `seen`, the last outcome that the person was shown."""
     item = require_item(db, person.tenant, content_id)
     if item.is_being_checked:
         raise Conflict(f"{content_id} is not ready: it is still being checked.").in_chinese(

@@ -10,7 +10,7 @@ from enum import Enum
 
 
 class Reason(Enum):
-    """Call one with its values. A `finding` is itself a reason."""
+    """Call a member for its sentence: `Reason.UNREADABLE(place=2)`. A `finding` is a reason."""
 
     WORD_LIST = "Sensitive word from the list {name}", "命中敏感词表 {name}"
     SCORER_HIGH = (

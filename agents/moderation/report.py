@@ -55,7 +55,7 @@ class ModerationReport(BaseModel):
 
 
 def report(db: Sql, tenant: str, days: float = 7, language: str = "en") -> ModerationReport:
-    """An arm whose variables changed is two arms, as its figures can't be pooled.
+    """Each arm's figures. An arm whose variables changed counts as two, as they can't be pooled.
 
     A verdict is held against the moderators' last decision on its item, whenever that came.
     """
@@ -127,7 +127,7 @@ def _rate(count: int, of: int) -> Rate:
 
 
 def _confounded(one: ArmReport, other: ArmReport, language: str) -> str | None:
-    """An arm with no agent has no model or prompt to differ in."""
+    """A warning, if two arms differ in several of the variables that they both have."""
     differing = [k for k, value in one.variables.items() if other.variables.get(k, value) != value]
     if len(differing) < 2:
         return None

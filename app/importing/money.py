@@ -81,7 +81,7 @@ def _amounts(
 
 
 def _code(sheet: Sheet, name: str, line: int, named: str, mark: str) -> str:
-    """A row's currency, from what its currency field `named` and the `mark` on its amount."""
+    """A row's currency, from its currency field (`named`) and the sign on its amount (`mark`)."""
     codes = currencies_of(named or mark or DEFAULT_CURRENCY)
     if not codes:
         if not re.fullmatch("[A-Za-z]{3}", named):

@@ -75,7 +75,8 @@ def open_table(
         elif len(data := file.read(MAX_WHOLE_FILE_BYTES + 1)) > MAX_WHOLE_FILE_BYTES:
             raise InputError(f"The file is over {MAX_WHOLE_FILE_BYTES // 10**6} MB. Split it.")
         else:
-            with delimited.decoded(BytesIO(data), found := encoding_of(data)) as text:
+            found = encoding_of(data)  # never cp1252, which nearly any bytes would pass for
+            with delimited.decoded(BytesIO(data), found) as text:
                 yield replace(_in_text(text, keys, max_rows), found_encoding=found)
 
 

@@ -35,13 +35,8 @@ def filled_in(sheet: Sheet, orders: Orders) -> tuple[Sheet, set[int]]:
         priced = ({sheet.data.rows[at] for at in lines if at not in unpriced} for lines in several)
         if amount_of == "row" or any(len(rows) > 1 for rows in priced):
             del columns["amount"]
-        else:  # a blank is meant if it follows a total, or if its row has other blanks too
-            is_total = re.search("(?i)total|总|合计|订单金额", sheet.title("amount"))
-            for first, line in ((ls[0], at) for ls in several for at in ls if at in unpriced):
-                blanks = sum(cells[line] == "" for cells in columns.values())
-                if line == first or not (is_total or blanks > 1):
-                    fix = "If another row has the total of the whole order, use --amount-of order."
-                    raise sheet.refusal("amount", line, f"there is no amount. {fix}")
+        else:
+            _check_blanks_are_meant(sheet, several, columns)
     for name, cells in columns.items():
         filled: dict[int, Cell] = {}
         for lines in several:
@@ -49,6 +44,19 @@ def filled_in(sheet: Sheet, orders: Orders) -> tuple[Sheet, set[int]]:
             filled |= {line: given for line in lines if cells[line] == ""}
         sheet = sheet.with_cells(name, filled)
     return sheet, unpriced
+
+
+def _check_blanks_are_meant(
+    sheet: Sheet, several: list[list[int]], columns: Mapping[str, Mapping[int, Cell]]
+) -> None:
+    """Refuse a blank amount, unless it follows a total or its row has other blanks too."""
+    is_total = re.search("(?i)total|总|合计|订单金额", sheet.title("amount"))
+    for lines in several:
+        for line in (line for line in lines if columns["amount"][line] == ""):
+            blanks = sum(cells[line] == "" for cells in columns.values())
+            if line == lines[0] or not (is_total or blanks > 1):
+                fix = "If another row has the total of the whole order, use --amount-of order."
+                raise sheet.refusal("amount", line, f"there is no amount. {fix}")
 
 
 def counted(

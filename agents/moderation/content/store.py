@@ -127,7 +127,7 @@ class Item:
 
     @property
     def is_being_checked(self) -> bool:
-        """A moderator must wait for its verdict. For one that complaints hold, they need not."""
+        """Whether a moderator must wait for a verdict. After complaints, they need not wait."""
         return self.due is not None and not (self.state is Visibility.HELD and self.round > 1)
 
     @property

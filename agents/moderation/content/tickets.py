@@ -35,7 +35,7 @@ def standing_ticket(of_item: str) -> str:
 def open_ticket(
     db: Sql, item: Item, kind: Kind, request: str = "", risk_score: int = 0, state: str = "open"
 ) -> Row:
-    """The round's ticket: the one that it has, or a new one."""
+    """The ticket of the item's present round, which is made if there is none."""
     new = {
         **item.key_columns,
         "round": item.round,

@@ -48,7 +48,7 @@ class Screen:
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        """Its `version` is a digest of the files."""
+        """The screen's `version` is a digest of the files that it was loaded from."""
         rulebook, scorer, digest = load_rulebook(folder), Scorer.load(folder), hashlib.sha256()
         for path in _files(folder):
             digest.update(path.name.encode(errors="replace") + path.read_bytes())
