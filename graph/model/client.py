@@ -7,9 +7,10 @@ add a tenth to a turn's CPU.
 
 import asyncio
 import os
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import httpx2
@@ -25,10 +26,38 @@ from handrail.storage.sql import to_json
 # For a key that belongs to several accounts. OpenAI's own clients read these variables too.
 _ACCOUNT_HEADERS = {"OpenAI-Organization": "OPENAI_ORG_ID", "OpenAI-Project": "OPENAI_PROJECT_ID"}
 _CLOSING_SECONDS = 0.25
+_REQUESTS_PER_CLIENT = 8
+
+
+class _Clients:
+    """Lends HTTP clients, each to a few requests at a time.
+
+    A client looks through all its connections twice for each request. With one client for 200
+    conversations, that took a seventh of their CPU.
+    """
+
+    def __init__(self, headers: dict[str, str]) -> None:
+        self._new = partial(
+            httpx2.AsyncClient,
+            headers=headers,
+            verify=httpx2.create_ssl_context(),  # shared, as making one reads files
+            timeout=None,  # the timeout, like the retries, is the graph's
+            follow_redirects=True,
+        )
+        self._free = [self._new()] * _REQUESTS_PER_CLIENT
+
+    @contextmanager
+    def borrowed(self) -> Iterator[httpx2.AsyncClient]:
+        self._free = self._free or [self._new()] * _REQUESTS_PER_CLIENT
+        client = self._free.pop()
+        try:
+            yield client
+        finally:
+            self._free.append(client)
 
 
 @dataclass(kw_only=True)
-class OpenAICompatibleModel(HostedModel[httpx2.AsyncClient]):
+class OpenAICompatibleModel(HostedModel[_Clients]):
     model: str
     base_url: str
     temperature: float = 0.1
@@ -37,18 +66,14 @@ class OpenAICompatibleModel(HostedModel[httpx2.AsyncClient]):
     async def complete(self, request: Request) -> Reply:
         return await traced(self.model, request, super().complete)
 
-    def _connect(self) -> httpx2.AsyncClient:
+    def _connect(self) -> _Clients:
         headers = {
             "Authorization": f"Bearer {self._address['api_key']}",
             "Content-Type": "application/json",
             **self._address["default_headers"],
             **{name: value for name, key in _ACCOUNT_HEADERS.items() if (value := os.getenv(key))},
         }
-        limits = httpx2.Limits(max_connections=1000, max_keepalive_connections=100)
-        # The timeout, like the retries, is the graph's.
-        return httpx2.AsyncClient(
-            headers=headers, limits=limits, timeout=None, follow_redirects=True
-        )
+        return _Clients(headers)
 
     @cached_property
     def _address(self) -> dict[str, Any]:
@@ -68,15 +93,16 @@ class OpenAICompatibleModel(HostedModel[httpx2.AsyncClient]):
             **(self.profile.options_with_tools if request.tools else {}),
         }
 
-    async def _send(self, connection: httpx2.AsyncClient, outgoing: Outgoing) -> Reply:
+    async def _send(self, connection: _Clients, outgoing: Outgoing) -> Reply:
         messages = [_with_attachments(message) for message in outgoing.messages]
         tools = {"tools": outgoing.tools} if outgoing.tools else {}
         body = {"model": self.model, "messages": messages, **tools, **outgoing.fields}
         content = to_json(body).encode(errors="replace")  # a prompt may hold half a character
-        async with connection.stream("POST", self._url, content=content) as response:
-            if "stream" in body and response.is_success:
-                return await _streamed_reply(response, outgoing)
-            await response.aread()
+        with connection.borrowed() as client:
+            async with client.stream("POST", self._url, content=content) as response:
+                if "stream" in body and response.is_success:
+                    return await _streamed_reply(response, outgoing)
+                await response.aread()
         try:
             whole = response.json()
         except ValueError:
