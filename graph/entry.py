@@ -5,6 +5,7 @@ the last: it checks the caller, holds the thread's lease, and ends a turn whose 
 """
 
 import asyncio
+import time
 from collections.abc import AsyncGenerator, AsyncIterator, Callable
 from contextlib import aclosing, nullcontext, suppress
 from dataclasses import replace
@@ -37,13 +38,37 @@ from handrail.storage.errors import Conflict, HandrailError
 from handrail.tools.executor import off_loop
 
 
+class _Turnstile:
+    """Starts the runs of a burst one after another. A run that comes alone never waits.
+
+    Runs that start together share the CPU, so all reach the model late and then all wait for it.
+    Spaced out, the early ones wait for the model while the later ones work.
+    """
+
+    GAP_SECONDS = 0.003  # a little less than the CPU that a run needs before its first request
+
+    def __init__(self) -> None:
+        self._free_at = 0.0
+
+    async def pass_through(self) -> None:
+        now = time.monotonic()
+        wait, self._free_at = self._free_at - now, max(self._free_at, now) + self.GAP_SECONDS
+        if wait > 0:
+            await asyncio.sleep(wait)
+
+
 class Graph(CompiledStateGraph[State, RunContext, Input, Output]):
     def __init__(
-        self, *, services: Callable[[], Services], last_read: LastRead, **fields: Any
+        self,
+        *,
+        services: Callable[[], Services],
+        last_read: LastRead,
+        turnstile: _Turnstile,
+        **fields: Any,
     ) -> None:
         super().__init__(**fields)
         # LangGraph copies a graph by passing its attributes back in.
-        self.services, self.last_read = services, last_read
+        self.services, self.last_read, self.turnstile = services, last_read, turnstile
 
     async def aget_state(self, config: RunnableConfig, **options: Any) -> StateSnapshot:
         remembering = partial(RememberingSaver, last_read=self.last_read)
@@ -65,6 +90,7 @@ class Graph(CompiledStateGraph[State, RunContext, Input, Output]):
     async def astream(
         self, input: Any, config: RunnableConfig | None = None, **options: Any
     ) -> AsyncIterator[Any]:
+        await self.turnstile.pass_through()
         config = config or {}
         chosen = Options.model_validate(options.pop("context", None) or {})
         configurable = config.get("configurable", {})
@@ -196,6 +222,7 @@ def build_graph(
         name=name,
         services=services,
         last_read=LastRead(),
+        turnstile=_Turnstile(),
         checkpointer=saver,
         stream_channels=["messages", "turn"],  # not the draft
         context_schema=Options,  # what a client may send, and so what Studio's form shows
