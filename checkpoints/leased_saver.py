@@ -35,7 +35,7 @@ class LeasedSaver(RememberingSaver):
         if not isinstance(self._saver, FileSaver):
             yield
             return
-        self._put_off = saves = []
+        self._put_off = saves = list[Callable[[], object]]()
         try:
             yield
         finally:

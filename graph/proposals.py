@@ -20,6 +20,7 @@ from handrail.approvals.undo import propose_undo
 from handrail.graph import messages
 from handrail.graph.checks import calls as checks
 from handrail.graph.checks.context import CheckContext
+from handrail.graph.history import Result
 from handrail.graph.limits import Stop
 from handrail.graph.model.exchange import Call
 from handrail.graph.state import Event, Step, event
@@ -179,9 +180,9 @@ def _made_by_lost_attempt(
     run = context.run
     if not run.server_id or context.turn.trace_id != run.new_trace_id:
         return None
-    for call in (*context.present.results, *earlier):
-        if call.tool == tool.name and have_same_identity(tool, call.args, args):
-            return None
+    so_far: list[Result | Judged] = [*context.present.results, *earlier]
+    if any(call.tool == tool.name and have_same_identity(tool, call.args, args) for call in so_far):
+        return None
     made = (
         action
         for action in links.of_task(run.services.db, run.new_trace_id)

@@ -215,7 +215,8 @@ class Handrail:
         return decided
 
     async def _wake_for(self, actions: Sequence[Action]) -> None:
-        if actions and await off_loop(links.threads_owed_news, self.db, actions):
+        owed = await off_loop(links.threads_owed_news, self.db, actions) if actions else []
+        if owed:
             with suppress(HandrailError):  # the waker logs it, and the decider gets the receipt
                 await self._open_graph()
             await Waker(self._workspace, self._saver).wake_for(actions)

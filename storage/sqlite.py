@@ -182,5 +182,6 @@ def _apply(tables: Tables, connection: sqlite3.Connection) -> None:
 
     migrations = sqlite_utils.Migrations(tables.name)
     for name, script in tables.migrations.items():
-        migrations(name=name)(partial(run, script))
+        migration: Any = partial(run, script)
+        migrations(name=name)(migration)
     migrations.apply(sqlite_utils.Database(connection, execute_plugins=False))

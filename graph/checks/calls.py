@@ -52,7 +52,7 @@ def has_sourced_arguments(context: CheckContext, tool: Tool, arguments: Argument
 
 def unsourced_text(context: CheckContext, arguments: Arguments) -> CallFailed | None:
     """For a write that no person will read: its free text is held to the rule for answers."""
-    texts = [text for text in _texts_in(arguments) if not _TOKEN.fullmatch(text)]
+    texts = [text for text in texts_in(arguments) if not _TOKEN.fullmatch(text)]
     unsourced = [f.text for text in texts for f in unsourced_figures(text, context.evidence)]
     if unsourced:
         advice = tell_model("call.unsourced_text", detail="; ".join(unsourced[:20]))
@@ -60,10 +60,10 @@ def unsourced_text(context: CheckContext, arguments: Arguments) -> CallFailed | 
     return None
 
 
-def _texts_in(value: object) -> Iterator[str]:
+def texts_in(value: object) -> Iterator[str]:
     if isinstance(value, dict | list):
         for item in value.values() if isinstance(value, dict) else value:
-            yield from _texts_in(item)
+            yield from texts_in(item)
     elif isinstance(value, str):
         yield value
 

@@ -1,7 +1,5 @@
 """An agent's structured answer: parsed, validated, and then put to the agent's own check."""
 
-from typing import Any
-
 from pydantic import BaseModel, ValidationError
 
 from handrail.graph.checks.answers import Failed
@@ -30,12 +28,3 @@ def read_output(context: CheckContext, schema: type[BaseModel], text: str) -> Ba
     except BusinessError as error:
         return Failed(Stop.INVALID_OUTPUT, f"{error} {error.next_step}")
     return schema.model_validate(checked or output)
-
-
-def prose_in(value: Any) -> str:
-    """An output's texts, for the figure guard. A number, such as a priority, is a judgement."""
-    if isinstance(value, dict):
-        value = list(value.values())
-    if isinstance(value, list):
-        return "\n".join(filter(None, map(prose_in, value)))
-    return value if isinstance(value, str) else ""

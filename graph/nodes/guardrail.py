@@ -5,8 +5,9 @@ from dataclasses import replace
 from langchain_core.messages import AIMessage
 
 from handrail.graph.checks.answers import Failed, judge_answer
+from handrail.graph.checks.calls import texts_in
 from handrail.graph.checks.context import CheckContext
-from handrail.graph.checks.output import prose_in, read_output
+from handrail.graph.checks.output import read_output
 from handrail.graph.history import note
 from handrail.graph.limits import Stop
 from handrail.graph.messages import notes_on, said
@@ -58,8 +59,9 @@ def _answer(context: CheckContext, text: str) -> Step | Failed:
     output = read_output(context, schema, text) if schema else None
     if isinstance(output, Failed):
         return output
-    if output:  # a structured answer stands or falls whole
-        passed = judge_answer(context, prose_in(output.model_dump(mode="json")))
+    if output:
+        # An object stands or falls whole, by its texts: a number such as a priority is an opinion.
+        passed = judge_answer(context, "\n".join(texts_in(output.model_dump(mode="json"))))
     else:
         has_a_round_left = turn.rounds < run.services.limits.rounds
         passed = judge_answer(context, text, turn.corrections if has_a_round_left else list(Stop))

@@ -45,12 +45,14 @@ async def test_a_turn_that_cannot_be_saved_is_ended_later_and_no_receipt_is_lost
     office = await open_office(database_url=None)
     request = await office.request_cancel()
 
+    writes = in_checkpoints(office, "SELECT * FROM writes")
     in_checkpoints(office, REFUSE)
     await office.approve(request)
     with pytest.raises(StorageError, match=r"threads\.db"):
         await office.ask("Hello?")
 
     assert (office.states(), leases(office)) == (["done"], [])
+    assert in_checkpoints(office, "SELECT * FROM writes") == writes  # a run is saved whole or not
     assert office.db.value("SELECT owed FROM action_turns") is not None
     in_checkpoints(office, "DROP TRIGGER refuse")
     await office.sweep()

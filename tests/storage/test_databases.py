@@ -47,6 +47,8 @@ def test_a_migration_that_builds_a_table_anew_keeps_the_rows_that_refer_to_it(db
         DROP TABLE notes; ALTER TABLE new RENAME TO notes"""
     db.migrate(Tables("tags", {"001": script}))
     assert db.rows("SELECT * FROM tags") == [{"note": 1}]
+    db.execute("DELETE FROM notes")  # and references count again afterwards
+    assert db.rows("SELECT * FROM tags") == []
 
 
 def test_tables_from_a_newer_release_are_refused(db):

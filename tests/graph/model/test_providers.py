@@ -1,5 +1,7 @@
 """Each provider gets the request that its documentation asks for."""
 
+import asyncio
+
 import pytest
 
 from handrail import Agent
@@ -152,3 +154,11 @@ async def test_the_key_and_its_project_reach_the_provider(open_office, model, mo
     await first_request(open_office, api_key="sk-7")
     [seen] = model.conversation.log
     assert (seen["bearer"], seen["project"]) == ("Bearer sk-7", "proj_7")
+
+
+async def test_more_conversations_than_one_client_takes_are_all_answered(office, model):
+    model.will(*[Reply(content="Hello.", delay=0.5)] * 10)
+
+    turns = await asyncio.gather(*(office.ask("Hello", thread=str(n)) for n in range(10)))
+
+    assert [turn.answer for turn in turns] == ["Hello."] * 10

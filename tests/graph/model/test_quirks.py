@@ -160,6 +160,17 @@ async def test_attachments_go_back_after_other_talk_and_a_restart(open_office, m
     assert "secret" not in str([seen, (await restarted.state()).values])
 
 
+async def test_each_call_keeps_its_own_signature(office, model):
+    calls = [cancel(), cancel(), cancel(SECOND), call("no such.tool")]
+    model.will([{**each, "extra": {"signed": str(at)}} for at, each in enumerate(calls)])
+    await office.ask(f"Cancel {ORDER} and {SECOND}")
+    model.will("Hello.")
+    await office.ask("Hello")
+
+    sent_back = assistants(model.requests[-1])[0]["tool_calls"]
+    assert [each.get("signed") for each in sent_back] == ["0", "1", "2", "3"]
+
+
 async def test_another_models_signature_does_not_wedge_the_thread(office, model):
     model.will({**QUOTA, "extra": {"extra_content": "by-the-old"}}, "Fine.")
     await office.ask("How much quota is left?")
