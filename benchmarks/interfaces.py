@@ -17,7 +17,7 @@ import uuid
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
@@ -32,13 +32,14 @@ from depot import parts
 from handrail import check_answer
 from support.model import Model, call
 from support.scripted_model import ScriptedModelServer
+from support.services import wait_until
 
 INTERFACES = PYTHON, CLI, API, SDK, MCP = "Python", "CLI", "JSON API", "SDK", "MCP"
 SIZES = (
     Size(audit_rows=200, waiting=20, table_rows=1000, operations=10, documents=3),
     Size(audit_rows=100_000, waiting=2000, table_rows=500_000, operations=3000, documents=300),
 )
-MOST_CALLS, ENOUGH_SECONDS = 5, 0.4
+ENOUGH_SECONDS = 0.4
 AS_ASKER, AS_APPROVER = ("--user", ASKER), ("--user", APPROVER)
 
 Ways = dict[str, Callable[[Company, Any], object]]
@@ -55,6 +56,8 @@ class Feature:
     sizes: tuple[int, int] = (1, 1)
     unit: str = ""
     """What `sizes` counts. Without one, only the companies differ."""
+    calls: int = 5
+    """At most. A command is run once, as each start is alike."""
 
     @property
     def title(self) -> str:
@@ -141,7 +144,8 @@ def waiting(company: Company, requests: int) -> list[str]:
 def paused(company: Company, _: int) -> tuple[str, str]:
     """A thread, and the request in it that its requester is to confirm."""
     if company.last_paused:  # the JSON API wakes it after answering, and it asks the model
-        company.wait_for_receipt(ASKER, company.last_paused)
+        said = partial(company.said, ASKER, company.last_paused)
+        wait_until(lambda: "Anything else?" in str(said()), "the last thread's answer", 20)
     thread, question = writing(company, 1, "restock_confirmed")
     company.last_paused = thread
     TURN[SDK](company, (thread, question))
@@ -298,7 +302,7 @@ FEATURES = [
         "lines",
     ),
     Feature("Approve a paused turn", CONFIRM, "Done", paused),
-    Feature("Approve a batch", APPROVE, "Done", waiting, (5, 500), "requests"),
+    Feature("Approve a batch", APPROVE, "Done", waiting, (5, 500), "requests", calls=1),
     Feature("Undo", UNDO, "Done", lambda c, _: asked(c, "restock_budgeted", restocking())),
     Feature("Policy check", command("policy", "check"), "no fault"),
     Feature(
@@ -312,7 +316,7 @@ FEATURES = [
         command("audit", "--subject", "SO20260000007", api="/audit?q=SO20260000007"),
         "SO20260000007",
     ),
-    Feature("Audit export", command("audit", "--json", api="/audit.csv"), "SO20260000007"),
+    Feature("Audit export", command("audit", "--json", api="/audit.csv"), "SO20260000007", calls=1),
     Feature("Audit verify", command("audit", "--verify"), "are whole"),
     Feature("Health", {API: lambda c, _: c.api("/health?span=30d")}, "tool_3"),
     Feature(
@@ -328,10 +332,10 @@ FEATURES = [
         command("eval", "answers", "{}"),
         "No alarms",
         recordings,
-        (2, 200),
+        (2, 100),
         "chats",
     ),
-    Feature("`eval`", command("eval", "{}", *AS_ASKER), "Passed", questions, (2, 100), "questions"),
+    Feature("`eval`", command("eval", "{}", *AS_ASKER), "Passed", questions, (2, 50), "questions"),
     Feature(
         "An OpenAPI read",
         read("get0", "kinds"),
@@ -390,7 +394,7 @@ FEATURES = [
 
 def milliseconds(feature: Feature, way: str, company: Company, size: int, by_cpu: bool) -> str:
     seconds: list[float] = []
-    while len(seconds) < (1 if way == CLI else MOST_CALLS) and sum(seconds[1:]) < ENOUGH_SECONDS:
+    while len(seconds) < (1 if way == CLI else feature.calls) and sum(seconds[1:]) < ENOUGH_SECONDS:
         given = feature.given(company, size)
         with company.timed(seconds, by_cpu=by_cpu, is_served=way not in (PYTHON, CLI)):
             result = feature.ways[way](company, given)
