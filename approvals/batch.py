@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from handrail.approvals import ledger
 from handrail.approvals.action import Action
 from handrail.approvals.decide import Decision, decide, find
 from handrail.approvals.execute import advance
@@ -46,7 +47,8 @@ def decide_and_run(
         raise InputError(f"Name 1 to {MAX_AT_ONCE} requests, as a list.")
     decided = [_decide(host, person, ref, decision) for ref in dict.fromkeys(refs)]
     in_order = sorted(filter(None, (each.action for each in decided)), key=lambda a: a.created_at)
-    advanced = {action.id: advance(host, action) for action in in_order}
+    # Each is read again at its turn, as the sweeper may have run it meanwhile.
+    advanced = {each.id: advance(host, ledger.current(host.db, each)) for each in in_order}
     return [replace(each, action=each.action and advanced[each.action.id]) for each in decided]
 
 

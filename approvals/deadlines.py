@@ -77,4 +77,5 @@ def for_each(items: Iterable[T], work: Callable[[T], bool]) -> int:
 
 
 def _moves_on(host: Host, action: Action) -> bool:
+    action = ledger.current(host.db, action)  # the list is old by now, if a batch is running it
     return advance(host, action, wait=False).state is not action.state

@@ -6,7 +6,8 @@ import base64
 import pytest
 from standardwebhooks import Webhook
 
-from handrail import NotAllowed, Person
+from handrail import Agent, Handrail, NotAllowed, Person, Preview, tool
+from handrail.approvals import deadlines
 from handrail.approvals.decide import Approve, decide
 from handrail.runtime.sweeper import sweep_once
 from handrail.runtime.waking import Waker
@@ -159,3 +160,26 @@ async def test_the_embedding_application_gets_each_outcome_signed(office, endpoi
     )
     assert (second["type"], second["data"]["reason"]) == ("request.rejected", "Keep it")
     assert first["sequence"] < second["sequence"] and first["data"]["result"]
+
+
+async def test_a_sweep_during_a_batch_does_not_check_its_requests_a_second_time(tmp_path):
+    checked, sent = [], []
+
+    def preview(number):
+        checked.append(number)
+        return Preview(f"Send {number}")
+
+    @tool(preview=preview)
+    def send(number: int) -> None:
+        """Send a parcel."""
+        sent.append(number)
+        if number == 0:
+            deadlines.finish(app._workspace.host)
+
+    async with Handrail(Agent(name="post", tools=[send]), home=tmp_path / "post") as app:
+        asked = [await app.request("send", {"number": n}, user="zhangsan") for n in range(4)]
+        checked.clear()
+        decided = await app.approve_many([each["id"] for each in asked], user="wangwu")
+
+    assert [each["state"] for each in decided] == ["done"] * 4
+    assert sorted(checked) == sorted(sent) == [0, 1, 2, 3]
