@@ -28,7 +28,7 @@ async function start() {
   showAs(person);
   if (person) render(html`<${Console} person=${person} />`, app);
   else if (error.status === 401) render(html`<${SignIn} restart=${start} />`, app);
-  else render(html`<main class="alone">${failure(error, start)}</main>`, app);
+  else render(html`<main class="alone stack">${failure(error, start)}</main>`, app);
 }
 
 function Console({ person }) {

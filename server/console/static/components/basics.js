@@ -18,6 +18,12 @@ export const countView = (count) => html`<span class="count">${count > 0 && numb
 export const badge = (text, tone = "plain") => html`<span class="badge ${tone}">${text}</span>`;
 export const verbatim = (text) => text && html`<p class="verbatim">${text}</p>`;
 
+/** From a table of `[English, Chinese, tone]`, functions for a state's name, tone and badge. */
+export function states(table) {
+  const [name, tone] = [words(table), (state) => table[state]?.[2] ?? "plain"];
+  return [name, tone, (state) => badge(name(state), tone(state))];
+}
+
 /** Words that were written for a model or a log. If they are English, a Chinese page folds them. */
 export function quoted(text) {
   if (language() === "en" || !/[a-z]+ [a-z]+/i.test(text ?? "")) return text;
@@ -50,31 +56,32 @@ export function avatar({ user_id, name }) {
 
 export function notice(tone, heading, ...more) {
   return html`<div class="notice ${tone}">
-    ${toneIcon(tone)}<div><strong>${heading}</strong>${more}</div>
+    ${toneIcon(tone)}<div class="stack gap-2"><strong>${heading}</strong>${more}</div>
   </div>`;
 }
 
 export function pageHeader(title, about, controls) {
-  return html`<header class="page-header">
+  return html`<header class="row spread gap-12">
     <div><h1>${title}</h1>${about && html`<p class="muted">${about}</p>`}</div>
-    ${controls && html`<div class="controls">${controls}</div>`}
+    ${controls && html`<div class="row">${controls}</div>`}
   </header>`;
 }
 
 export const section = (title, ...body) =>
-  html`<section class="section"><h3>${title}</h3>${body}</section>`;
+  html`<section class="section stack gap-8"><h3 class="muted fine">${title}</h3>${body}</section>`;
 
 export function field(label, control, hint) {
-  return html`<div class="field">
-    <label><span>${label}</span>${control}</label>${hint && html`<small>${hint}</small>`}
+  return html`<div class="field stack gap-4">
+    <label class="stack gap-4"><span class="fine">${label}</span>${control}</label>
+    ${hint && html`<small>${hint}</small>`}
   </div>`;
 }
 
 /** Links of which one is current: `{ label, href, current, count }`. */
 export function tabs(label, choices) {
   const tab = ({ label, href, current, count }) =>
-    html`<a href=${href} aria-current=${current || null}>${label}${countView(count)}</a>`;
-  return html`<nav class="tabs" aria-label=${label}>${choices.map(tab)}</nav>`;
+    html`<a class="bar gap-4" href=${href} aria-current=${current || null}>${label}${countView(count)}</a>`;
+  return html`<nav class="tabs bar gap-2 fine" aria-label=${label}>${choices.map(tab)}</nav>`;
 }
 
 /** Columns are `{ label, cell(row), numeric }`. On a phone, each row becomes a card. */
@@ -92,15 +99,15 @@ export function table(columns, rows) {
 }
 
 export function empty(glyph, heading, text, ...more) {
-  return html`<div class="empty">
+  return html`<div class="empty stack">
     <span class="halo">${icon(glyph)}</span>
     <h2>${heading}</h2>
-    ${text && html`<p>${text}</p>`}${more}
+    ${text && html`<p class="muted">${text}</p>`}${more}
   </div>`;
 }
 
 export const loading = () =>
-  html`<div class="skeleton" role="progressbar" aria-label=${t("loading")}><i /><i /><i /></div>`;
+  html`<div class="skeleton stack gap-12" role="progressbar" aria-label=${t("loading")}><i /><i /><i /><//>`;
 
 export function failure(error, retry) {
   if ([403, 404].includes(error.status)) return empty("info", t("missing"), error.message);
@@ -116,16 +123,16 @@ export function whenLoaded({ data, error, refresh }, draw) {
 export function timeline(events) {
   const item = ({ tone = "plain", title, at, detail }) =>
     html`<li class=${tone}>
-      <span>${title}</span><small>${at}</small>${detail && html`<div>${detail}</div>`}
+      <span>${title}</span><small>${at}</small>${detail && html`<div class="muted fine">${detail}</div>`}
     </li>`;
-  return html`<ol class="timeline">${events.map(item)}</ol>`;
+  return html`<ol class="timeline stack gap-16">${events.map(item)}</ol>`;
 }
 
 export function quote(who, text, stamp) {
   const about = [who.name !== who.user_id && who.user_id, who.department, moment(stamp)];
-  return html`<div class="quote">
+  return html`<div class="quote bar gap-12">
     ${avatar(who)}
-    <div>
+    <div class="stack gap-4">
       <p><b>${who.name}</b> <small>${about.filter(Boolean).join(" · ")}</small></p>
       ${text && html`<blockquote class="verbatim">${text}</blockquote>`}
     </div>

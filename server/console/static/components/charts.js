@@ -5,19 +5,19 @@ import { html, useState } from "../lib/view.js";
 import { words } from "../lib/words.js";
 
 const t = words({ nothing: ["None in this period", "此期间没有记录"] });
-const nothing = () => html`<p class="nothing">${t("nothing")}</p>`;
+const nothing = () => html`<p class="nothing muted fine">${t("nothing")}</p>`;
 
 export function tile(label, value, note) {
-  return html`<div class="card tile">
-    <span class="muted">${label}</span><strong>${value}</strong>
+  return html`<div class="card tile stack">
+    <span class="muted fine">${label}</span><strong>${value}</strong>
     ${note && html`<small>${note}</small>`}
   </div>`;
 }
 
 export function chartCard({ title, about, figure, wide }, ...body) {
-  return html`<section class="card chart-card ${wide ? "wide" : ""}">
-    <header>
-      <div><h3>${title}</h3>${about && html`<p class="muted">${about}</p>`}</div>
+  return html`<section class="card chart-card stack gap-12 ${wide ? "wide" : ""}">
+    <header class="bar spread gap-16">
+      <div><h3>${title}</h3>${about && html`<p class="muted fine">${about}</p>`}</div>
       ${figure && html`<strong>${figure}</strong>`}
     </header>
     ${body}
@@ -25,7 +25,9 @@ export function chartCard({ title, about, figure, wide }, ...body) {
 }
 
 export const chartGroup = (title, ...cards) =>
-  html`<section class="group"><h2>${title}</h2><div class="grid">${cards}</div></section>`;
+  html`<section class="group stack gap-12">
+    <h2>${title}</h2><div class="pair stack gap-12">${cards}</div>
+  </section>`;
 
 /** Points are `{ label, value }`. A null value is a gap, not a zero. */
 export function lineChart(points, options = {}) {
@@ -36,14 +38,14 @@ export function lineChart(points, options = {}) {
     );
     const dots = runs.filter((run) => run.length === 1 || points.length <= 8).flat();
     const line = (run) => html`
-      <path class="area" d="M${run[0][0]},100L${run.join("L")}V100z" />
+      <path opacity="0.09" d="M${run[0][0]},100L${run.join("L")}V100z" />
       <path class="line" d="M${run.join("L")}" />
     `;
     return html`
       <svg viewBox="0 0 100 100" preserveAspectRatio="none">
         ${runs.filter((run) => run.length > 1).map(line)}
       </svg>
-      ${dots.map(([cx, cy]) => html`<circle class="dot" cx="${cx}%" cy="${cy}%" r="3" />`)}
+      ${dots.map(([cx, cy]) => html`<circle cx="${cx}%" cy="${cy}%" r="3" />`)}
     `;
   }
   return html`<${Plot} points=${points} draw=${draw} ...${options} />`;
@@ -52,7 +54,7 @@ export function lineChart(points, options = {}) {
 export function columnChart(points, options = {}) {
   const width = 62 / points.length;
   const column = (left, top) =>
-    html`<rect class="column" x="${left}%" y="${top}%" width="${width}%" height="${100 - top}%" rx="2" />`;
+    html`<rect x="${left}%" y="${top}%" width="${width}%" height="${100 - top}%" rx="2" />`;
   const draw = (x, y) =>
     points.map(({ value }, place) => value > 0 && column(x(place) - width / 2, y(value)));
   return html`<${Plot} points=${points} draw=${draw} ...${options} />`;
@@ -63,13 +65,12 @@ export function barList(rows, tone = "info") {
   if (!rows.length) return nothing();
   const most = Math.max(...rows.map((row) => row.value));
   const item = ({ label, value }) =>
-    html`<li><span>${label}</span><b>${number(value)}</b>${meter(value / most, tone)}</li>`;
-  return html`<ul class="bars">${rows.map(item)}</ul>`;
+    html`<li class="row spread gap-4">${label}<b>${number(value)}</b>${meter(value / most, tone)}</li>`;
+  return html`<ul class="stack gap-12 fine">${rows.map(item)}</ul>`;
 }
 
 export function meter(share, tone = "info") {
   return html`<svg class="meter ${tone}" aria-hidden="true">
-    <rect class="track" width="100%" height="100%" rx="3" />
     <rect width="${100 * share}%" height="100%" rx="3" />
   </svg>`;
 }
@@ -89,16 +90,16 @@ function Plot({ points, draw, format = number, labels = 4 }) {
 
   const gridline = (value) => html`
     <line class="rule" x2="100%" y1="${y(value)}%" y2="${y(value)}%" />
-    <text class="scale" x="-8" y="${y(value)}%" dy="4">${format(value)}</text>
+    <text text-anchor="end" x="-8" y="${y(value)}%" dy="4">${format(value)}</text>
   `;
   const tick = ({ label }, place) =>
     (points.length - 1 - place) % every === 0 &&
-    html`<text class="tick" x="${x(place)}%" y="100%" dy="20">${label}</text>`;
+    html`<text text-anchor="middle" x="${x(place)}%" y="100%" dy="20">${label}</text>`;
   const band = (reading, place) =>
     html`<rect class="band" x="${x(place - 0.5)}%" width="${100 / points.length}%" height="100%"
       onPointerEnter=${() => setReadout(reading)} />`;
   return html`<div class="plot">
-    <div class="readout">${readout}</div>
+    <b class="readout">${readout}</b>
     <svg role="img" aria-label=${readings.join("; ")} onMouseLeave=${() => setReadout("")}>
       ${[0, top / 2, top].map(gridline)}${points.map(tick)}${draw(x, y)}${readings.map(band)}
     </svg>

@@ -18,6 +18,7 @@ export const fieldName = words({
   end_date: ["End date", "结束日期"],
   exceeded: ["Exceeded", "已超额"],
   groups: ["Groups", "分组"],
+  kind: ["Kind", "类型"],
   limit: ["Limit", "额度"],
   month: ["Month", "月份"],
   name: ["Name", "名称"],
@@ -28,14 +29,15 @@ export const fieldName = words({
   price: ["Price", "价格"],
   priority: ["Priority", "优先级"],
   quantity: ["Quantity", "数量"],
-  reason: ["Reason", "原因"],
   records: ["Records", "记录"],
   refund: ["Refund", "退款"],
   remaining: ["Remaining", "剩余"],
+  rows: ["Rows", "行数"],
   share: ["Share", "占比"],
   source: ["Source", "来源"],
   start_date: ["Start date", "开始日期"],
   status: ["Status", "状态"],
+  table: ["Table", "表"],
   text: ["Text", "内容"],
   total: ["Total", "合计"],
   total_count: ["Total count", "总数"],
@@ -89,7 +91,7 @@ export function dataView(value, path = [], isMarked = () => false) {
   }
   const inner = (key) => dataView(value[key], [...path, key], isMarked);
   if (Array.isArray(value))
-    return html`<ul class=${value.every(isScalar) ? "values" : "records"}>
+    return html`<ul class=${value.every(isScalar) ? "values row gap-4" : "records"}>
       ${value.map((_, place) => html`<li>${inner(place)}</li>`)}
     </ul>`;
   const entry = (name) =>
@@ -99,21 +101,25 @@ export function dataView(value, path = [], isMarked = () => false) {
   return html`<dl class="data">${Object.keys(value).map(entry)}</dl>`;
 }
 
+/** A value before and after a change. A new value has no `before`. */
+export function sidesView(before, after) {
+  const side = (tag, name, view) => html`<${tag}><span class="unseen">${t(name)}</span>${view}<//>`;
+  return html`<div class="sides row">
+    ${before && [side("del", "before", before), icon("arrow")]}${side("ins", "after", after)}
+  </div>`;
+}
+
 /** Each field, before and after. A long text is shown as its diff. */
 export function changesView(changes) {
-  const sides = (name, { before, after }) => html`
-    <del><span class="unseen">${t("before")}</span>${dataView(before, [name])}</del>
-    ${icon("arrow")}
-    <ins><span class="unseen">${t("after")}</span>${dataView(after, [name])}</ins>
-  `;
   const line = (text) => html`<${DIFF_LINES[text[0]]}>${`${text[0]} ${text.slice(1)}`}<//>`;
-  const row = ([name, change]) =>
-    html`<div>
-      <dt>${fieldName(name)}</dt>
-      <dd>${change.diff ? html`<pre class="diff">${change.diff.map(line)}</pre>` : sides(name, change)}</dd>
-    </div>`;
+  function row([name, { before, after, diff }]) {
+    const shown = diff
+      ? html`<pre class="diff code">${diff.map(line)}</pre>`
+      : sidesView(dataView(before, [name]), dataView(after, [name]));
+    return html`<div><dt class="muted">${fieldName(name)}</dt><dd>${shown}</dd></div>`;
+  }
   const rows = Object.entries(changes).map(row);
-  return rows.length > 0 && html`<dl class="changes">${rows}</dl>`;
+  return rows.length > 0 && html`<dl class="changes stack gap-8">${rows}</dl>`;
 }
 
 /** Each value is isolated, so that one in Arabic or Hebrew can't reorder the next. */

@@ -11,16 +11,7 @@ import { changesView } from "./data.js";
 import { confirmWith } from "./dialog.js";
 import { doubtsView } from "./origins.js";
 import { planView, reversibleView } from "./plan.js";
-import {
-  destinationView,
-  isAmong,
-  namesOf,
-  needsText,
-  previewView,
-  stateName,
-  toneOf,
-  whyView,
-} from "./requests.js";
+import * as requests from "./requests.js";
 import { schemaForm } from "./schema-form.js";
 import { toast } from "./toast.js";
 
@@ -51,7 +42,6 @@ const t = words({
   ],
   happened: ["Record that it happened?", "确认已生效？"],
   didNotHappen: ["Record that it did not happen?", "确认未生效？"],
-  reason: ["Reason", "原因"],
   reasonHint: ["The requester will see it.", "申请人会看到此原因。"],
   note: ["What you found (optional)", "核实情况（选填）"],
   review: ["Review", "预览"],
@@ -80,7 +70,7 @@ export const approvalKind = (request) =>
   request.needs.approval === "requester" ? "confirm" : "approve";
 
 export function approve(request) {
-  const body = [changesView(request.changes), destinationView(request), doubtsView(request)];
+  const body = [changesView(request.changes), requests.destinationView(request), doubtsView(request)];
   if (request.plan) body.push(reversibleView(request));
   return ask(request, approvalKind(request), { verb: "approve", body });
 }
@@ -141,9 +131,9 @@ export async function edit(request) {
     body: html`
       <p><b>${proposal.summary}</b></p>
       ${changesView(proposal.edits)}${planView(proposal)}
-      ${previewView({ ...proposal, requester: request.requester })}
-      ${whyView(proposal)}${doubtsView(proposal)}
-      <small>${needsText(proposal)}${request.votes.length > 0 && ` · ${t("lapse")}`}</small>
+      ${requests.previewView({ ...proposal, requester: request.requester })}
+      ${requests.whyView(proposal)}${doubtsView(proposal)}
+      <small>${requests.needsText(proposal)}${request.votes.length > 0 && ` · ${t("lapse")}`}</small>
     `,
     label: staysOpen ? t("save") : decisionName(approvalKind(proposal)),
     submit: async () =>
@@ -169,7 +159,7 @@ async function decide(request, verb, body) {
   if (wasOverruled(after, verb)) return toast(overruled(after), "warn");
   toast(
     `${t("recorded")} ${after.receipt}`,
-    after.state === "rejected" ? "plain" : toneOf(after.state),
+    after.state === "rejected" ? "plain" : requests.toneOf(after.state),
   );
   return after;
 }
@@ -199,7 +189,7 @@ export function wasRecorded(before, now, verb, body) {
   const mine = now.my_decision?.step;
   switch (verb) {
     case "approve":
-      return now.id === before.id && isAmong(now.votes, me);
+      return now.id === before.id && requests.isAmong(now.votes, me);
     case "reject":
       return mine === "rejected";
     case "withdraw":
@@ -219,8 +209,8 @@ const wasOverruled = ({ state }, verb) =>
 function overruled(request) {
   const { state, decided_by, covered, frozen, edited_by, settled_by } = request;
   if (state === "pending") return t(frozen ? "frozen" : edited_by ? "revisedBy" : "revised", edited_by);
-  const names = settled_by?.name || namesOf(decided_by, covered);
-  return t(names ? "endedBy" : "ended", { state: stateName(state), names });
+  const names = settled_by?.name || requests.namesOf(decided_by, covered);
+  return t(names ? "endedBy" : "ended", { state: requests.stateName(state), names });
 }
 
 export const lostRace = (request) => `${t("lost")} ${overruled(request)}`;

@@ -23,7 +23,7 @@ export function Dialog({ title, kind, isHeld, onClose, children }) {
   const closed = () => (isHeld ? element.current?.showModal() : onClose());
   return html`<dialog ref=${element} class=${kind} aria-label=${title} onClose=${closed}
     onCancel=${(event) => isHeld && event.preventDefault()}>
-    <header>
+    <header class="bar spread">
       <h2>${title}</h2>
       ${iconButton(t("close"), "close", () => isHeld || element.current.close())}
     </header>
@@ -46,7 +46,7 @@ function overPage(Component, props) {
 }
 
 export const tell = (title, body) =>
-  overPage(Dialog, { title, children: html`<div class="dialog-body">${body}</div>` });
+  overPage(Dialog, { title, children: html`<div class="dialog-body stack gap-16">${body}</div>` });
 
 /**
  * Ask before doing something, and resolve with what `submit` returns; or undefined, if cancelled.
@@ -85,11 +85,11 @@ function Confirmation({ title, body, note, label, kind = "primary", submit, onCl
 
   return html`<${Dialog} title=${title} isHeld=${isBusy} onClose=${onClose}>
     <form onSubmit=${onSubmit} onKeyDown=${onKeyDown}>
-      <div class="dialog-body">
+      <div class="dialog-body stack gap-16">
         ${body}${note && html`<${Note} ...${note} />`}
         <div role="alert">${fault && notice("bad", fault.message)}</div>
       </div>
-      <footer>
+      <footer class="bar">
         ${button(t("cancel"), onClose, { disabled: isBusy })}
         <button type="submit" class="button ${kind}" ref=${confirm} disabled=${isBusy} onClick=${once()}>
           ${label}

@@ -40,10 +40,10 @@ export function Filters({ search, filters = [], unfolded, query, onQuery }) {
     value=${values.q ?? ""} />`;
   const toggle = html`<button type="button" class="button" aria-expanded=${isOpen}
     onClick=${() => setOpen(!isOpen)}>${icon("filter")}${t("filters")}</button>`;
-  return html`<form class="list-tools" role="search" autocomplete="off" onInput=${onInput}
+  return html`<form class="list-tools stack gap-8" role="search" autocomplete="off" onInput=${onInput}
     onSubmit=${(event) => (event.preventDefault(), apply())}>
-    <div class="row">${search && box}${filters.length > 0 && toggle}</div>
-    <div class="list-filters" hidden=${!isOpen}>
+    <div class="bar">${search && box}${filters.length > 0 && toggle}</div>
+    <div class="list-filters stack gap-8" hidden=${!isOpen}>
       ${filters.map((filter) => control(filter, values[filter.name] || ""))}
     </div>
   </form>`;
@@ -51,7 +51,7 @@ export function Filters({ search, filters = [], unfolded, query, onQuery }) {
 
 function control({ name, label, type = "text", choices }, value) {
   if (type === "checkbox")
-    return html`<label class="check">
+    return html`<label class="check bar">
       <input type="checkbox" name=${name} checked=${Boolean(value)} />${label}
     </label>`;
   if (!choices) return field(label, html`<input ...${{ type, name, value }} maxlength="200" />`);

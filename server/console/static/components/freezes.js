@@ -1,9 +1,9 @@
 // Stopping writes at once, and the banner that tells everyone.
 
-import { get, post } from "../lib/api.js";
+import { post } from "../lib/api.js";
 import { draft } from "../lib/drafts.js";
 import { moment } from "../lib/format.js";
-import { refreshAll, useLive } from "../lib/live.js";
+import { refreshAll, useGet } from "../lib/live.js";
 import { isApprover } from "../lib/session.js";
 import { html } from "../lib/view.js";
 import { words } from "../lib/words.js";
@@ -18,10 +18,7 @@ const t = words({
     "Nothing is sent until the freeze is lifted. Reads go on, and no deadline runs out.",
     "解除冻结前不会发出任何写操作。查询不受影响，申请也不会因此过期。",
   ],
-  agent: ["Agent", "智能体"],
-  tool: ["Tool", "工具"],
   every: ["All", "全部"],
-  reason: ["Reason", "原因"],
   reasonHint: ["Everyone will see it.", "所有人都会看到此原因。"],
   all: ["All writes are frozen", "所有写操作已冻结"],
   ofAgent: ["The writes of {agent} are frozen", "{agent} 的写操作已冻结"],
@@ -57,12 +54,12 @@ function freeze() {
 
 /** The names that requests have used are suggested. Any other can be typed. */
 function Scope() {
-  const { data: choices } = useLive(() => get("/choices"), "", { seconds: 0 });
+  const { data: choices } = useGet("/choices");
   const box = (name) => html`
     ${field(t(name), html`<input name=${name} list="${name}s" placeholder=${t("every")} pattern=${NAME} />`)}
     <datalist id="${name}s">${choices?.[`${name}s`].map((each) => html`<option value=${each} />`)}</datalist>
   `;
-  return html`<div class="pair">${box("agent")}${box("tool")}</div>`;
+  return html`<div class="pair stack gap-12">${box("agent")}${box("tool")}</div>`;
 }
 
 function freezeText({ agent, tool, by, reason, at }) {
@@ -74,7 +71,7 @@ function freezeText({ agent, tool, by, reason, at }) {
 }
 
 export function FreezeBanners({ person }) {
-  const { data: freezes = [] } = useLive(() => get("/freezes"), "", { seconds: 5 });
+  const { data: freezes = [] } = useGet("/freezes", 5);
 
   // The server lifts the narrower freezes within the scope too, so the question names them all.
   function lift({ agent, tool }) {
@@ -88,7 +85,7 @@ export function FreezeBanners({ person }) {
   }
 
   const banner = (each) =>
-    html`<div class="banner bad freeze" key="${each.agent} ${each.tool}">
+    html`<div class="banner bar bad freeze" key="${each.agent} ${each.tool}">
       ${icon("pause")}${freezeText(each)}${isApprover(person) && button(t("lift"), () => lift(each))}
     </div>`;
   return freezes.map(banner);

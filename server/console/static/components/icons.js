@@ -34,5 +34,7 @@ const PATHS = {
 export const icon = (name) =>
   html`<svg class="icon" viewBox="0 0 24 24" aria-hidden="true"><path d=${PATHS[name]} /></svg>`;
 
+export const logo = () => html`<img src="icon.svg" width="26" height="26" alt="" />`;
+
 const OF_TONE = { good: "done", warn: "warning", bad: "warning" };
 export const toneIcon = (tone) => icon(OF_TONE[tone] ?? "info");

@@ -109,7 +109,7 @@ export function List({ list, selection, row, columns, group, nothing, children, 
   function checkbox(some, name, text) {
     const open = selection ? some.filter(selection.can) : [];
     if (!open.length) return null;
-    return html`<label class="check">
+    return html`<label class="check bar">
       <input type="checkbox" aria-label=${name} checked=${open.every(selection.has)}
         onChange=${({ target }) => selection.set(open, target.checked)} />
       ${text}
@@ -126,7 +126,7 @@ export function List({ list, selection, row, columns, group, nothing, children, 
     if (some.length === 1) return line(some[0]);
     const title = group.title(some);
     return html`<li key=${group.key(some[0])} class="entry-group">
-      <div class="row">
+      <div class="bar fine">
         ${checkbox(some, t("select", { what: title }))}<b class="clipped" title=${title}>${title}</b>
       </div>
       <ul>${some.map(line)}</ul>
@@ -140,18 +140,18 @@ export function List({ list, selection, row, columns, group, nothing, children, 
   }
 
   const counts = { shown: number(items.length), total: number(total) };
-  return html`<div class="list">
+  return html`<div class="list column">
     <${Filters} ...${form} query=${list.query} />
-    <div class="list-status">
+    <div class="list-status bar spread muted fine">
       ${checkbox(items, t("selectAll"), t("selectAll"))}
       <span role="status">${total > 0 && t(next ? "some" : "all", counts)}</span>
       ${list.isSearch && button(t("clear"), () => form.onQuery({}), { kind: "quiet" })}
     </div>
-    <div class="list-rows">
+    <div class="scrolls">
       ${whenLoaded(list.found, rows)}
       ${next && html`<div class="more">${button(t("more"), list.more, { kind: "quiet" })}</div>`}
     </div>
-    <div class="list-bulk">
+    <div class="list-bulk stack gap-8">
       ${
         selection?.outOfView > 0 &&
         html`<small>${t("outOfView", { count: number(selection.outOfView) })}</small>`
@@ -165,8 +165,8 @@ export function List({ list, selection, row, columns, group, nothing, children, 
 function entry({ href, open, who, title, text, tag, note }) {
   return html`<a class="entry" href=${href} aria-current=${open || null}>
     ${who && avatar(who)}
-    <div>
-      <div class="row"><b class="clipped">${title}</b>${tag}</div>
+    <div class="stack gap-2">
+      <div class="bar spread"><b class="clipped">${title}</b>${tag}</div>
       <p>${text}</p>
       ${note && html`<small>${note}</small>`}
     </div>

@@ -24,7 +24,7 @@ const isDoubtful = (each) => isUnsourced(each) && each.type !== "amount";
 
 export function originsView(origins) {
   const row = (each) =>
-    html`<li>
+    html`<li class="row">
       <span class="muted">${fieldName(each.argument)}</span>
       <code><bdi>${each.value}</bdi></code>
       ${badge(
@@ -32,7 +32,7 @@ export function originsView(origins) {
         isDoubtful(each) ? "bad" : isUnsourced(each) ? "warn" : "good",
       )}
     </li>`;
-  return html`<ul class="origins">${origins.map(row)}</ul>`;
+  return html`<ul class="origins stack gap-8">${origins.map(row)}</ul>`;
 }
 
 export function doubtsView({ origins }) {

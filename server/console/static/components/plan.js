@@ -4,6 +4,7 @@ import { link } from "../lib/route.js";
 import { html } from "../lib/view.js";
 import { words } from "../lib/words.js";
 import { badge, notice } from "./basics.js";
+import { sidesView } from "./data.js";
 
 const t = words({
   rows: ["The rows of {table}", "{table} 的行"],
@@ -11,8 +12,6 @@ const t = words({
   insert: ["Add", "新增"],
   update: ["Change", "修改"],
   delete: ["Delete", "删除"],
-  before: ["Before: ", "变更前："],
-  after: ["After: ", "变更后："],
   reversible: ["It can be undone afterwards.", "执行后可以还原。"],
   irreversible: ["It can't be undone. {why}", "无法还原。{why}"],
   undoes: ["It undoes request {id}", "还原申请 {id}"],
@@ -26,7 +25,7 @@ export function planView({ plan }) {
   const row = ({ kind, cells }) =>
     html`<tr><td>${badge(t(kind), TONES[kind])}</td>${cells.map(cell)}</tr>`;
   return html`
-    <div class="card plan" role="region" tabindex="0" aria-label=${t("rows", plan)}>
+    <div class="sheet plan" role="region" tabindex="0" aria-label=${t("rows", plan)}>
       <table>
         <thead><tr>${[t("kind"), ...plan.columns].map((name) => html`<th>${name}</th>`)}</tr></thead>
         <tbody>${plan.rows.map(row)}</tbody>
@@ -38,11 +37,9 @@ export function planView({ plan }) {
 
 /** Each value is isolated, so that one in Arabic or Hebrew can't reorder the next. */
 function cell({ before, after }) {
-  const side = (tag, name, value) =>
-    value !== undefined && html`<${tag}><span class="unseen">${t(name)}</span><bdi>${value}</bdi><//>`;
-  if (after === undefined) return html`<td><bdi>${before}</bdi></td>`;
-  const arrow = before !== undefined && " → ";
-  return html`<td>${side("del", "before", before)}${arrow}${side("ins", "after", after)}</td>`;
+  const isolated = (value) => value !== undefined && html`<bdi>${value}</bdi>`;
+  const [old, now] = [isolated(before), isolated(after)];
+  return html`<td>${now ? sidesView(old, now) : old}</td>`;
 }
 
 export function reversibleView({ irreversible: why }) {

@@ -76,9 +76,9 @@ export function QueuePage({ route, title, queues, tools, notices, pane }) {
   const row = (item) => ({ ...queue.row(item), href: linkTo(item.id), open: item.id === id });
   const nothing = list.items?.length === 0 && nothingIn(list, queue.nothing);
   return html`<div class="split ${id ? "opened" : ""}">
-    <section class="listing" ref=${listing}>
-      <header>
-        <div class="row"><h1>${title}</h1>${tools}</div>
+    <section class="listing column" ref=${listing}>
+      <header class="stack gap-12">
+        <div class="row spread"><h1>${title}</h1>${tools}</div>
         ${tabs(t("queues"), queues.map(tab))}${notices}
       </header>
       <${List} ...${{ ...queue, list, selection, row }} key=${queue.name}
@@ -86,9 +86,9 @@ export function QueuePage({ route, title, queues, tools, notices, pane }) {
         ${selected.length > 0 && html`<${queue.bulk.Bar} items=${selected} done=${selection.clear} />`}
       <//>
     </section>
-    <section class="pane" aria-label=${t("details")}>
+    <section class="pane column" aria-label=${t("details")}>
       ${id && backLink(title, linkTo(""))}
-      <div class="item">${pane({ id, done, nothing, hasSelection: selected.length > 0 })}</div>
+      <div class="item column">${pane({ id, done, nothing, hasSelection: selected.length > 0 })}</div>
     </section>
   </div>`;
 }
@@ -96,8 +96,8 @@ export function QueuePage({ route, title, queues, tools, notices, pane }) {
 /** An open item: what scrolls, and the buttons that stay in view below it. */
 export function itemView(id, body, actions = []) {
   return html`
-    <div key=${id} class="item-body stack" tabindex="0">${body}</div>
-    ${actions.some(Boolean) && html`<footer key="actions" class="item-actions">${actions}</footer>`}
+    <div key=${id} class="item-body stack scrolls inset" tabindex="0">${body}</div>
+    ${actions.some(Boolean) && html`<footer key="actions" class="item-actions row inset">${actions}<//>`}
   `;
 }
 

@@ -2,22 +2,22 @@
 
 import { duration, list, moment, secondsUntil } from "../lib/format.js";
 import { html } from "../lib/view.js";
-import { words } from "../lib/words.js";
-import { badge, notice, verbatim } from "./basics.js";
+import { inLanguage, words } from "../lib/words.js";
+import { badge, notice, states, verbatim } from "./basics.js";
 import { changesView, dataView, foldedIfLong, isLong, withName } from "./data.js";
 import { icon } from "./icons.js";
 
-export const stateName = words({
-  pending: ["Waiting", "待审批"],
-  approved: ["Approved", "已批准"],
-  running: ["Running", "执行中"],
-  done: ["Done", "已完成"],
-  failed: ["Failed", "执行失败"],
-  unknown: ["Outcome unknown", "结果未知"],
-  rejected: ["Rejected", "已驳回"],
-  expired: ["Expired", "已过期"],
-  withdrawn: ["Withdrawn", "已撤回"],
-  stale: ["Stale", "已失效"],
+export const [stateName, toneOf, stateBadge] = states({
+  pending: ["Waiting", "待审批", "info"],
+  approved: ["Approved", "已批准", "info"],
+  running: ["Running", "执行中", "info"],
+  done: ["Done", "已完成", "good"],
+  failed: ["Failed", "执行失败", "bad"],
+  unknown: ["Outcome unknown", "结果未知", "warn"],
+  rejected: ["Rejected", "已驳回", "bad"],
+  expired: ["Expired", "已过期", "plain"],
+  withdrawn: ["Withdrawn", "已撤回", "plain"],
+  stale: ["Stale", "已失效", "warn"],
 });
 
 const ROLES = {
@@ -29,7 +29,7 @@ const ROLES = {
   moderator: ["moderator", "审核员"],
 };
 /** A role of a team's own is shown as they spell it. */
-export const roleName = (role) => (Object.hasOwn(ROLES, role) ? words(ROLES)(role) : role);
+export const roleName = (role) => (Object.hasOwn(ROLES, role) ? inLanguage(ROLES[role]) : role);
 
 const t = words({
   left: ["{time} left", "剩余 {time}"],
@@ -48,20 +48,8 @@ const t = words({
   why: ["Why it needs a person", "为何需要人工审批"],
 });
 
-const TONES = {
-  pending: "info",
-  approved: "info",
-  running: "info",
-  done: "good",
-  failed: "bad",
-  rejected: "bad",
-  unknown: "warn",
-  stale: "warn",
-};
 const HOUR = 3600;
 
-export const toneOf = (state) => TONES[state] ?? "plain";
-export const stateBadge = (state) => badge(stateName(state), toneOf(state));
 export const isAmong = (people, me) => people.some((who) => who.user_id === me.user_id);
 export const isDenied = ({ state, needs }) => state === "rejected" && needs.approval === "deny";
 
@@ -109,5 +97,5 @@ export function previewView(request) {
     ...long.map(([name, value]) => foldedIfLong(value, dataView(value), t("whole", { name }))),
     destinationView(request),
   ];
-  return shown.some(Boolean) && html`<div class="card preview">${shown}</div>`;
+  return shown.some(Boolean) && html`<div class="card preview stack gap-12">${shown}</div>`;
 }

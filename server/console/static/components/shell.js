@@ -10,7 +10,7 @@ import { words } from "../lib/words.js";
 import { avatar, button, countView, iconButton } from "./basics.js";
 import { tell } from "./dialog.js";
 import { FreezeBanners } from "./freezes.js";
-import { icon } from "./icons.js";
+import { icon, logo } from "./icons.js";
 import { roleName } from "./requests.js";
 import { toast } from "./toast.js";
 
@@ -44,7 +44,7 @@ const t = words({
 const SAMPLE_ASKS = "default/zhangsan";
 const SAMPLE_DECIDES = "default/wangwu";
 
-export const brand = () => html`<span class="brand"><img src="icon.svg" alt="" />Handrail</span>`;
+export const brand = () => html`<span class="brand bar">${logo()}Handrail</span>`;
 
 export function languageButton(restart) {
   const [other, label] = language() === "en" ? ["zh", "中文"] : ["en", "English"];
@@ -62,35 +62,35 @@ export function Shell({ person, pages, current, restart, children }) {
   useKeys({ ...Object.fromEntries(byNumber), "?": showKeys });
 
   const pageLink = (page, place) =>
-    html`<a href=${link(page.path)} aria-current=${page === current ? "page" : null}>
+    html`<a class="bar" href=${link(page.path)} aria-current=${page === current ? "page" : null}>
       ${icon(page.icon)}<span>${page.title()}</span>${countView(counts[place])}
     </a>`;
   return html`<div class="shell">
-    <aside class="sidebar">
+    <aside class="sidebar column">
       ${brand()}
-      <nav class="pages" aria-label=${t("pages")}>${pages.map(pageLink)}</nav>
-      <div class="settings">
+      <nav class="pages stack gap-2" aria-label=${t("pages")}>${pages.map(pageLink)}</nav>
+      <div class="bar gap-2">
         ${languageButton(restart)}${iconButton(t("theme"), "theme", switchTheme)}
         <span class="desktop">${iconButton(t("keys"), "keyboard", showKeys)}</span>
       </div>
-      <div class="me">
+      <div class="me bar">
         ${avatar(person)}
         <div class="desktop"><b>${person.name || person.user_id}</b><small>${person.user_id}</small></div>
         ${!person.is_sample && iconButton(t("signOut"), "leave", () => attempt(signOut()))}
       </div>
     </aside>
-    <div class="stage">
+    <div class="stage column">
       ${person.is_sample && sampleBanner(person, attempt)}
       <div role="alert">
         ${error && troubleBanner(error, restart)}${rolesBanner()}<${FreezeBanners} person=${person} />
       </div>
-      <main>${children}</main>
+      <main class="scrolls">${children}</main>
     </div>
   </div>`;
 }
 
 const banner = (text, action) =>
-  html`<div class="banner bad">${icon("warning")}<p>${text}</p>${action}</div>`;
+  html`<div class="banner bar bad">${icon("warning")}<p>${text}</p>${action}</div>`;
 
 /** The server says in the address why a company's sign-in gave no roles. */
 function rolesBanner() {
@@ -116,7 +116,7 @@ function sampleBanner(person, attempt) {
   const counterpart = others.find(
     (each) => identity(each) === (isApprover(person) ? SAMPLE_ASKS : SAMPLE_DECIDES),
   );
-  return html`<section class="banner warn" aria-label=${t("sample")}>
+  return html`<section class="banner bar warn" aria-label=${t("sample")}>
     ${icon("unlocked")}
     <p><b>${t("youAre", about(person))}</b> <span class="desktop">${t("open")}</span></p>
     ${
@@ -136,6 +136,7 @@ function keyList(pages) {
     ...pages.map((page, place) => [place + 1, t("goTo", { page: page.title() })]),
     ["?", t("keys")],
   ];
-  const row = ([key, meaning]) => html`<div><dt>${meaning}</dt><dd><kbd>${key}</kbd></dd></div>`;
-  return html`<dl class="keys">${rows.map(row)}</dl>`;
+  const row = ([key, meaning]) =>
+    html`<div class="bar spread"><dt>${meaning}</dt><dd><kbd>${key}</kbd></dd></div>`;
+  return html`<dl class="stack gap-8">${rows.map(row)}</dl>`;
 }

@@ -15,5 +15,5 @@ export function Toast() {
     return () => clearTimeout(timer);
   }, [news]);
   if (!news) return null;
-  return html`<div class="toast ${news.tone}">${toneIcon(news.tone)}<span>${news.text}</span></div>`;
+  return html`<div class="toast bar ${news.tone}">${toneIcon(news.tone)}<span>${news.text}</span></div>`;
 }

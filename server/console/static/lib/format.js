@@ -20,22 +20,19 @@ export function bytes(size) {
 }
 
 export function milliseconds(ms) {
-  if (ms >= 1000) return number(ms / 1000, { style: "unit", unit: "second", maximumSignificantDigits: 3 });
+  if (ms >= 1000)
+    return number(ms / 1000, { style: "unit", unit: "second", maximumSignificantDigits: 3 });
   return number(ms, { style: "unit", unit: "millisecond", maximumFractionDigits: 0 });
 }
 
 /** In its largest whole unit, rounded down: a deadline never looks further off than it is. */
 export function duration(seconds) {
   if (seconds == null) return NONE;
-  const [unit, size] =
-    seconds >= 2 * 86400
-      ? ["day", 86400]
-      : seconds >= 3600
-        ? ["hour", 3600]
-        : seconds >= 60
-          ? ["minute", 60]
-          : ["second", 1];
-  return number(Math.floor(Math.max(seconds, 0) / size), { style: "unit", unit });
+  const whole = (unit, size) =>
+    number(Math.floor(Math.max(seconds, 0) / size), { style: "unit", unit });
+  if (seconds >= 2 * 86400) return whole("day", 86400);
+  if (seconds >= 3600) return whole("hour", 3600);
+  return seconds >= 60 ? whole("minute", 60) : whole("second", 1);
 }
 
 export const secondsUntil = (stamp) => (Date.parse(stamp) - Date.now()) / 1000;

@@ -1,5 +1,6 @@
 // Live updates, by asking again: that works through any proxy and with any number of servers.
 
+import { get } from "./api.js";
 import { useEvent, useLayoutEffect, useState } from "./view.js";
 
 const changes = new EventTarget();
@@ -42,3 +43,7 @@ export function useLive(load, key = "", { seconds = 3, paused = false } = {}) {
 
   return { data, error, refresh };
 }
+
+/** `useLive` for a route of the API. By default it is asked once, and again after a change. */
+export const useGet = (path, seconds = 0, query = {}) =>
+  useLive(() => get(path, query), JSON.stringify([path, query]), { seconds });

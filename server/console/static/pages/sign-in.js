@@ -1,11 +1,10 @@
 import { field, loading, notice } from "../components/basics.js";
 import { brand, languageButton } from "../components/shell.js";
-import { get } from "../lib/api.js";
-import { useLive } from "../lib/live.js";
+import { useGet } from "../lib/live.js";
 import { link, useRoute } from "../lib/route.js";
 import { signIn } from "../lib/session.js";
 import { html, useLayoutEffect, useRef, useState } from "../lib/view.js";
-import { words } from "../lib/words.js";
+import { inLanguage, words } from "../lib/words.js";
 
 const t = words({
   title: ["Sign in", "登录"],
@@ -40,13 +39,13 @@ const FAULTS = {
     "无法连接公司登录服务，请稍后重试。",
   ],
 };
-const faultText = words(FAULTS);
 
 export function SignIn({ restart }) {
   const route = useRoute();
-  const { data: company, error } = useLive(() => get("/session/oidc"), "", { seconds: 0 });
+  const { data: company, error } = useGet("/session/oidc");
   const isKnown = company !== undefined || Boolean(error);
   const fault = new URLSearchParams(location.search).get("sign_in");
+  const why = Object.hasOwn(FAULTS, fault) && inLanguage(FAULTS[fault]);
   const card = useRef(null);
   useLayoutEffect(() => {
     document.title = `${t("title")} · Handrail`;
@@ -58,14 +57,11 @@ export function SignIn({ restart }) {
     ? [companyLinks(company, route), html`<details><summary>${t("useToken")}</summary>${form}<//>`]
     : form;
   const about = [t(company ? "aboutCompany" : "about"), " ", route.id && t("onward")];
-  return html`<main class="alone">
+  return html`<main class="alone stack">
     ${brand()}
-    <div class="card sign-in" ref=${card}>
+    <div class="card sign-in stack gap-16" ref=${card}>
       <div><h1>${t("title")}</h1><p class="muted">${isKnown && about}</p></div>
-      ${
-        Object.hasOwn(FAULTS, fault) &&
-        html`<div role="alert">${notice("bad", t("failed"), html`<p>${faultText(fault)}</p>`)}</div>`
-      }
+      <div role="alert">${why && notice("bad", t("failed"), why)}</div>
       ${isKnown ? ways : loading()}
     </div>
     ${languageButton(restart)}
@@ -75,13 +71,11 @@ export function SignIn({ restart }) {
 function companyLinks({ name, sign_in_url, sign_out_url }, { page, id, query }) {
   const start = new URL(sign_in_url);
   if (page) start.searchParams.set("return_to", link(page, id, query));
-  return html`
-    <a class="button primary" href=${start}>${t("company", { name })}</a>
-    ${
-      sign_out_url &&
-      html`<a class="button quiet" href=${sign_out_url}>${t("leaveCompany", { name })}</a>`
-    }
-  `;
+  return [
+    html`<a class="button primary" href=${start}>${t("company", { name })}</a>`,
+    sign_out_url &&
+      html`<a class="button quiet" href=${sign_out_url}>${t("leaveCompany", { name })}</a>`,
+  ];
 }
 
 function TokenForm({ restart, isOnlyWay }) {
@@ -101,7 +95,7 @@ function TokenForm({ restart, isOnlyWay }) {
   }
 
   const box = html`<input type="password" name="token" required autocomplete="current-password" />`;
-  return html`<form onSubmit=${submit}>
+  return html`<form class="stack gap-8" onSubmit=${submit}>
     ${field(t("token"), box)}
     <div role="alert">${fault && notice("bad", fault)}</div>
     <button class="button ${isOnlyWay ? "primary" : ""}">${t("title")}</button>

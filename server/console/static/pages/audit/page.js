@@ -5,7 +5,7 @@ import { reasonName } from "../../components/reasons.js";
 import { namesOf, roleName, stateBadge, stateName } from "../../components/requests.js";
 import { apiUrl, get } from "../../lib/api.js";
 import * as format from "../../lib/format.js";
-import { useLive } from "../../lib/live.js";
+import { useGet } from "../../lib/live.js";
 import { language, timeZone } from "../../lib/preferences.js";
 import { go, link } from "../../lib/route.js";
 import { oversees } from "../../lib/session.js";
@@ -28,7 +28,6 @@ const t = words({
   search: ["Whole order number, request id or other subject", "完整的订单号、申请编号或其他对象"],
   person: ["Who asked or decided", "申请人或审批人"],
   user: ["Person", "用户"],
-  tool: ["Tool", "工具"],
   status: ["Outcome", "结果"],
   since: ["From", "开始日期"],
   until: ["To", "结束日期"],
@@ -48,7 +47,7 @@ function Audit({ route, person }) {
   const { user, ...asked } = route.query; // other pages link here with a user id
   const load = (query) => get("/audit", { ...query, language: language() });
   const log = useList({ load, seconds: 0 }, { person: user, ...asked });
-  const { data: choices } = useLive(() => get("/choices"), "", { seconds: 0 });
+  const { data: choices } = useGet("/choices");
   const linkTo = (traceId, query = log.query) => link("audit", traceId, query);
   const csv = apiUrl("/audit.csv", { ...log.query, language: language(), time_zone: timeZone() });
 
@@ -68,7 +67,7 @@ function Audit({ route, person }) {
 
 function filters(tools) {
   const outcomes = [
-    ...OUTCOMES.map((status) => [status, outcomeName(status)]),
+    ...Object.keys(OUTCOMES).map((status) => [status, outcomeName(status)]),
     ...UNRUN.map((state) => [state, stateName(state)]),
   ];
   return [

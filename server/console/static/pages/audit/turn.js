@@ -1,24 +1,30 @@
 // A turn's timeline, in a drawer over the audit log.
 
-import { failure, notice, quote, quoted, section, timeline, whenLoaded } from "../../components/basics.js";
+import {
+  failure,
+  notice,
+  quote,
+  quoted,
+  section,
+  timeline,
+  whenLoaded,
+} from "../../components/basics.js";
 import { dataView } from "../../components/data.js";
 import { Dialog } from "../../components/dialog.js";
 import { reasonName } from "../../components/reasons.js";
 import { namesOf, stateName, toneOf } from "../../components/requests.js";
-import { get } from "../../lib/api.js";
 import * as format from "../../lib/format.js";
-import { useLive } from "../../lib/live.js";
+import { useGet } from "../../lib/live.js";
 import { link } from "../../lib/route.js";
 import { html } from "../../lib/view.js";
 import { words } from "../../lib/words.js";
-import { OUTCOME_TONES, outcomeName } from "./outcomes.js";
+import { outcomeName, outcomeTone } from "./outcomes.js";
 
 const t = words({
   title: ["Timeline of a turn", "本轮时间线"],
   events: ["What happened", "经过"],
   ended: ["Ended", "结束状态"],
   running: ["Still running", "进行中"],
-  agent: ["Agent", "智能体"],
   prompt: ["Prompt", "提示词版本"],
   busy: ["Working time", "处理耗时"],
   tokens: ["Tokens", "token 数"],
@@ -73,12 +79,15 @@ const EVENTS = {
   widened: tools,
   left_out: () => ({ tone: "warn" }),
   model: (about) => ({ detail: parts(format.milliseconds(about.ms), tokens(about)) }),
-  model_failed: ({ fault, detail }) => ({ tone: "bad", detail: parts(reasonName(fault), quoted(detail)) }),
+  model_failed: ({ fault, detail }) => ({
+    tone: "bad",
+    detail: parts(reasonName(fault), quoted(detail)),
+  }),
   tool({ tool, status, reason, cost_ms, result_bytes, args_digest }) {
     const ending = [outcomeName(status), reason && reasonName(reason)];
     const about = parts(...ending, format.milliseconds(cost_ms), format.bytes(result_bytes));
     const detail = html`<p>${about}</p>${args_digest !== "{}" && code(args_digest)}`;
-    return { tone: OUTCOME_TONES[status], title: code(tool), detail };
+    return { tone: outcomeTone(status), title: code(tool), detail };
   },
   refused: ({ tool, reason }) => ({
     tone: "warn",
@@ -101,12 +110,10 @@ const EVENTS = {
 };
 
 export function Turn({ id, onClose }) {
-  const turn = useLive(() => get(`/turns/${encodeURIComponent(id)}`, { full: true }), id, {
-    seconds: 0,
-  });
+  const turn = useGet(`/turns/${encodeURIComponent(id)}`, 0, { full: true });
   const missing = turn.error?.status === 404 && failure({ status: 404, message: t("noTurn") });
   return html`<${Dialog} title=${t("title")} kind="drawer" onClose=${onClose}>
-    <div class="dialog-body">${missing || whenLoaded(turn, turnView)}</div>
+    <div class="dialog-body stack">${missing || whenLoaded(turn, turnView)}</div>
   <//>`;
 }
 

@@ -9,7 +9,6 @@ import { agentName } from "./opening.js";
 const t = words({
   message: ["Message", "消息"],
   hint: ["Ask a question, or ask for a change", "提问，或申请一项变更"],
-  agent: ["Agent", "智能体"],
   send: ["Send", "发送"],
   stop: ["Stop", "停止"],
 });
@@ -34,11 +33,11 @@ export function Composer({ draft, agents, agent, onAgent, send, stop }) {
   }
 
   const option = (name) => html`<option key=${name} value=${name}>${agentName(name)}</option>`;
-  return html`<form class="composer" onSubmit=${onSubmit}>
-    <div class="box">
+  return html`<form class="composer inset" onSubmit=${onSubmit}>
+    <div class="row">
       <textarea ref=${box} rows="1" placeholder=${t("hint")} aria-label=${t("message")}
         value=${text} onInput=${({ target }) => draft.set(target.value)} onKeyDown=${onKeyDown} />
-      <label>
+      <label class="bar muted fine">
         ${t("agent")}
         <select value=${agent} disabled=${!onAgent} onChange=${({ target }) => onAgent(target.value)}>
           ${agents.map(option)}

@@ -1,8 +1,7 @@
 // One conversation: what was said, the turn under way, and the box to write in.
 
 import { failure, loading, notice } from "../../components/basics.js";
-import { get } from "../../lib/api.js";
-import { useLive } from "../../lib/live.js";
+import { useGet } from "../../lib/live.js";
 import { html, useEffect, useLayoutEffect, useMemo, useRef, useState } from "../../lib/view.js";
 import { words } from "../../lib/words.js";
 import { Composer } from "./composer.js";
@@ -29,7 +28,7 @@ const SLOW_MS = 20_000;
 /** One that `isNew` has its `id` already, and calls `onStart()` with its first message. */
 export function Conversation({ id, isNew, person, onStart }) {
   const { chat, turn, sent, send, stop } = useTurn(id, isNew);
-  const offered = useLive(() => get("/agents"), "", { seconds: 0 });
+  const offered = useGet("/agents");
   const [chosen, choose] = useState(null);
   const isMissing = chat.error?.status === 404;
   const shown = isMissing ? undefined : chat.data;
@@ -75,12 +74,15 @@ export function Conversation({ id, isNew, person, onStart }) {
   // Not with each piece of an answer, as that would parse every earlier one again.
   const entries = useMemo(() => shown && entriesView(shown), [shown]);
   return html`
-    <div class="talk" ref=${talk} tabindex="0" role="group" aria-label=${t("log")} onScroll=${onScroll}>
-      <div class="opening">${start()}</div>
-      <div role="log">${entries}</div>
-      <div>${shown?.requests.map(pendingCard)}</div>
-      <div>${isArriving && said(sent.text)}${turn.answer && reply(markdown(turn.answer))}</div>
-      <div role="status">${status()}</div>
+    <div class="talk column scrolls inset" ref=${talk} tabindex="0" role="group" aria-label=${t("log")}
+      onScroll=${onScroll}>
+      <div class="opening stack">${start()}</div>
+      <div class="stack gap-16" role="log">${entries}</div>
+      <div class="stack gap-16">${shown?.requests.map(pendingCard)}</div>
+      <div class="stack gap-16">
+        ${isArriving && said(sent.text)}${turn.answer && reply(markdown(turn.answer))}
+      </div>
+      <div class="stack gap-16" role="status">${status()}</div>
     </div>
     <${Composer} draft=${box} agents=${agents} agent=${agent} onAgent=${!shown && choose}
       send=${ask} stop=${(turn.isSending || shown?.can_stop) && stop} />
@@ -96,5 +98,6 @@ function Working({ text, answer }) {
     const timer = setTimeout(setSlow, SLOW_MS, true);
     return () => clearTimeout(timer);
   }, [answer]);
-  return html`<p class="working">${text}</p>${isSlow && html`<p class="aside muted">${t("slow")}</p>`}`;
+  return html`<p class="working bar muted">${text}</p>
+    ${isSlow && html`<p class="aside muted">${t("slow")}</p>`}`;
 }

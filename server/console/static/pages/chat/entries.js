@@ -3,18 +3,10 @@
 import { button, notice, verbatim } from "../../components/basics.js";
 import { changesView, dataView, sentView } from "../../components/data.js";
 import { approve, decisionName, withdraw } from "../../components/decisions.js";
-import { icon } from "../../components/icons.js";
+import { icon, logo } from "../../components/icons.js";
 import { planView } from "../../components/plan.js";
 import { reasonName } from "../../components/reasons.js";
-import {
-  destinationView,
-  needsText,
-  stateBadge,
-  stateName,
-  statusBadge,
-  toneOf,
-  whyView,
-} from "../../components/requests.js";
+import * as requests from "../../components/requests.js";
 import { refreshAll } from "../../lib/live.js";
 import { link } from "../../lib/route.js";
 import { html } from "../../lib/view.js";
@@ -39,7 +31,7 @@ const t = words({
 
 export const said = (text) => html`<p class="said verbatim">${text}</p>`;
 export const reply = (...body) =>
-  html`<div class="reply"><img src="icon.svg" alt="" /><div>${body}</div></div>`;
+  html`<div class="reply stack gap-12">${logo()}<div class="stack gap-4">${body}</div></div>`;
 
 const aside = (...about) => html`<div class="aside">${notice(...about)}</div>`;
 const inbox = (id, label) => html`<a href=${link("inbox", id)}>${label}</a>`;
@@ -47,10 +39,10 @@ const inbox = (id, label) => html`<a href=${link("inbox", id)}>${label}</a>`;
 export function entriesView({ entries, results }) {
   const { askedIn, overtaken } = acrossTurns(entries);
   const requestLine = ({ id, summary, state }) =>
-    html`<p class="aside asked">${stateBadge(state)}${inbox(id, summary)}</p>`;
+    html`<p class="aside bar">${requests.stateBadge(state)}${inbox(id, summary)}</p>`;
   return entries.map(
     (entry) =>
-      html`<div key=${entry.id}>
+      html`<div key=${entry.id} class="stack gap-8">
         ${entryView(entry, results, askedIn.get(entry))}${overtaken.get(entry)?.map(requestLine)}
       </div>`,
   );
@@ -88,8 +80,8 @@ function entryView(entry, results, asked) {
       return answer(entry, results);
     case "receipt":
       return aside(
-        toneOf(state),
-        t("receipt", { state: stateName(state) }),
+        requests.toneOf(state),
+        t("receipt", { state: requests.stateName(state) }),
         asked && html`<p class="clipped muted">${t("askedIn", { question: asked })}</p>`,
         verbatim(text),
         html`<p>${inbox(request, t("details"))}</p>`,
@@ -111,7 +103,7 @@ function fallback({ stop_reason: reason, why, findings, ticket }) {
   const found = findings.map(findingView);
   return html`
     ${aside(reason === "cancelled" ? "plain" : "warn", reasonName(reason), verbatim(why), handedOver)}
-    ${found.length > 0 && html`<div class="aside findings"><h2>${t("found")}</h2>${found}</div>`}
+    ${found.length > 0 && html`<div class="aside findings stack gap-8"><h2>${t("found")}</h2>${found}</div>`}
   `;
 }
 
@@ -120,14 +112,14 @@ export function pendingCard(request) {
   const isWaiting = state === "pending";
   const act = (name, ask, look) =>
     button(decisionName(name), () => ask(request).then(refreshAll), look);
-  return html`<section key=${id} class="card pending aside">
-    <div class="row">
-      <small>${isWaiting && t(can.decide ? "confirming" : "waiting")}</small>${statusBadge(request)}
+  return html`<section key=${id} class="card pending aside stack gap-12">
+    <div class="row spread">
+      <small>${isWaiting && t(can.decide ? "confirming" : "waiting")}</small>${requests.statusBadge(request)}
     </div>
     <h2>${summary}</h2>
     ${changesView(changes)}${planView(request)}
-    ${can.decide && [sentView(request), destinationView(request)]}
-    ${isWaiting && html`${whyView(request)}<small>${needsText(request)}</small>`}
+    ${can.decide && [sentView(request), requests.destinationView(request)]}
+    ${isWaiting && html`${requests.whyView(request)}<small>${requests.needsText(request)}</small>`}
     <div class="row">
       ${can.decide && act("confirm", approve, { kind: "primary", glyph: "check", disabled: !can.approve })}
       ${can.withdraw && act("withdraw", withdraw)}
@@ -140,6 +132,6 @@ function answer({ text, figures, output }, results) {
   const traced = (written, each) => figure(written, each, results[each.call_id]);
   return reply(
     output ? html`<div class="card">${dataView(output)}</div>` : markdown(text, figures, traced),
-    figures.length > 0 && html`<small>${icon("shield")}${t("traced")}</small>`,
+    figures.length > 0 && html`<small class="bar gap-4">${icon("shield")}${t("traced")}</small>`,
   );
 }

@@ -53,7 +53,7 @@ export function Source() {
     const mark = element.querySelector("mark");
     element.scrollTop = mark ? mark.offsetTop - element.clientHeight / 2 : 0;
   }, [shown]);
-  return html`<div class="card source" id="source" role="tooltip" popover="auto" ref=${popup}
+  return html`<div class="card source gap-8 fine" id="source" role="tooltip" popover="auto" ref=${popup}
     onPointerEnter=${stay} onPointerLeave=${leave}>${shown && sourceView(shown)}</div>`;
 }
 
@@ -62,11 +62,11 @@ function sourceView(shown) {
   const paths = result && pathsTo(shown, result.data).map(String);
   const isMarked = (path) => paths.includes(String(path));
   return html`
-    <b>${icon("shield")}${t(derived ? "derived" : source)}</b>
+    <b class="bar">${icon("shield")}${t(derived ? "derived" : source)}</b>
     ${derived && html`<code>${derived}</code>`}
     ${
       field &&
-      html`<p class="place">
+      html`<p class="place row muted">
       ${record && html`${t("record")}<code>${record}</code>`}${t("field")}<code>${field}</code>
     </p>`
     }

@@ -13,7 +13,7 @@ const sheet = (parts) => html`<div class="sheet" tabindex="0"><table>${parts}</t
 export function findingView({ tool, args, data, failure }) {
   const given = Object.fromEntries(Object.entries(args).filter(([, value]) => value !== null));
   const found = verbatim(failure) || tables(withName(data, shownPerson()));
-  return html`<section class="finding">${callView(tool, given)}${found}</section>`;
+  return html`<section class="finding stack gap-8">${callView(tool, given)}${found}</section>`;
 }
 
 /** A record is a row for each field, and a list of records a row for each record. */

@@ -52,7 +52,7 @@ export function markdown(text, spans = [], draw) {
   const restore = (piece, as = "view") =>
     piece.split(HELD).map((part, n) => (n % 2 ? held[part][as] : part));
   const tokens = parser.lexer(source.replace(TIMES, holdAsText));
-  return html`<div class="markdown">${elements(tokens, restore)}</div>`;
+  return html`<div class="markdown stack gap-8">${elements(tokens, restore)}</div>`;
 }
 
 function elements(tokens, restore) {

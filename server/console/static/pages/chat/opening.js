@@ -4,7 +4,7 @@ import { AGENTS } from "../../agents.js";
 import { button, empty } from "../../components/basics.js";
 import { icon } from "../../components/icons.js";
 import { html } from "../../lib/view.js";
-import { words } from "../../lib/words.js";
+import { inLanguage, spellOut, words } from "../../lib/words.js";
 
 const t = words({
   title: ["What do you need, {name}?", "{name}，需要什么帮助？"],
@@ -14,16 +14,11 @@ const t = words({
   ],
 });
 
-const inLanguage = (pair) => words({ pair })("pair");
-
-export function agentName(agent) {
-  const title = AGENTS.get(agent)?.title;
-  return words(title ? { [agent]: title } : {})(agent);
-}
+export const agentName = (agent) => inLanguage(AGENTS.get(agent)?.title ?? []) ?? spellOut(agent);
 
 export function opening(person, agent, send) {
   const ideas = (AGENTS.get(agent)?.suggestions?.(person) ?? []).map(inLanguage);
   const buttons = ideas.map((text) => button([text, icon("arrow")], () => send(text)));
-  const suggestions = ideas.length > 0 && html`<div class="suggestions">${buttons}</div>`;
+  const suggestions = ideas.length > 0 && html`<div class="suggestions stack gap-8">${buttons}</div>`;
   return empty("chat", t("title", { name: person.name || person.user_id }), t("about"), suggestions);
 }

@@ -55,16 +55,16 @@ function Chat({ route: { id, query }, person }) {
   }
 
   return html`<div class="split chat ${query.list ? "" : "opened"}">
-    <section class="listing">
-      <header>
+    <section class="listing column">
+      <header class="bar spread">
         <h1>${t("title")}</h1>
         <a class="button" href=${link("chat")}>${icon("plus")}${t("new")}</a>
       </header>
       <${List} list=${chats} row=${row} search=${t("search")} nothing=${[t("none"), t("noneAbout")]}
         onQuery=${({ q }) => replace(id, { q, list: 1 })} />
     </section>
-    <section class="pane" aria-label=${t("conversation")}>
-      <header>
+    <section class="pane column" aria-label=${t("conversation")}>
+      <header class="bar">
         ${backLink(t("earlier"), linkTo(id, { list: 1 }))}
         ${id && iconButton(t("deleteThis"), "trash", remove)}
       </header>

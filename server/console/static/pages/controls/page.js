@@ -6,9 +6,9 @@ import { fieldName } from "../../components/data.js";
 import { confirmWith } from "../../components/dialog.js";
 import { freezeButton } from "../../components/freezes.js";
 import { roleName } from "../../components/requests.js";
-import { get, post, send } from "../../lib/api.js";
+import { post, send } from "../../lib/api.js";
 import { moment, number } from "../../lib/format.js";
-import { refreshAll, useLive } from "../../lib/live.js";
+import { refreshAll, useGet } from "../../lib/live.js";
 import { html } from "../../lib/view.js";
 import { words } from "../../lib/words.js";
 
@@ -24,7 +24,6 @@ const t = words({
     "额度不足时，申请将按下一条审批规则处理。",
   ],
   noBudgets: ["No budget has been drawn on.", "尚未使用任何额度。"],
-  tool: ["Tool", "工具"],
   whose: ["For", "对象"],
   tenant: ["Everyone together", "全体合计"],
   window: ["In the last", "统计时段"],
@@ -65,14 +64,14 @@ export const controlsPage = {
 };
 
 const card = (name, ...body) =>
-  html`<section class="group">
+  html`<section class="stack gap-12">
     <h2>${t(name)}</h2>
     <p class="muted">${t(`${name}About`)}</p>
     ${body}
   </section>`;
 
 function Budgets() {
-  const budgets = useLive(() => get("/budgets"), "", { seconds: 10 });
+  const budgets = useGet("/budgets", 10);
   const hours = (count) => number(count, { style: "unit", unit: "hour" });
   const columns = [
     {
@@ -94,14 +93,14 @@ function whose({ per, whose, person }) {
 
 function usedView({ sum, used, max, currency }) {
   const share = Math.min(used / max, 1);
-  return html`<div class="budget">
+  return html`<div class="stack gap-8">
     <span>${sum ? fieldName(sum) : t("requests")} <b>${t("share", { used, max })}</b> ${currency}</span>
     ${meter(share, share < 0.8 ? "info" : share < 1 ? "warn" : "bad")}
   </div>`;
 }
 
 function Cover({ person }) {
-  const cover = useLive(() => get("/cover"), "", { seconds: 10 });
+  const cover = useGet("/cover", 10);
   const line = ({ giver, taker, role, until }) => {
     const about = { giver: giver.name, taker: taker.name, role: roleName(role), time: moment(until) };
     return html`<p>${t("covers", about)}</p>`;
@@ -113,7 +112,7 @@ function Cover({ person }) {
       ${all.some(({ giver }) => giver.user_id === person.user_id) && button(t("end"), end)}
     </div>
   `;
-  return card("cover", html`<div class="card cover">${whenLoaded(cover, draw)}</div>`);
+  return card("cover", html`<div class="card cover stack gap-8">${whenLoaded(cover, draw)}</div>`);
 }
 
 function give({ roles }) {

@@ -1,13 +1,5 @@
 import { badge, table } from "../../components/basics.js";
-import {
-  barList,
-  chartCard,
-  chartGroup,
-  columnChart,
-  lineChart,
-  meter,
-  tile,
-} from "../../components/charts.js";
+import * as charts from "../../components/charts.js";
 import { reasonName } from "../../components/reasons.js";
 import * as format from "../../lib/format.js";
 import { link } from "../../lib/route.js";
@@ -44,7 +36,6 @@ const t = words({
   retired: ["Calls to retired tools", "已下线工具的调用"],
   retiredAbout: ["Something still names a tool that is gone.", "仍有内容在引用已下线的工具。"],
   tools: ["Tools", "工具"],
-  tool: ["Tool", "工具"],
   calls: ["Calls", "调用次数"],
   failures: ["System failures", "系统故障"],
   mean: ["Mean time", "平均耗时"],
@@ -74,34 +65,23 @@ const t = words({
 });
 
 export function headline({ health }) {
-  const { total, approval_seconds: waits, oldest_waiting_since: oldest } = health;
-  const tiles = [
-    tile(
-      t("turns"),
-      format.number(total.turns),
-      total.turns > 0 && t("tokensEach", { count: format.number(total.tokens_per_turn) }),
-    ),
-    tile(t("toolShare"), format.percent(total.tool_share), t("ofTurns")),
-    tile(t("fellBack"), format.percent(total.fallback_share), t("ofTurns")),
-    tile(
-      t("wait"),
-      format.duration(waits.mean),
-      waits.count > 0 && t("waitMean", { count: format.number(waits.count) }),
-    ),
-    tile(
-      t("backlog"),
-      format.number(health.backlog),
-      oldest && t("oldest", { time: format.duration(-format.secondsUntil(oldest)) }),
-    ),
-  ];
-  return html`<div class="tiles">${tiles}</div>`;
+  const { total, backlog, approval_seconds: waits, oldest_waiting_since: oldest } = health;
+  const counted = (name, count) => count > 0 && t(name, { count: format.number(count) });
+  const longest = oldest && t("oldest", { time: format.duration(-format.secondsUntil(oldest)) });
+  return html`<div class="tiles stack gap-12">
+    ${charts.tile(t("turns"), format.number(total.turns), counted("tokensEach", total.tokens_per_turn))}
+    ${charts.tile(t("toolShare"), format.percent(total.tool_share), t("ofTurns"))}
+    ${charts.tile(t("fellBack"), format.percent(total.fallback_share), t("ofTurns"))}
+    ${charts.tile(t("wait"), format.duration(waits.mean), counted("waitMean", waits.count))}
+    ${charts.tile(t("backlog"), format.number(backlog), longest)}
+  </div>`;
 }
 
 export function activity({ health }) {
-  return chartGroup(
+  return charts.chartGroup(
     t("activity"),
     trend(health, "toolShare", "tool_share", format.percent, { wide: true }),
-    trend(health, "turns", "turns", format.number, { chart: columnChart }),
+    trend(health, "turns", "turns", format.number, { chart: charts.columnChart }),
     trend(health, "widened", "widened_share", format.percent),
   );
 }
@@ -115,38 +95,32 @@ export function trouble({ health }) {
     </a>`,
     value: count,
   });
-  return chartGroup(
+  return charts.chartGroup(
     t("trouble"),
-    card("fallbacks", barList(named(health.fallbacks, reasonName), "warn")),
-    card("corrections", barList(named(health.corrections, reasonName))),
-    card("denials", barList(health.denials.map(denied), "bad")),
-    card("retired", barList(named(health.retired_calls, toolLink), "warn")),
+    card("fallbacks", charts.barList(named(health.fallbacks, reasonName), "warn")),
+    card("corrections", charts.barList(named(health.corrections, reasonName))),
+    card("denials", charts.barList(health.denials.map(denied), "bad")),
+    card("retired", charts.barList(named(health.retired_calls, toolLink), "warn")),
   );
 }
 
 export function tools({ health }) {
   const slowest = Math.max(1, ...health.tools.map((tool) => tool.latency_ms.mean));
-  const p95 = ({ count, p95_up_to: bound }) =>
-    count && !bound ? t("longer") : format.milliseconds(bound);
+  const figures = {
+    calls: ({ calls }) => format.number(calls),
+    failures: ({ system_failures: count }) => (count ? badge(format.number(count), "bad") : "0"),
+    mean: ({ latency_ms: { mean } }) =>
+      html`<span class="gauged">${charts.meter(mean / slowest)}<span>${format.milliseconds(mean)}</span></span>`,
+    p95: ({ latency_ms: { count, p95_up_to: bound } }) =>
+      count && !bound ? t("longer") : format.milliseconds(bound),
+    size: (row) => format.bytes(row.mean_result_bytes),
+  };
   const columns = [
     { label: t("tool"), cell: (row) => toolLink(row.tool) },
-    { label: t("calls"), numeric: true, cell: (row) => format.number(row.calls) },
-    {
-      label: t("failures"),
-      numeric: true,
-      cell: ({ system_failures: count }) => (count ? badge(format.number(count), "bad") : "0"),
-    },
-    {
-      label: t("mean"),
-      numeric: true,
-      cell: ({ latency_ms: { mean } }) =>
-        html`<span class="gauged">${meter(mean / slowest)}<span>${format.milliseconds(mean)}</span></span>`,
-    },
-    { label: t("p95"), numeric: true, cell: (row) => p95(row.latency_ms) },
-    { label: t("size"), numeric: true, cell: (row) => format.bytes(row.mean_result_bytes) },
+    ...Object.entries(figures).map(([name, cell]) => ({ label: t(name), cell, numeric: true })),
   ];
-  const rows = health.tools.length ? table(columns, health.tools) : barList([]);
-  return chartGroup(t("tools"), html`<div class="card wide">${rows}</div>`);
+  const rows = health.tools.length ? table(columns, health.tools) : charts.barList([]);
+  return charts.chartGroup(t("tools"), html`<div class="card wide">${rows}</div>`);
 }
 
 export function approvals({ health }) {
@@ -158,15 +132,15 @@ export function approvals({ health }) {
     label: bucket.up_to ? short(bucket.up_to) : t("longer"),
     value: count ? bucket.count : null,
   }));
-  return chartGroup(
+  return charts.chartGroup(
     t("approvals"),
-    card("wait", columnChart(points, { labels: points.length })),
+    card("wait", charts.columnChart(points, { labels: points.length })),
     trend(health, "backlog", "backlog", format.number),
   );
 }
 
 export function spending({ health }) {
-  return chartGroup(
+  return charts.chartGroup(
     t("spending"),
     trend(health, "tokens", "tokens_per_turn", format.number),
     trend(health, "cached", "cached_share", format.percent),
@@ -175,10 +149,10 @@ export function spending({ health }) {
 }
 
 function card(name, chart, more = {}) {
-  return chartCard({ title: t(name), about: t(`${name}About`), ...more }, chart);
+  return charts.chartCard({ title: t(name), about: t(`${name}About`), ...more }, chart);
 }
 
-function trend(health, name, figure, shown, { chart = lineChart, wide = false } = {}) {
+function trend(health, name, figure, shown, { chart = charts.lineChart, wide = false } = {}) {
   const label = (start) => (start.includes("T") ? format.clock(start) : format.day(start));
   const points = health.periods.map((period) => ({
     label: label(period.start),

@@ -1,7 +1,6 @@
 import { AGENTS } from "../../agents.js";
 import { notice, pageHeader, tabs, whenLoaded } from "../../components/basics.js";
-import { get } from "../../lib/api.js";
-import { useLive } from "../../lib/live.js";
+import { useGet } from "../../lib/live.js";
 import { timeZone } from "../../lib/preferences.js";
 import { link } from "../../lib/route.js";
 import { oversees } from "../../lib/session.js";
@@ -45,7 +44,7 @@ export const healthPage = {
 
 function Health({ route, person }) {
   const span = SPANS.includes(route.query.span) ? route.query.span : "7d";
-  const figures = useLive(() => get("/health", { span }), span, { seconds: 30 });
+  const figures = useGet("/health", 30, { span });
   const spans = SPANS.map((each) => ({
     label: t(each),
     href: link("health", "", { span: each }),

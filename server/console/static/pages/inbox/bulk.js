@@ -82,9 +82,9 @@ function summariesView(requests) {
     each.followed_by ? "followed" : "rest",
   );
   const line = (each) =>
-    html`<li>
+    html`<li class="stack gap-2">
       ${each.requester.name} · ${each.summary}${sentView(each)}${destinationView(each)}
-      ${each.followed_by && html`<p class="warning">${t("followed", each.followed_by)}</p>`}
+      ${each.followed_by && html`<b>${t("followed", each.followed_by)}</b>`}
       ${doubtsView(each)}
     </li>`;
   return html`
@@ -107,7 +107,7 @@ function showOutcomes(outcomes, count) {
   const recorded = outcomes.filter(({ rank }) => rank > 0).length;
   const lines = outcomes
     .toSorted((one, other) => one.rank - other.rank)
-    .map(({ tag, text }) => html`<li>${tag}<p>${text}</p></li>`);
+    .map(({ tag, text }) => html`<li class="stack gap-2">${tag}<p>${text}</p></li>`);
   tell(t("outcomes", { recorded, count }), html`<ul class="outcomes" tabindex="0">${lines}</ul>`);
 }
 

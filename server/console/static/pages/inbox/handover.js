@@ -1,21 +1,13 @@
 // One hand-over: a question that an agent left to a person.
 
-import {
-  badge,
-  button,
-  notice,
-  quote,
-  section,
-  verbatim,
-  whenLoaded,
-} from "../../components/basics.js";
+import * as ui from "../../components/basics.js";
 import { confirmWith } from "../../components/dialog.js";
 import { itemView } from "../../components/queue.js";
 import { reasonName } from "../../components/reasons.js";
 import { toast } from "../../components/toast.js";
 import { get, post, shownPerson } from "../../lib/api.js";
 import { draft } from "../../lib/drafts.js";
-import { refreshAll, useLive } from "../../lib/live.js";
+import { refreshAll, useGet } from "../../lib/live.js";
 import { link } from "../../lib/route.js";
 import { html } from "../../lib/view.js";
 import { words } from "../../lib/words.js";
@@ -35,7 +27,6 @@ const t = words({
   noteHint: ["The requester will see it.", "提问人会看到此说明。"],
   conversation: ["The conversation up to here", "转人工之前的对话"],
   gone: ["The conversation has been deleted.", "对话已被删除。"],
-  agent: ["Agent", "智能体"],
   take: ["Take it", "认领"],
   release: ["Give it back", "取消认领"],
   takenBy: ["Taken by {name}", "{name}处理中"],
@@ -43,14 +34,14 @@ const t = words({
 });
 
 export function handoverBadge({ state, taken_by: holder }) {
-  if (holder) return badge(t("takenBy", holder), "warn");
-  return badge(t(state), state === "open" ? "info" : "good");
+  if (holder) return ui.badge(t("takenBy", holder), "warn");
+  return ui.badge(t(state), state === "open" ? "info" : "good");
 }
 
 export function Handover({ id, done }) {
   const path = `/handovers/${encodeURIComponent(id)}`;
-  const live = useLive(() => get(path), id);
-  const talk = useLive(() => get(`${path}/conversation`), id, { seconds: 0 });
+  const live = useGet(path, 3);
+  const talk = useGet(`${path}/conversation`);
 
   /** The ticket afterwards. If someone else was first, it says who and gives nothing. */
   async function send(verb, body) {
@@ -80,21 +71,21 @@ export function Handover({ id, done }) {
   function actions({ can_close, can_release }) {
     const verb = can_release ? "release" : "take";
     const hold = () => send(verb, {}).then(refreshAll, (error) => toast(error.message, "bad"));
-    const closing = button(t("close"), close, {
+    const closing = ui.button(t("close"), close, {
       kind: "primary",
       glyph: "check",
       disabled: !can_close,
     });
-    return can_close || can_release ? [closing, button(t(verb), hold)] : [];
+    return can_close || can_release ? [closing, ui.button(t(verb), hold)] : [];
   }
 
-  return whenLoaded(live, (ticket) => itemView(id, body(ticket, talk), actions(ticket)));
+  return ui.whenLoaded(live, (ticket) => itemView(id, body(ticket, talk), actions(ticket)));
 }
 
 function body(ticket, talk) {
   const { number, requester, owner, question, summary, reason, closed_by, note } = ticket;
   const line = ({ kind, text }) =>
-    html`<div><b>${kind === "question" ? requester.name : t("agent")}</b>${verbatim(text)}</div>`;
+    html`<div><b>${kind === "question" ? requester.name : t("agent")}</b>${ui.verbatim(text)}</div>`;
   const lines = (said) => (said.length ? said.map(line) : html`<p class="muted">${t("gone")}</p>`);
   return html`
     <header>
@@ -102,15 +93,15 @@ function body(ticket, talk) {
       <h2>${t("title", requester)}</h2>
       <p class="muted">${owner ? t("owner", owner) : t("anyone")}</p>
     </header>
-    ${closed_by && notice("good", t("closedBy", closed_by), verbatim(note))}
-    ${question && quote(requester, question, ticket.created_at)}
+    ${closed_by && ui.notice("good", t("closedBy", closed_by), ui.verbatim(note))}
+    ${question && ui.quote(requester, question, ticket.created_at)}
     ${
       summary &&
       summary !== question &&
-      section(t("summary"), html`<p class="card verbatim">${summary}</p>`)
+      ui.section(t("summary"), html`<p class="card verbatim">${summary}</p>`)
     }
-    ${section(t("conversation"), html`<div class="card handed-over">${whenLoaded(talk, lines)}</div>`)}
-    ${section(
+    ${ui.section(t("conversation"), html`<div class="card handed-over stack gap-12">${ui.whenLoaded(talk, lines)}</div>`)}
+    ${ui.section(
       t("why"),
       html`<p>${reasonName(reason)}</p>
         <div><a href=${link("audit", ticket.trace_id)}>${t("turn")}</a></div>`,

@@ -6,7 +6,7 @@ import { reasonName } from "../../components/reasons.js";
 import { isAmong, stateName, statusBadge } from "../../components/requests.js";
 import { get } from "../../lib/api.js";
 import { moment } from "../../lib/format.js";
-import { useLive } from "../../lib/live.js";
+import { useGet } from "../../lib/live.js";
 import { language } from "../../lib/preferences.js";
 import { html } from "../../lib/view.js";
 import { words } from "../../lib/words.js";
@@ -24,8 +24,6 @@ const t = words({
   mine: ["My decisions", "我的审批"],
   search: ["Order, person or words", "订单号、姓名或关键词"],
   searchTickets: ["Number, person, words", "工单号、姓名或关键词"],
-  tool: ["Tool", "工具"],
-  agent: ["Agent", "智能体"],
   state: ["State", "状态"],
   toDecide: ["Mine to decide", "待我审批"],
   closed: ["Closed ones", "已关闭的"],
@@ -92,8 +90,8 @@ export const inboxPage = {
 };
 
 function Inbox({ route, person }) {
-  const { data: counts } = useLive(() => get("/inbox"));
-  const { data: choices } = useLive(() => get("/choices"), "", { seconds: 0 });
+  const { data: counts } = useGet("/inbox", 3);
+  const { data: choices } = useGet("/choices");
   const queues = queuesOf(person, choices).map((each) => ({ ...each, count: counts?.[each.name] }));
   const pane = ({ nothing, ...item }) =>
     item.id ? html`<${/^h/i.test(item.id) ? Handover : Request} key=${item.id} ...${item} />` : nothing;

@@ -1,15 +1,6 @@
 // One request: what it would do, who asked and why, and the buttons to decide it.
 
-import {
-  badge,
-  button,
-  notice,
-  quote,
-  section,
-  timeline,
-  verbatim,
-  whenLoaded,
-} from "../../components/basics.js";
+import * as ui from "../../components/basics.js";
 import {
   callView,
   changesView,
@@ -22,18 +13,7 @@ import * as decisions from "../../components/decisions.js";
 import { doubtsView, originsView } from "../../components/origins.js";
 import { planView, reversibleView, undoLinks } from "../../components/plan.js";
 import { itemView } from "../../components/queue.js";
-import {
-  isDenied,
-  namesOf,
-  needsText,
-  previewView,
-  roleName,
-  stateBadge,
-  stateName,
-  statusBadge,
-  toneOf,
-  whyView,
-} from "../../components/requests.js";
+import * as requests from "../../components/requests.js";
 import { moment } from "../../lib/format.js";
 import { useKeys } from "../../lib/keys.js";
 import { refreshAll, useLive } from "../../lib/live.js";
@@ -94,8 +74,8 @@ export function Request({ id, done, hasSelection }) {
 
   const keyed = actions.filter(({ key, disabled }) => key && !disabled && !hasSelection);
   useKeys(Object.fromEntries(keyed.map(({ key, run }) => [key.toLowerCase(), run])));
-  const buttons = actions.map((each) => button(decisions.decisionName(each.name), each.run, each));
-  return whenLoaded(live, (request) => itemView(id, body(request), buttons));
+  const buttons = actions.map((each) => ui.button(decisions.decisionName(each.name), each.run, each));
+  return ui.whenLoaded(live, (request) => itemView(id, body(request), buttons));
 }
 
 /** A button that a vote or a freeze rules out is disabled, so that the others keep their places. */
@@ -123,32 +103,32 @@ function body(request) {
   return html`
     <header>
       <div class="row">
-        ${statusBadge(request)}${revision > 1 && badge(t("revision", { number: revision }), "warn")}
+        ${requests.statusBadge(request)}${revision > 1 && ui.badge(t("revision", { number: revision }), "warn")}
         <code class="muted">${id}</code>
       </div>
       <h2>${summary}</h2>
       ${undoLinks(request)}
-      ${isWaiting && html`<p class="muted">${needsText(request)}${escalationText(request)}</p>`}
+      ${isWaiting && html`<p class="muted">${requests.needsText(request)}${escalationText(request)}</p>`}
     </header>
     ${
       isWaiting
-        ? [whyView(request), doubtsView(request)]
+        ? [requests.whyView(request), doubtsView(request)]
         : html`<div role="status">${outcome(request)}</div>`
     }
-    ${quote(requester, question, request.created_at)}
-    ${request.others.length > 0 && section(t("others"), others(request))}
-    ${section(
+    ${ui.quote(requester, question, request.created_at)}
+    ${request.others.length > 0 && ui.section(t("others"), others(request))}
+    ${ui.section(
       t(isWaiting ? "preview" : "previewPast"),
       planView(request),
-      previewView(request),
+      requests.previewView(request),
       sentView(request),
       isWaiting && reversibleView(request),
     )}
-    ${origins.length > 0 && section(t("origins"), originsView(origins))}
-    ${section(t("evidence"), evidence(request))}
-    ${section(
+    ${origins.length > 0 && ui.section(t("origins"), originsView(origins))}
+    ${ui.section(t("evidence"), evidence(request))}
+    ${ui.section(
       t("history"),
-      timeline(steps.map((each) => step(each, request))),
+      ui.timeline(steps.map((each) => step(each, request))),
       html`<div><a href=${link("audit", request.trace_id)}>${t("turn")}</a></div>`,
     )}
   `;
@@ -160,7 +140,7 @@ function others(request) {
     ({ id, summary, state, question, created_at }) =>
       html`<div class="card">
         <div class="row">
-          ${stateBadge(state)}${created_at > request.created_at && badge(t("later"), "warn")}
+          ${requests.stateBadge(state)}${created_at > request.created_at && ui.badge(t("later"), "warn")}
           <a href=${link("inbox", id)}>${summary}</a>
         </div>
         ${question !== request.question && html`<p class="muted verbatim">${question}</p>`}
@@ -172,21 +152,23 @@ function others(request) {
 function escalationText({ escalation, frozen }) {
   if (!escalation || (frozen && !escalation.happened)) return "";
   const { role, at, happened } = escalation;
-  return ` · ${t(happened ? "escalated" : "escalates", { role: roleName(role), time: moment(at) })}`;
+  return ` · ${t(happened ? "escalated" : "escalates", { role: requests.roleName(role), time: moment(at) })}`;
 }
 
 function outcome(request) {
   const { state, receipt, can } = request;
   const look = can.settle && html`<p><b>${t("look")}</b></p>`;
-  return notice(toneOf(state), outcomeText(request), verbatim(receipt), look);
+  return ui.notice(requests.toneOf(state), outcomeText(request), ui.verbatim(receipt), look);
 }
 
 function outcomeText(request) {
   const { state, decided_by, covered, settled_by: settler } = request;
-  if (isDenied(request)) return t("denied");
-  const names = settler?.name || namesOf(decided_by, covered);
+  if (requests.isDenied(request)) return t("denied");
+  const names = settler?.name || requests.namesOf(decided_by, covered);
   const verb = settler ? "settled" : ["rejected", "withdrawn"].includes(state) ? state : "approved";
-  return names ? t(`${verb}By`, { state: stateName(state), names }) : stateName(state);
+  return names
+    ? t(`${verb}By`, { state: requests.stateName(state), names })
+    : requests.stateName(state);
 }
 
 function evidence({ evidence: results, requester }) {
@@ -204,15 +186,16 @@ function step({ step, at, actor, lapsed, detail, edits }, { covered }) {
   const isState = !(step in STEPS);
   const absent = detail.for && Object.values(covered).find((who) => who.user_id === detail.for);
   const who =
-    actor && namesOf([actor], detail.for && { [actor.user_id]: absent ?? { name: detail.for } });
+    actor &&
+    requests.namesOf([actor], detail.for && { [actor.user_id]: absent ?? { name: detail.for } });
   return {
-    tone: isState && !lapsed ? toneOf(step) : "plain",
-    title: html`<b>${(isState ? stateName : stepName)(step)}</b>${who && ` · ${who}`}`,
+    tone: isState && !lapsed ? requests.toneOf(step) : "plain",
+    title: html`<b>${(isState ? requests.stateName : stepName)(step)}</b>${who && ` · ${who}`}`,
     at: moment(at),
     detail: detail.args
       ? changesView(edits) || foldedIfLong(detail.args, dataView(detail.args))
       : lapsed
         ? t("lapsed")
-        : verbatim(detail.reason),
+        : ui.verbatim(detail.reason),
   };
 }
