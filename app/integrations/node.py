@@ -85,7 +85,8 @@ class _Visit:
             [requester] = began
             ended = await self._run(TrustedUser(requester, (WAKE_ONLY,)), None)
         else:
-            requester = await off_loop(embedded.earlier_asker, messages) or self.sender()
+            earlier = await off_loop(embedded.earlier_asker, messages)
+            requester = earlier or self.sender()
             framing = Framing(self._said_by_others(messages, question))
             asked = HumanMessage(question.content)
             ended = await self._run(TrustedUser(requester), asked, framing=framing, run_id=run_id)
