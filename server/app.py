@@ -72,8 +72,9 @@ async def _to_console() -> Response:
     return RedirectResponse("console/")
 
 
+@app.exception_handler(Exception)
 @app.exception_handler(HandrailError)
-async def _refuse(request: Request, error: HandrailError) -> Response:
+async def _refuse(request: Request, error: Exception) -> Response:
     return refusal_for(error, request)
 
 

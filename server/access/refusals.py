@@ -44,6 +44,7 @@ _STATUS = {
     InputError: 422,
     TooOften: 429,
     SetupError: 500,
+    HandrailError: 503,
 }
 
 
@@ -51,14 +52,17 @@ def language_asked(request: Request) -> str:
     return "zh" if request.headers.get("accept-language", "").lower().startswith("zh") else "en"
 
 
-def refusal_for(error: HandrailError, request: Request) -> JSONResponse:
-    """Any other error is storage or another service that is out of reach, and may pass."""
-    status = next((code for kind, code in _STATUS.items() if isinstance(error, kind)), 503)
+def refusal_for(error: Exception, request: Request) -> JSONResponse:
+    """A `HandrailError` of any other kind is about a service that is out of reach, and may pass."""
+    status = next((code for kind, code in _STATUS.items() if isinstance(error, kind)), 500)
     headers = {"WWW-Authenticate": "Bearer"} if status == 401 else {}
     if isinstance(error, TooOften):
         headers["Retry-After"] = str(error.wait_seconds)
     if status >= 500:
-        log_error("request_failed", error, True)
+        log_error("request_failed", error, isinstance(error, HandrailError))
+    if not isinstance(error, HandrailError):  # a bug, whose text is not for the caller
+        error = HandrailError.of("server_fault")
+        headers["Connection"] = "close"  # as uvicorn drops it after such an error
     if request.scope["path"].startswith(OPENAI):
         return JSONResponse(openai_error(error, status), 400 if status == 422 else status, headers)
     language = language_asked(request)

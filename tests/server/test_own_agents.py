@@ -1,6 +1,7 @@
 """A team's server, with its own agent alone."""
 
 import os
+import re
 import sqlite3
 import subprocess
 import sys
@@ -41,7 +42,8 @@ def test_an_agents_route_is_behind_sign_in_and_its_job_and_page_are_served(tmp_p
     (tmp_path / "pages").mkdir()
     (tmp_path / "pages/index.js").write_text("export const pages = [];")
     more = 'Extension(console="pages", largest_bodies={"POST /api/visits/{guest}": 2**21}, '
-    spec = save_reception(tmp_path, ("Extension(", more))
+    bug = '    assert guest != "bug", "s3cret"\n    workspace.db.insert'
+    spec = save_reception(tmp_path, ("Extension(", more), ("    workspace.db.insert", bug))
     settings = {"HANDRAIL_AGENTS": spec, "HANDRAIL_SERVE_SHIPPED": "false"}
 
     with Server(tmp_path, model, real=True, **settings) as server:
@@ -52,6 +54,11 @@ def test_an_agents_route_is_behind_sign_in_and_its_job_and_page_are_served(tmp_p
         assert server.db.rows(guests) == [{"guest": "ada"}]
         server.db.execute("UPDATE visits SET at = '2001'")
         wait_until(lambda: not server.db.rows(guests), "the job")
+
+        failed = http.post("/api/visits/bug")
+        assert (failed.status_code, "s3cret" in failed.text) == (500, False)
+        assert "unexpected error" in failed.json()["detail"]
+        assert re.search(r"request_failed.*reception\.py:\d+ sign_in", server.log)
 
         assert "./agents/reception/index.js" in http.get("/console/agents.js").text
         assert http.get("/console/agents/reception/index.js").status_code == 200
