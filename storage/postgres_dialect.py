@@ -5,8 +5,9 @@ and then do differently. What only SQLite accepts, PostgreSQL refuses by itself.
 """
 
 import string
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from enum import IntEnum, auto
 from functools import lru_cache
 
 from sqlglot import ErrorLevel, TokenType, exp, parse, tokenize
@@ -36,12 +37,25 @@ _ALIKE = (
     *(exp.Anonymous, exp.CurrentDatabase, exp.CurrentSchema),  # sent as they are written
 )
 _UNLIKE_OPERATORS = (exp.Glob, exp.BitwiseLeftShift, exp.BitwiseRightShift)
-_WIDENED = "widened"  # an integer that PostgreSQL has made a fraction of, so 5 / 2 is no longer 2
 _NOW = "TO_CHAR(STATEMENT_TIMESTAMP() AT TIME ZONE 'UTC', '{}')"
 _CATCH_UP = """SELECT SETVAL({counter}, MAX({key})) FROM {table}
 HAVING MAX({key}) > COALESCE(PG_SEQUENCE_LAST_VALUE({counter}), 0)"""
 _LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
 _MARK = "\0"  # around a parameter's number, as no SQL can contain it
+
+
+class _Number(IntEnum):
+    """How the two databases hold a number. Arithmetic gives the greatest of its operands' kinds."""
+
+    WHOLE = auto()
+    WIDENED = auto()
+    """Whole in SQLite, and a fraction in PostgreSQL, where 5 / 2 is then no longer 2."""
+    MIXED = auto()
+    """In SQLite, whole in some rows and a fraction in others. PostgreSQL has one type for all."""
+    REAL = auto()
+
+
+_NUMBERS = {"double precision": _Number.REAL, "numeric": _Number.MIXED}
 
 
 @dataclass(frozen=True)
@@ -131,12 +145,11 @@ def _refuse_unlike(tree: exp.Expr, columns: Sequence[Column]) -> None:
         if not isinstance(node, _ALIKE):
             raise UnportableSql(f"{_name_of(node)} has no exact equal there")
     for division in tree.find_all(exp.Div, exp.Mod):
-        types = _types_in(division, columns)
-        differs = "numeric" in types or (_WIDENED in types and isinstance(division, exp.Div))
-        if differs and "double precision" not in types:
+        unlike = _Number.WIDENED if isinstance(division, exp.Div) else _Number.REAL
+        if _number_in(division, columns) in (_Number.MIXED, unlike):
             raise UnportableSql(
-                "only SQLite would drop the remainder when it divides a SUM, a FLOOR, a CEIL or a"
-                " DECIMAL. CAST it to INTEGER or to REAL"
+                "only SQLite would drop the remainder when it divides a SUM, a FLOOR, a CEIL, a"
+                " DECIMAL or a value that may be a fraction. CAST it to INTEGER or to REAL"
             )
 
 
@@ -243,15 +256,18 @@ def _store_as_in_sqlite(tree: exp.Insert | exp.Update, columns: Sequence[Column]
     """
     own = [column for column in columns if column.table == tree.this.find(exp.Table).name]
     names = [name.name for name in tree.this.expressions or own]
-    assigned = [each for row in _rows_in(tree.expression) for each in zip(names, row, strict=False)]
+    rows = _rows_in(_without_stars(tree.expression, len(names)))
+    assigned = [pair for row in rows for pair in zip(names, row, strict=False)]
     for each in (tree.args.get("conflict") or tree).expressions:  # a = 1, or (a, b) = (1, 2)
         targets = [target.name for target in each.this.find_all(exp.Column)]
-        rows = _rows_in(each.expression) if len(targets) > 1 else [[each.expression]]
+        rows = [[each.expression]]
+        if len(targets) > 1:
+            rows = _rows_in(_without_stars(each.expression, len(targets)))
         assigned += [pair for row in rows for pair in zip(targets, row, strict=False)]
     whole = {column.name: column for column in own if column.type == "bigint"}
     then: dict[str, exp.Expr] = {}
     for name, value in assigned:
-        if name not in whole or value.is_star:
+        if name not in whole:
             continue
         stored = value.copy()
         if not value.is_int:
@@ -263,6 +279,17 @@ def _store_as_in_sqlite(tree: exp.Insert | exp.Update, columns: Sequence[Column]
                 stored = exp.Coalesce(this=stored, expressions=[exp.var(f"NEXTVAL({counter})")])
         value.replace(stored)
     return list(then.values())
+
+
+def _without_stars(source: exp.Expr | None, width: int) -> exp.Expr | None:
+    """Put a SELECT that names each of its values in the place of one that has a `*`."""
+    if not (isinstance(source, exp.Query) and source.is_star and width):
+        return source
+    names, source = [f"value_{place}" for place in range(width)], source.unnest()
+    given = exp.Subquery(this=source.copy(), alias=exp.var(f"given({', '.join(names)})"))
+    # Always true, but PostgreSQL refuses it if there are more values than columns to take them.
+    is_as_wide = exp.var(f"ROW(given.*) IS NOT DISTINCT FROM ROW({', '.join(names)})")
+    return source.replace(exp.select(*names).from_(given).where(is_as_wide))
 
 
 def _counter_of(column: Column) -> tuple[str, exp.Expr]:
@@ -327,25 +354,67 @@ def _has_a_value(value: exp.Expr | None, filled: set[tuple[str, str]]) -> bool:
     return isinstance(value, exp.Literal)
 
 
-def _types_in(value: exp.Expr, columns: Sequence[Column], within: Sequence[str] = ()) -> set[str]:
-    """The types that a number is worked out from. `within` has the aliases being followed."""
+def _number_in(value: exp.Expr, columns: Sequence[Column], within: Sequence[str] = ()) -> _Number:
+    """The kind of number that an expression gives. `within` has the aliases being followed."""
+
+    def one_of(*choices: exp.Expr | None) -> _Number:
+        kinds = {
+            _Number.MIXED if isinstance(each, exp.Placeholder) else _number_in(each, columns, seen)
+            for each in filter(None, choices)
+            if each.sql() not in ("NULL", "0")  # either divides alike as any kind
+        }
+        is_mixed = _Number.REAL in kinds and len(kinds) > 1
+        return _Number.MIXED if is_mixed else max(kinds, default=_Number.WHOLE)
+
+    seen = [*within, value.name] if isinstance(value, exp.Column) else within
     match value:
         case exp.Predicate() | exp.Count() | exp.Length() | exp.StrPosition():
-            return set()
+            return _Number.WHOLE
         case exp.Cast():
-            return {_stored_as(value.to).lower()}
+            return _NUMBERS.get(_stored_as(value.to).lower(), _Number.WHOLE)
         case exp.Avg() | exp.Round():
-            return {"double precision"}
-        case exp.Literal():
-            return {"double precision"} if value.is_number and not value.is_int else set()
+            return _Number.REAL
+        case exp.Literal() if value.is_number and not value.is_int:
+            return _Number.REAL
+        case exp.Window() | exp.Filter():
+            return _number_in(value.this, columns, within)
+        case exp.Coalesce() | exp.Nullif():
+            return one_of(*value.iter_expressions())
+        case exp.If():
+            return one_of(value.args["true"], value.args.get("false"))
+        case exp.Case():
+            return one_of(*(it.args["true"] for it in value.args["ifs"]), value.args.get("default"))
+        case exp.Lag() | exp.Lead():
+            return one_of(value.this, value.args.get("default"))
+        case exp.Subquery():
+            return one_of(*(row[0] for row in _rows_in(value)))
         case exp.Column():
-            types = {column.type for column in columns if column.name == value.name}
-            for alias in value.root().find_all(exp.Alias):
-                if alias.alias == value.name and value.name not in within:
-                    types |= _types_in(alias.this, columns, [*within, value.name])
-            return types
-    types = {_WIDENED} if isinstance(value, exp.Sum | exp.Floor | exp.Ceil) else set()
-    return types.union(*(_types_in(part, columns, within) for part in value.iter_expressions()))
+            found = {_NUMBERS.get(each.type, _Number.WHOLE) for each in _meant_by(value, columns)}
+            if value.name not in within:
+                found |= {one_of(*arms) for arms in _results_named(value.name, value.root())}
+            # A name that may mean several things counts as a real only if all of them are.
+            return max(found - {_Number.REAL} or found, default=_Number.WHOLE)
+    own = _Number.WIDENED if isinstance(value, exp.Sum | exp.Floor | exp.Ceil) else _Number.WHOLE
+    return max([own, *(_number_in(part, columns, within) for part in value.iter_expressions())])
+
+
+def _meant_by(name: exp.Column, columns: Sequence[Column]) -> list[Column]:
+    tables = {it.name for it in name.root().find_all(exp.Table) if it.alias_or_name == name.table}
+    named = [column for column in columns if column.name == name.name]
+    return [column for column in named if column.table in tables] or named
+
+
+def _results_named(name: str, tree: exp.Expr) -> Iterator[list[exp.Expr]]:
+    """Each result of that name in a statement, as its value in every arm of a UNION or VALUES."""
+    yield from ([each.this] for each in tree.find_all(exp.Alias) if each.alias == name)
+    named: list[tuple[list[str], exp.Expr | None]] = []
+    named += [(query.named_selects, query) for query in tree.find_all(exp.SetOperation)]
+    for cte in tree.find_all(exp.CTE):  # sqlglot reads VALUES there as a SELECT * from them
+        named += [(cte.alias_column_names, cte.find(exp.Values) if cte.this.is_star else cte.this)]
+    for names, query in named:
+        if name in names:
+            at = names.index(name)
+            yield [value for row in _rows_in(query) for value in row[at : at + 1]]
 
 
 def _substring(call: exp.Substring) -> exp.Expr:
