@@ -5,16 +5,18 @@ import importlib
 import importlib.util
 import sys
 import traceback
-from importlib.machinery import ModuleSpec
 from itertools import takewhile
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
 from handrail.graph.agent import Agent
+from handrail.runtime.agent_folders import importing_from, shared_home
+from handrail.runtime.extension import resolved
 from handrail.runtime.shipped import SHIPPED
 from handrail.storage.errors import HandrailError, SetupError
 
-_folders: list[Path] = []  # those that this module has put on sys.path
+_files: dict[Agent, str] = {}  # of the agents that were loaded from one
 
 
 def absolute(spec: str) -> str:
@@ -46,7 +48,19 @@ def load_agent(spec: str) -> Agent:
     # Requests are stored by agent name, so approving one would run the shipped agent's tool.
     if SHIPPED.get(agent.name, spec) != spec and agent is not load_agent(SHIPPED[agent.name]):
         raise SetupError(f"{agent.name} is a shipped agent's name: give yours another.")
+    if is_file:
+        _files[agent] = source
     return agent
+
+
+def own_part(agent: Agent, part: Any) -> Any:
+    """A part of the agent's extension, imported now if another agent's folder has its module."""
+    if isinstance(part, list | tuple):
+        return [own_part(agent, each) for each in part]
+    if isinstance(part, str) and (folder := shared_home(part.partition(":")[0], _files.get(agent))):
+        with importing_from(folder):
+            return resolved(part)
+    return part
 
 
 def spec_of(agent: Agent) -> str | None:
@@ -65,9 +79,9 @@ def _from_file(path: Path) -> ModuleType:
         raise SetupError(f"There is no file {path}.")
     if packages := list(takewhile(lambda folder: (folder / "__init__.py").is_file(), path.parents)):
         root = packages[-1].parent
-        _import_from(root)
         dotted = ".".join(path.relative_to(root).with_suffix("").parts).removesuffix(".__init__")
-        module = importlib.import_module(dotted)
+        with importing_from(root):
+            module = importlib.import_module(dotted)
         if not path.samefile(module.__file__ or root):
             raise SetupError(f"Can't load {path}: {dotted} is already {module.__file__}.")
         return module
@@ -76,44 +90,11 @@ def _from_file(path: Path) -> ModuleType:
     if name not in sys.modules:
         spec = importlib.util.spec_from_file_location(name, path)
         assert spec and spec.loader
-        _import_from(path.parent)
         sys.modules[name] = importlib.util.module_from_spec(spec)
         try:
-            spec.loader.exec_module(sys.modules[name])
+            with importing_from(path.parent):
+                spec.loader.exec_module(sys.modules[name])
         except BaseException:
             del sys.modules[name]
             raise
     return sys.modules[name]
-
-
-def _import_from(folder: Path) -> None:
-    """Let an agent import the modules beside it, and not another agent's of the same name."""
-    for name in _names_in(folder):
-        homes = [place.parent for place in _places_of(name)]
-        if homes and homes[0] != folder and set(homes) <= set(_folders):
-            _forget(name)
-    if str(folder) not in sys.path or folder in _folders:
-        # After the installed packages, so that a file such as email.py can't break one.
-        _folders[:] = dict.fromkeys([folder, *_folders])
-        rest = [entry for entry in sys.path if Path(entry) not in _folders]
-        sys.path[:] = [*rest, *map(str, _folders)]
-
-
-def _places_of(name: str) -> list[Path]:
-    """A module's file, or a package's folders, if it has been imported."""
-    spec: ModuleSpec | None = getattr(sys.modules.get(name), "__spec__", None)
-    if spec and spec.submodule_search_locations:
-        return [Path(folder) for folder in spec.submodule_search_locations]
-    return [Path(spec.origin)] if spec and spec.origin else []
-
-
-def _forget(name: str) -> None:
-    """Make the next import of a module, or of anything inside it, look for its file again."""
-    for place in _places_of(name):
-        for child in _names_in(place):
-            _forget(f"{name}.{child}")
-    sys.modules.pop(name, None)
-
-
-def _names_in(folder: Path) -> set[str]:
-    return {child.name.partition(".")[0] for child in folder.glob("*")}

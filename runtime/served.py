@@ -1,10 +1,11 @@
 """Which agents the settings ask for: the shipped ones unless they are off, and the user's own."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 from handrail.graph.agent import Agent
 from handrail.runtime.extension import Extension, OnFault, reported
-from handrail.runtime.loading import absolute, load_agent
+from handrail.runtime.loading import absolute, load_agent, own_part
 from handrail.runtime.settings import Settings
 from handrail.runtime.shipped import SHIPPED
 from handrail.storage.errors import SetupError
@@ -30,4 +31,5 @@ def extension_of(agent: Agent) -> Extension:
     """The agent's extension. `Agent` holds it untyped, as the graph is below the runtime."""
     if not isinstance(agent.extension, Extension | None):
         raise SetupError(f"Agent {agent.name}: extension takes a handrail.Extension.")
-    return agent.extension or Extension()
+    extension = agent.extension or Extension()
+    return replace(extension, **{name: own_part(agent, it) for name, it in vars(extension).items()})

@@ -1,10 +1,13 @@
 import email
+import operator
 from importlib import import_module
 
 import pytest
 
 from handrail import Agent, SetupError
+from handrail.runtime.extension import resolved
 from handrail.runtime.loading import load_agent, spec_of
+from handrail.runtime.served import extension_of
 from handrail.runtime.workspace import Workspace
 from support import shop
 
@@ -31,6 +34,32 @@ def test_two_projects_each_get_the_modules_beside_them(tmp_path, paths):
     loaded = [load_agent(f"{tmp_path / name}/graph.py:agent") for name in ("north", "south")]
     assert [agent.name for agent in loaded] == ["north", "south"]
     assert import_module("email") is email
+
+
+@pytest.mark.parametrize(
+    ("module", "imports"),
+    [
+        ("rates", "from rates import NAME"),
+        ("fees/names", "from fees.names import NAME"),
+        ("taxes/names", "from taxes import look_up; NAME = look_up()"),
+    ],
+)
+def test_an_import_inside_a_function_gets_the_module_beside_it(tmp_path, module, imports):
+    look_up = "def look_up():\n    from .names import NAME\n    return NAME"
+    extension = f"Extension(model=name, check='{module.replace('/', '.')}:NAME')"
+    for name in ("north", "south"):
+        source = f"from handrail import Agent, Extension\ndef name():\n    {imports}; return NAME"
+        source += f"\nagent = Agent(name={name!r}, tools=[], extension={extension})"
+        write(tmp_path / name, graph=source)
+        write(tmp_path / name / "taxes", __init__=look_up)
+        write((path := tmp_path / name / module).parent, **{path.name: f"NAME = [{name!r}]"})
+    agents = [load_agent(f"{tmp_path / name}/graph.py:agent") for name in ("north", "south")]
+
+    first, again = ([agent.extension.model() for agent in agents] for _ in range(2))
+
+    assert first == [["north"], ["south"]]
+    assert all(map(operator.is_, first, again)), "a module ran twice"
+    assert [resolved(extension_of(agent).check) for agent in agents] == first
 
 
 def test_a_file_in_a_package_may_import_relatively(tmp_path):
