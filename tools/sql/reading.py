@@ -1,7 +1,8 @@
 """Running a SELECT, and describing the tables to the model."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import repeat
 from typing import Any
@@ -15,32 +16,30 @@ from handrail.tools.ranking import Entry, Ranker
 from handrail.tools.ranking.terms import split_name
 from handrail.tools.results import Noted
 from handrail.tools.sql.confining import (
-    columns_of,
     confine,
     limited,
-    query_of,
     resolved,
-    source_of,
     text,
 )
 from handrail.tools.sql.database import SCHEMA_SECONDS, Access, Database, Refused, refusing_faults
-from handrail.tools.sql.grammar import CHANGING, MAX_DEPTH, parsed
+from handrail.tools.sql.grammar import CHANGING, parsed
+from handrail.tools.sql.lineage import behind, origin_at, outputs_at
+from handrail.tools.sql.units import Measuring
 
 _TABLES_SHOWN = 8
-_SAME_UNIT = ("sum", "avg", "min", "max", "round", "abs", "coalesce")
 _COUNTS_OR_CHANGES = ("count", "sum", "row_number", *CHANGING)
 _CLOCKS = (exp.Localtimestamp, exp.CurrentDate, exp.CurrentTime, exp.CurrentTimestamp)
-
-Origin = tuple[str, Mapping[str, Any]]
-"""A column of a table: "products.price", and what reflection says of it."""
 
 
 @dataclass(frozen=True)
 class Query:
     sql: str
     names: list[str]
-    origins: dict[str, Origin]
-    """For each result column that holds one table column's values, or their sum."""
+    origins: dict[str, dict[str, str]]
+    """The table column that each result column has its declaration from: under `columns` all of
+    it, and under `units` and `scales` that part alone."""
+    schemas: dict[str, dict[str, Any]]
+    """What is declared of those table columns."""
 
 
 @ttl_cache(512, SCHEMA_SECONDS)
@@ -54,9 +53,10 @@ def checked_query(access: Access, sql: str) -> Query:
         raise Refused("sql_query only reads; a change needs sql_change")
     query = resolved(db, limited(query, db.grant.max_rows + 1))
     names: list[str] = []
-    origins: dict[str, Origin] = {}
+    origins: dict[str, dict[str, str]] = defaultdict(dict)
+    measuring = Measuring(db.grant.labels)
     for at, output in enumerate(query.selects):
-        origin, name = _origin(query, at), output.alias_or_name
+        origin, name = origin_at(query, at), output.alias_or_name
         if origin and name.lower() == origin[1]["name"].lower():
             name = origin[1]["name"]
         elif not name or name.startswith("_col_"):
@@ -67,10 +67,15 @@ def checked_query(access: Access, sql: str) -> Query:
         while name in names:
             name = f"{name}_{at + 1}"
         names.append(name)
-        if origin:
-            origins[name] = origin
+        measure = measuring.result(query, at)
+        if origin and measuring.schemas.get(origin[0]):
+            origins["columns"][name] = origin[0]
+        elif measure:
+            for part, column in (("units", measure.unit_of), ("scales", measure.scale_of)):
+                if column:
+                    origins[part][name] = column
     confine(access, query)
-    return Query(text(db, query), names, origins)
+    return Query(text(db, query), names, dict(origins), measuring.schemas)
 
 
 def rows_of(access: Access, query: Query) -> tuple[list[dict[str, Any]], str]:
@@ -133,43 +138,10 @@ def _type_name(db: Database, kind: Any) -> str:
     return "" if str(kind) == "NULL" else str(kind.compile(db.reader.dialect))
 
 
-def _outputs(query: Any, at: int) -> list[Any]:
-    """What a query selects in one place: one expression for each arm of a UNION."""
-    query = query.unnest()
-    if isinstance(query, exp.SetOperation):
-        return _outputs(query.left, at) + _outputs(query.right, at)
-    if isinstance(query, exp.Values):
-        return [value for row in query.expressions for value in row.expressions[at : at + 1]]
-    return [each.unalias() for each in query.selects[at : at + 1]]
-
-
-def _behind(column: Any) -> Origin | list[Any]:
-    """A column's own description, or the expressions that a subquery or a CTE gives it."""
-    source = source_of(column) if column.table else None
-    if source is not None and (table := source.meta.get("table")):
-        name = source.meta["columns"][column.name]
-        return f"{table.name}.{name}", table.columns[name]
-    names = columns_of(source) if source else []
-    return _outputs(query_of(source), names.index(column.name)) if column.name in names else []
-
-
-def _origin(query: Any, at: int) -> Origin | None:
-    found: Any = _outputs(query, at)
-    for _ in range(MAX_DEPTH):  # a CTE may refer to itself
-        node = found[0] if len(found) == 1 else None
-        if isinstance(node, exp.Anonymous) and node.name.lower() in _SAME_UNIT:
-            found = [each for each in node.expressions if not isinstance(each, exp.Literal)]
-        elif isinstance(node, exp.Column):
-            found = _behind(node)
-        else:
-            break
-    return found if isinstance(found, tuple) else None
-
-
 def _is_invented(query: Any, at: int) -> bool:
     """Whether a column is worked out from literals alone, as `4000 + 200` is. The guards know a
     figure that a result repeats from its call, but would take this one for the database's."""
-    for output in _outputs(query, at):
+    for output in outputs_at(query, at):
         parts = [*_parts(output, set())]
         literals = [each.name for each in parts if isinstance(each, exp.Literal)]
         is_worked_out = any(isinstance(each, exp.Binary | exp.Anonymous) for each in parts)
@@ -188,8 +160,8 @@ def _parts(output: Any, seen: set[int]) -> Iterator[Any]:
     seen.add(id(output))
     for node in output.walk():
         yield node
-        behind = _behind(node) if isinstance(node, exp.Column) else []
-        for inner in behind if isinstance(behind, list) else [None]:
+        sources = behind(node) if isinstance(node, exp.Column) else []
+        for inner in sources if isinstance(sources, list) else [None]:
             yield from _parts(inner, seen) if inner else [None]
 
 

@@ -1,6 +1,8 @@
 """The three tools over one database."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator
+from copy import deepcopy
 from dataclasses import replace
 from functools import lru_cache, partial
 from textwrap import shorten
@@ -24,6 +26,7 @@ from handrail.tools.sql.database import (
     destination_of,
 )
 from handrail.tools.sql.dialects import DIALECTS
+from handrail.tools.sql.units import declaration_in
 
 Statement = Annotated[str, "One SQL statement."]
 _DONE_WORDS = (
@@ -58,22 +61,24 @@ class Toolset:
     def query(self, context: ToolContext, sql: Statement) -> Noted:
         access = self.access(context)
         query = reading.checked_query(access, sql)
-        for name, column in query.origins.values():
-            comment, choices = column.get("comment"), getattr(column["type"], "enums", None)
-            if comment or choices:
-                # A short comment is what people call the column.
-                title = comment if comment and len(comment) <= 30 else None
-                stated = {"description": comment, "enum": choices, "title": title}
-                self.declarations[name] = stated | self.declarations.get(name, {})
+        self.declarations |= query.schemas
         rows, note = reading.rows_of(access, query)
-        columns = {key: at for key, (at, _) in query.origins.items() if at in self.declarations}
-        return Noted({"rows": rows} | ({"columns": columns} if columns else {}), note)
+        return Noted({"rows": rows, **deepcopy(query.origins)}, note)
 
     def schema_of(self, result: Any) -> dict[str, Any]:
         """A query's result says which table's column each of its own comes from."""
-        columns = result.get("columns", {}) if isinstance(result, dict) else {}
-        row = {name: self.declarations.get(origin, {}) for name, origin in columns.items()}
-        return {"properties": {"rows": {"properties": row}}}
+        row: dict[str, dict[str, Any]] = defaultdict(dict)
+        for part in ("columns", "units", "scales") if isinstance(result, dict) else ():
+            for name, origin in result.get(part, {}).items():
+                schema = self.declarations.get(origin, {})
+                if part == "units":
+                    schema = {"x-unit": declaration_in(schema).unit}
+                elif part == "scales":  # a description may state it, as "in cents"
+                    schema = {
+                        key: schema[key] for key in schema.keys() & {"x-scale", "description"}
+                    }
+                row[name] |= schema
+        return {"properties": {"rows": {"properties": dict(row)}}}
 
     def change(self, context: ToolContext, sql: Statement) -> dict[str, Any]:
         if not (context.approved and context.plan):

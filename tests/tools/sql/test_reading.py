@@ -1,6 +1,7 @@
 import time
 import tracemalloc
 import uuid
+from decimal import Decimal
 
 import pytest
 
@@ -284,6 +285,47 @@ def test_a_columns_comment_and_label_follow_it_through_aliases(shop):
     declared = hooks.tools[1].declared(hooks.tools[1](hooks.context, sql).data)
     assert (declared["rows.price"].labels, declared["rows.price"].unit) == (("库存",), "")
     assert declared["rows.t"].unit == "USD"
+
+
+IN_CENTS = {"products.price": Label("单价", unit="USD", scale="0.01")}
+
+
+def test_a_columns_unit_and_scale_follow_it_through_arithmetic(shop):
+    hooks = shop.hooks(tables=["products"], labels=IN_CENTS)
+    cents, dollars = ("USD", Decimal("0.01")), ("USD", 1)
+    for value, expected in {
+        "sum(price * stock)": cents,
+        "round(sum(stock * price) * 1.13 / count(*), 2)": cents,
+        "max(price) - min(price)": cents,
+        "-(price + 5) * (stock / 100.0)": cents,
+        "sum(CASE WHEN stock > 0 THEN price ELSE 0 END)": cents,
+        "sum(price) OVER (ORDER BY stock)": cents,
+        "(SELECT max(v) FROM (SELECT price AS v FROM products UNION SELECT 0) u)": cents,
+        "sum(price) * 1.0 / 100": dollars,
+        "sum(price * 0.01 * stock)": dollars,
+        "max(price) / sum(price)": None,
+        "count(price) * 2": None,
+        "CASE WHEN price > 5 THEN stock END": None,
+    }.items():
+        data = hooks.tools[1](hooks.context, f"SELECT {value} AS v FROM products").data
+        found = hooks.tools[1].declared(data).get("rows.v")
+        assert (found and (found.unit, found.scale)) == expected, value
+        assert not (found and found.labels), value
+
+
+def test_a_result_whose_scale_cannot_be_told_is_refused(shop):
+    hooks = shop.hooks(tables=["products"], labels=IN_CENTS)
+    for value in [
+        "price * stock / 100",  # dollars, or cents of a percentage
+        "price / 100000",
+        "price * price",
+        "price / 100 + price",
+        "stock / price",
+        "concat('$', price)",
+        "price FROM products UNION SELECT count(*)",
+    ]:
+        with pytest.raises(BusinessError, match=r"products\.price \* 0\.01"):
+            hooks.read(f"SELECT {value} FROM products")
 
 
 def test_the_doctor_names_spare_rights_and_faults(shop):
