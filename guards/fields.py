@@ -33,6 +33,7 @@ _BEFORE = re.compile(
     r"|(?P<han>[^\x00-\x7f的，。、]{1,10}?)(?:\([^()]*\))?"
     r"(?:[为是约有在]|只要|只有|大概|[ :*\"])*)$"
 )
+_NO_COUNT = re.compile(r"(?:\d\W* (?:out )?of (?:the |your )?\**|#)$")
 _OF_RECORD = re.compile(r"(.+) (?:of|on|for) (?:[a-z]+ )?\W*")
 # "3 bedrooms", "16 GB of memory", "a $500 deductible", 300 元押金.
 _AFTER = re.compile(
@@ -86,12 +87,14 @@ class Label:
             if meant in own
         )
 
-    def named_in(self, record: Record, mention: Mention) -> Fact | None:
-        """The record's field of the mention's kind that these words name best."""
+    def named_in(self, record: Record, mention: Mention) -> list[Fact]:
+        """The record's fields of the mention's kind that these words name best."""
         shared = (record.by_meaning.get(meant, ())[:30] for meant in terms_in(self.around))
         facts = dict.fromkeys(chain(*shared)) if self.phrases or self.close else ()
-        named = (f for f in facts if self._names(f, mention) and is_same_kind(mention, f))
-        return max(named, key=self.weight, default=None)
+        named = {
+            f: self.weight(f) for f in facts if self._names(f, mention) and is_same_kind(mention, f)
+        }
+        return [fact for fact, weight in named.items() if weight == max(named.values())]
 
     def _names(self, fact: Fact, mention: Mention) -> bool:
         names = _names_of(fact)
@@ -128,10 +131,16 @@ def label_of(answer: Answer, mention: Mention) -> Label:
     start = max(start, mention.start - 60)
     subjects = [m for m in answer.between(start, mention.start) if m.is_subject][-1:]
     lead = _BEFORE.search(answer.folded[max([start, *(m.end for m in subjects)]) : mention.start])
+    if lead and is_money(mention) and (lead["link"] or "").rstrip(" *").endswith(" at"):
+        lead = None  # in "in stock at $139", the words are not what the amount is
     for subject in () if lead else subjects:  # "the tax on IN7 is"
         if owned := _OF_RECORD.fullmatch(answer.folded, start, subject.start):
             lead = _BEFORE.search(owned[1] + answer.folded[subject.end : mention.start])
-    follows = _AFTER.match(after) if mention.quantity else None
+    # In "87 of 120 active" and "#5814 failed", the word is not what the number counts.
+    is_counting = mention.quantity and not _NO_COUNT.search(
+        answer.folded, mention.vicinity(20)[0], mention.start
+    )
+    follows = _AFTER.match(after) if is_counting else None
     noun = (follows[1] or follows[2] * is_money(mention)).strip() if follows else ""
     counted = "" if is_money(mention) else noun.partition(" ")[0]
     phrases = (lead["words"] or lead["han"] if lead else "", counted or noun)
@@ -160,22 +169,12 @@ def is_same_kind(mention: Mention, fact: Fact) -> bool:
             said.is_like(fact.number) and fact.number.value <= 100
         )
     if isinstance(said, Quantity):
-        return bool(fact.number and said.is_like(fact.number)) and not is_count_as_money(said, fact)
+        is_count_as_money = is_money(mention) and fact.is_no_amount
+        return bool(fact.number and said.is_like(fact.number)) and not is_count_as_money
     if isinstance(said, Day | Clock):
         return any(type(reading) is type(said) for reading in fact.readings)
     is_figure = fact.number or any(isinstance(each, Day | Clock) for each in fact.readings)
     return mention.is_address or not is_figure
-
-
-def is_count_as_money(said: Quantity, fact: Fact) -> bool:
-    """Whether an amount would be a whole number of things, such as `stops`, or part of a name."""
-    kinds = {each.role for each in fact.readings if isinstance(each, Quantity)}
-    if said.role is not Role.MONEY or Role.MONEY in kinds:
-        return False
-    if fact.value.isdigit():
-        amounts = ("ings", "sales", "taxes", "expenses", "charges", "funds", "dues", "wages")
-        return fact.key.endswith("s") and not fact.key.endswith(amounts)
-    return bool(re.search("name|title|address|名称|地址", fact.key.lower()))
 
 
 def _shares_head(phrase: str, fact: Fact) -> bool:

@@ -9,10 +9,10 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from itertools import chain
 
-from handrail.guards.derived.operands import Setting
 from handrail.guards.derived.search import check_working, work_out
+from handrail.guards.derived.setting import Setting, Sums
 from handrail.guards.evidence import Evidence
-from handrail.guards.fields import is_count_as_money, is_same_kind, speaks_of
+from handrail.guards.fields import is_money, is_same_kind, speaks_of
 from handrail.guards.figures.readings import Clock, Hedge, Name, Quantity, Role
 from handrail.guards.layout import Form
 from handrail.guards.lookup import Hit
@@ -40,8 +40,9 @@ _CALLED_LOCAL = re.compile(r"\blocal|\byour time|[当本]地|北京时间")
 _CALLED_UTC = re.compile(r"\b(?:utc|gmt)\b(?! ?[+-])|世界时")
 _WITH_TWO_WORDS = re.compile(r"\S+ [a-z]+ [a-z]+")
 _BOUNDS = (Hedge.OVER, Hedge.UNDER)
-_ROUNDS = 3  # a total may be stated before a part which is itself worked out
-_MOST_FAILURES = 50  # after so many searches in vain, the answer has failed anyway
+# A total may stand before a part which is itself worked out, so the search goes round three times.
+_DEPTHS = (2, 6, 2)
+_MOST_FAILURES = 20  # after so many searches in vain, the answer has failed anyway
 
 
 def judge(
@@ -50,22 +51,23 @@ def judge(
     held = {each: _Case(each, place, answer, evidence).outcome() for each, place in places.items()}
     supported = {each: outcome for each, outcome in held.items() if isinstance(outcome, Supported)}
     figures = [each for each in answer.figures if each.stance is not Stance.SILENT]
-    for _ in range(_ROUNDS):
+    sums: Sums = {}
+    for depth in _DEPTHS:
         known, failures = len(supported), 0
         for figure in figures:
-            is_contested = isinstance(held[figure], Contradicted)
-            setting = Setting(
-                figure, places[figure].label, answer, evidence, supported, is_contested
-            )
+            outcome, label = held[figure], places[figure].label
+            fault = outcome.fault if isinstance(outcome, Contradicted) else None
+            setting = Setting(figure, label, answer, evidence, supported, bool(fault), sums)
             found = check_working(setting) or supported.get(figure)
-            if not found and failures < _MOST_FAILURES:
-                failures += not (found := work_out(setting))
+            # No working excuses a wrong sign, or a value that a newer read has replaced.
+            if not found and fault is not Fault.WRONG_VALUE and failures < _MOST_FAILURES:
+                failures += not (found := work_out(setting, depth))
             if isinstance(found, Supported):
                 supported[figure] = found
             elif found:
                 held[figure] = found
                 supported.pop(figure, None)
-        if len(supported) <= known or not failures:
+        if not failures or (depth == max(_DEPTHS) and len(supported) <= known):
             break
     return held | supported
 
@@ -146,7 +148,7 @@ class _Case:
         said = mention.readings[0] if mention.readings else None
         if not (fact.is_field and said) or isinstance(said, Name):
             return None
-        if isinstance(said, Quantity) and is_count_as_money(said, fact) and fact.record.amounts:
+        if is_money(mention) and fact.is_no_amount and fact.record.amounts:
             return fact.record.amounts[0]
         if len(fact.value.split()) > 4 and not fact.number:
             return None  # prose has its own words for what its figures are
@@ -155,7 +157,7 @@ class _Case:
             chain(hit.source.index.numeric_fields, singles) if fact.number and label.phrases else ()
         )
         whole = (f for f in others if label.names_wholly(f) and f.path not in fact.record.fields)
-        rivals = filter(None, (label.named_in(fact.record, mention), *whole))
+        rivals = (*label.named_in(fact.record, mention), *whole)
         better = [f for f in rivals if is_same_kind(mention, f) and label.prefers(f, fact)]
         return better[0] if better and not any(map(mention.states, better)) else None
 
@@ -197,7 +199,7 @@ class _Case:
 
     def _named_rival(self, records: Iterable[Record]) -> Fact | None:
         named = (self.place.label.named_in(record, self.mention) for record in records)
-        return self._unless_stated(list(filter(None, named)))
+        return self._unless_stated(list(chain(*named)))
 
     def _unless_stated(self, facts: list[Fact]) -> Fact | None:
         """One of the facts, unless the mention states any, as it may an echo of the call.

@@ -103,9 +103,22 @@ class Lookup:
         return None
 
     @cached_property
-    def remembered(self) -> list[Recalled]:
-        """The figures of earlier answers, newest first."""
-        return [same[0] for same in self._memory.values()]
+    def remembered(self) -> list[tuple[Quantity, str]]:
+        """The numbers of earlier answers, each with its source. The last worked out come first."""
+        firsts = (same[0] for same in self._memory.values())
+        recent = sorted(firsts, key=lambda each: (-each.place, not each.figure.derived))
+        return [(was, figure.source or "") for was, figure, _ in recent if type(was) is Quantity]
+
+    @cached_property
+    def in_prose(self) -> list[tuple[Quantity, str, int]]:
+        """The numbers of the texts, such as a fee in a policy, with their source and its age."""
+        texts = [
+            each for each in self.sources if not each.index.document.keys and each.index.numbers
+        ]
+        few = (each for each in texts[:4] if len(each.index.numbers) <= 16)
+        return [
+            (n, s.name, 1 + min(age, 1)) for age, s in enumerate(few) for n, _ in s.index.numbers
+        ]
 
     def newer(self, hit: Hit) -> list[Fact]:
         """What the newest read holds in a fact's place, if that place was read again.
@@ -131,10 +144,9 @@ class Lookup:
                 return same
         return []
 
-    def is_in_currency(self, said: Quantity, number: Quantity, source: Source) -> bool:
-        if not said.currencies:
-            return True
-        known = number.currencies or source.index.currencies or self._currencies
+    def is_in_currency(self, said: Quantity, known: frozenset[str] = frozenset()) -> bool:
+        """Whether an amount is in a `known` currency, or else in one that the evidence names."""
+        known = said.currencies and (known or self._currencies)
         return not known or bool(known & said.currencies)
 
     def _holding(self, token: str) -> list[Hit]:
@@ -164,6 +176,7 @@ class Lookup:
     def _numbers(self, said: Quantity) -> list[Hit]:
         """A fact that states the number exactly comes before a newer one that rounds to it."""
         low, high = said.range()
+        low, high = min(low, said.value - said.step / 2), max(high, said.value + said.step / 2)
         ranges = {(low, high), *([(low / 100, high / 100)] if said.role is Role.PERCENT else [])}
         for to in UNITS.values() if (unit := said.unit) else ():
             if unit and to.dimension == unit.dimension:
@@ -174,7 +187,8 @@ class Lookup:
             for source in self.sources
             for bounds in ranges
             for number, fact in _between(source, *bounds, said)
-            if self.is_in_currency(said, number, source)
+            if not said.currencies
+            or self.is_in_currency(said, number.currencies or source.index.currencies)
         ]
         return [hit for _, hit in sorted(found, key=lambda pair: pair[0])]
 

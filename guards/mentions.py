@@ -129,6 +129,9 @@ class Answer:
         text = self.folded[start:end]
         return Mention(start, end, text, passage, clause, titles, is_proper, hits, (), stance)
 
+    def words(self, *spans: Range) -> str:
+        return " ".join(self.folded[start:end] for start, end in spans)
+
     def overlaps(self, start: int, end: int) -> bool:
         """Whether a figure or a record's value stands in the range."""
         return any(each.end > start for each in self.between(0, end, most=1))

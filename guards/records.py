@@ -74,6 +74,24 @@ class Fact:
         found = [r for r in self.readings if type(r) is Quantity and r.role is not Role.LABEL]
         return found[0] if len(found) == 1 and len(self.value.split()) <= 3 else None
 
+    def fits(self, said: Quantity) -> bool:
+        """Whether its number is of a figure's kind."""
+        if not (self.number and said.is_like(self.number) and said.shares_currency(self.number)):
+            return False
+        return not (said.role is Role.MONEY and self.is_no_amount)
+
+    @property
+    def is_no_amount(self) -> bool:
+        """Whether it is a measure, a whole number of things, such as `stops`, or part of a name."""
+        if any(isinstance(each, Quantity) and each.role is Role.MONEY for each in self.readings):
+            return False
+        if self.number and self.number.unit:
+            return True
+        if self.value.isdigit():
+            amounts = ("ings", "sales", "taxes", "expenses", "charges", "funds", "dues", "wages")
+            return self.key.endswith("s") and not self.key.endswith(amounts)
+        return bool(re.search("name|title|address|名称|地址", self.key.lower()))
+
     @cached_property
     def wordings(self) -> list[str]:
         """The value as an answer may give it, folded: as it is, or by a declared label."""
@@ -117,6 +135,10 @@ class Record:
     @cached_property
     def keys(self) -> set[Path]:
         return {path[:1] for path in self.fields}
+
+    @cached_property
+    def numbers(self) -> list[Fact]:
+        return [fact for fact in self.facts if fact.number][:_WIDEST_ROW]
 
     @cached_property
     def amounts(self) -> list[Fact]:

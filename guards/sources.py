@@ -1,7 +1,6 @@
 """The facts of one source, indexed. Each index is built when an answer first needs it."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -24,12 +23,16 @@ from handrail.guards.values import LONGEST_VALUE, identifies, names
 
 _LONGEST_CACHED_SOURCE = 32_000  # with the cache's length, this bounds its memory
 _DIGIT = re.compile(r"\d")
+_KEY_JOINT = re.compile(r"_|(?<=\d)(?=[A-Z])")
+_SCRIPTS_MEET = re.compile(r"(?<=[a-z\d])(?=[^\x00-\x7f])|(?<=[^\x00-\x7f])(?=[a-z\d])")
 _INSTANT = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d[\d:.]*(?:Z|[+-]\d\d:?\d\d| UTC)")
 _MOMENT = re.compile(r"[\d:/. t+z-]+")
 _LONG_ID = re.compile(r"(?<![a-z\d])[a-f\d][a-f\d-]{19,}(?![a-z\d])")
 _PRONOUN_ONE = re.compile(r"\b(?:this|that|which|the|(?:an)?other|any|some|no) one\b")
 _BOUND = re.compile(r"(?:\b(?:limit|top|offset|by) |[<>]=? ?)'?\d[\d.-]*", re.IGNORECASE)
-_BOUND_KEY = re.compile(r"(?:^|_)(?:min|max|since|until|after|before)(?:$|_)")
+_BOUND_KEY = re.compile(
+    r"(?:^|_)(?:min|max|since|until|after|before|from|to|start|end|date)(?:$|_)"
+)
 _PAGING_KEYS = {"page", "page_size", "limit", "offset", "top", "top_k", "top_n"}
 
 
@@ -78,7 +81,7 @@ class Index:
         self.label = self.root.label or (ids[0] if len(ids) == 1 else None)
         """A result with no identifier of its own is the record that its call names."""
         values = dict.fromkeys(fact.value for fact in self.document.facts)
-        keys = (f"{key} {key.replace('_', ' ')}" for key in self.document.keys)  # p95 of p95_ms
+        keys = (f"{key} {_KEY_JOINT.sub(' ', key)}" for key in self.document.keys)  # p95 of p95Ms
         self.text = fold("\n".join((*values, *keys)))
         self.echoed = fold("\n".join(fact.value for fact in self._passed))
 
@@ -111,6 +114,8 @@ class Index:
                 values.setdefault(value, []).append(fact)
                 if "_" in value and not _DIGIT.search(value):
                     values.setdefault(value.replace("_", " "), []).append(fact)
+                if not value.isascii() and (spaced := _SCRIPTS_MEET.sub(" ", value)) != value:
+                    values.setdefault(spaced, []).append(fact)  # C区 is also written C 区
                 if value.endswith(")") and names(fact.key):  # people leave out the "(branch)"
                     values.setdefault(value.partition("(")[0].strip(), []).append(fact)
         for fact in self.asked:
@@ -134,17 +139,27 @@ class Index:
         return list({fact.path: fact for fact in self.document.facts if fact.number}.values())[:200]
 
     @cached_property
-    def tallies(self) -> list[tuple[str, int]]:
-        """How many rows of a list share a word, as ("pending", 2), or how many keys do."""
-        tallies = list(
-            Counter(key[:-1] for key in self.document.keys if key[-1:].isdigit()).items()
+    def groups(self) -> list[tuple[str, list[Record]]]:
+        """The rows of each list that share a word, such as "pending", the largest groups first."""
+        groups: dict[tuple[str, int, object], list[Record]] = {}
+        for at, rows in enumerate(self.document.lists):
+            for row in rows:
+                words = [
+                    (word, fact.path)
+                    for fact in row.facts
+                    if not fact.number
+                    for word in fact.wordings
+                ]
+                words += [(f"{f.key} < 0", f.path) for f in row.numbers if f.value[0] == "-"]
+                for word, path in (*words, *((fold(flag), ()) for flag in row.flags)):
+                    if 1 < len(word) <= 30 and not word.isdigit():
+                        groups.setdefault((word.replace("_", " "), at, path), []).append(row)
+        named = (
+            (key[0], rows)
+            for key, rows in groups.items()
+            if rows[1:] or key[0] != fold(rows[0].label or "")
         )
-        for rows in self.document.lists:
-            shared = Counter((fact.path, fact.value) for row in rows for fact in row.facts)
-            shared.update(((), flag) for row in rows for flag in row.flags)
-            tallies += [(value, times) for (_, value), times in shared.items()]
-        words = {(fold(word).replace("_", " "), n) for word, n in tallies if 1 < len(word) <= 30}
-        return nlargest(500, (w for w in words if w[0].replace(" ", "").isalpha()), lambda w: w[1])
+        return nlargest(500, named, lambda group: len(group[1]))
 
     @cached_property
     def long_ids(self) -> set[str]:

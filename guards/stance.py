@@ -112,8 +112,13 @@ def _is_filter(span: Span, is_bound: bool, reads: Sequence[Source]) -> bool:
         elif isinstance(reading, Day):
             has_figures = any(fact.readings for fact in index.root.facts[:20])
             is_scope = is_bound or not (reading.day and has_figures)
-        else:
-            is_scope = is_bound
+        else:  # the 4.11 of {"version": "4.11"} is a name, and no amount
+            is_name = (
+                isinstance(reading, Quantity) and reading.role is Role.PLAIN and reading.step < 1
+            )
+            is_scope = is_bound or (
+                is_name and f'"{reading.value}"' in (read.content.arguments or "")
+            )
         if is_scope and gist(reading) in index.filters:
             return True
     return False

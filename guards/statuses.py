@@ -50,6 +50,8 @@ _DETAIL = re.compile(r"(?<=\0)\**(?: for \**[$¥€£][\d,.]+\**| ?\([^()]{1,50}
 _HAN_SUBJECT = re.compile(r"(?:^|，|该|订单|目前|当前)$")
 _NEGATES = re.compile(r"(?:\b(?:un|in|dis|de|non ?|not ?|partial\w* |partly )|[未不]|部分已?)$")
 _EACH_ITS_OWN = re.compile("respectively|分别")
+_UNDER_WAY = re.compile(r"^(?:in|out for|on) |ing\b|queued|scheduled|confirmed|^待|中$|已确认")
+_ENDED = ("delivered", "cancelled", "refunded", "rejected", "completed", "closed", "expired")
 _PRONOUNS = frozenset(("it", "they", "which", "that", "and", "but", "both", "\0"))
 _OWN = frozenset(("the", "its", "their", "current", "your", "with", "and", "in", "has"))
 
@@ -114,6 +116,8 @@ class _Statuses:
         others = " | ".join(" ".join(key_words(each)) for each in (*record.flags, *filled))
         if _holds(others, said) or _holds(others, said_as):
             return True
+        if _UNDER_WAY.search(real) and said_as in _ENDED:
+            return False
         is_vague = said_as == "active" and real_as not in ("cancelled", "expired", "closed")
         is_known = said in STATUS_OF and real_as in IMPLIED_BY and not is_vague
         return not (said in self._given or is_known)
@@ -185,7 +189,7 @@ class _Statuses:
                     return records
                 if any(each.is_identifier and not each.identified for each in candidates):
                     return []  # a record that was never looked up
-        return []
+        return [*self.facts] if len(self.facts) == 1 else []
 
     def _having_status(self, subjects: list[Mention]) -> list[Record]:
         hits = [fact for each in subjects if each.is_subject for _, fact in each.hits]
@@ -213,7 +217,10 @@ class _Statuses:
 
 
 def _spoken(status: str) -> str:
-    return fold(status).replace("_", " ").replace("已经", "已").strip() or "_"
+    return (
+        fold(status).replace("_", " ").replace("已经", "已").replace("awaiting", "waiting").strip()
+        or "_"
+    )
 
 
 def _holds(text: str, status: str) -> bool:

@@ -3,6 +3,7 @@
 import ast
 import csv
 import json
+import re
 from typing import Any
 
 _DELIMITERS = "|\t,;"
@@ -25,8 +26,10 @@ def as_row(cells: list[Any]) -> dict[str, Any]:
 
 
 def _rows_in_text(text: str) -> list[dict[str, str]] | None:
-    """The rows of a text that is wholly CSV, TSV or a Markdown table, with a header."""
+    """The rows of a text that is wholly CSV, TSV, a Markdown or an aligned table, with a header."""
     lines = [line for line in text.splitlines() if line.strip("|-:+ ")]
+    if lines and not set(lines[0]) & set(_DELIMITERS):
+        lines = [re.sub(" {2,}", "\t", line.strip()) for line in lines]  # as a terminal aligns it
     delimiter = next((each for each in _DELIMITERS if len(lines) > 1 and each in lines[0]), None)
     if not delimiter or (delimiter in ",;" and f"{delimiter} " in lines[0]):
         return None  # that is how prose is punctuated

@@ -79,7 +79,7 @@ def _read(
     if NUMBER.fullmatch(value):
         step = Decimal(1).scaleb(-len(value.partition(".")[2]))
         number = Quantity(abs(Decimal(value)), role_at(path), currencies, step)
-        return _number(number._replace(negative=Decimal(value) < 0), "".join(path[-1:]), declared)
+        return _number(number._replace(negative=Decimal(value) < 0), path[-2:], declared)
     role = role_at(path[-1:])
     if role is Role.LABEL and _PLAIN_ID.fullmatch(value):
         return _digits_of(value)
@@ -105,10 +105,12 @@ def _digits_of(identifier: str) -> tuple[Reading, ...]:
     return tuple(Quantity(Decimal(part), Role.LABEL) for part in _ID_DIGITS.findall(identifier))
 
 
-def _number(number: Quantity, key: str, declared: Declared | None) -> tuple[Reading, ...]:
+def _number(
+    number: Quantity, keys: tuple[str, ...], declared: Declared | None
+) -> tuple[Reading, ...]:
     if declared and (declared.unit or declared.scale != 1):
         return _as_declared(number, declared)
-    words = " ".join(key_words(key))
+    outer, words = (" ".join(key_words(key)) for key in ("", "", *keys)[-2:])
     if words.endswith("cents"):
         return _as_declared(number, _CENTS)
     if words.endswith("year") and 1900 <= number.value < 2100:
@@ -119,7 +121,13 @@ def _number(number: Quantity, key: str, declared: Declared | None) -> tuple[Read
         return (number._replace(role=Role.PLAIN),)
     # In `sales_per_day` and `price_min`, the last word is not the number's unit.
     has_unit = number.role is not Role.MONEY and not re.search(r"\b(?:per|last|this)\b|min$", words)
-    return (number._replace(unit=unit_named(words) if has_unit else None),)
+    return (
+        number._replace(
+            unit=(unit_named(words) or (unit_named(outer) if " " in outer else None))
+            if has_unit
+            else None
+        ),
+    )
 
 
 def _as_declared(number: Quantity, declared: Declared) -> tuple[Reading, ...]:

@@ -29,7 +29,8 @@ _NOT_DONE = {
     progress: re.compile(rf"\W*({words})", re.IGNORECASE)
     for progress, words in {
         Progress.WITHDRAWN: "withdrawn|已撤回",
-        Progress.WAITING: "a?waiting|(?:pending|needs|requires|submitted)[ _](?:for[ _])?approval"
+        Progress.WAITING: "a?waiting|(?:pending|needs|requires|submitted)[ _](?:[a-z]+[ _])?"
+        "(?:approval|auth|supervisor)"
         "|approved(?:, but| and under way)|(?:outcome )?unknown"
         "|正?在?等待|待审批|已提交审批|结果未知|已批准，[正尚]",
         Progress.NOT_DONE: "error|fail|exception|traceback|rejected|denied|declined|refused|expired"

@@ -1,200 +1,170 @@
-"""What a figure may be worked out from: supported figures around it, and the parts of records."""
+"""The numbers that a figure may be worked out from: those stated near it, and its scopes'."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from decimal import Decimal
-from functools import cached_property, reduce
 from itertools import groupby
-from operator import add, mul, sub
-from typing import NamedTuple
 
-from handrail.guards.evidence import Evidence
-from handrail.guards.fields import Label, is_count_as_money
-from handrail.guards.figures.readings import Day, Quantity, Role
-from handrail.guards.figures.units import converted
-from handrail.guards.layout import Passage
-from handrail.guards.lookup import Hit
-from handrail.guards.mentions import Answer, Mention
-from handrail.guards.records import Record
+from handrail.guards.derived.scopes import Scope
+from handrail.guards.derived.setting import Column, Row, Setting
+from handrail.guards.derived.terms import Term, total_of
+from handrail.guards.figures.readings import Quantity, Role
+from handrail.guards.mentions import Mention
+from handrail.guards.records import Fact
 from handrail.guards.sources import Source
-from handrail.guards.verdict import Supported
 
-Reads = list[tuple[Source, Record]]  # one record, as each result gave it
-
-_OPERATIONS: dict[str, Callable[[Decimal, Decimal], Decimal]]
-_OPERATIONS = {"+": add, "-": sub, "×": mul, "÷": lambda a, b: b and a / b}
-_FEW_WORDS = re.compile(r"(?:[^\w+×=]{0,5}\w{1,12}){0,4}")
-_REACH = 2000  # characters on each side of a figure in which its parts are looked for
-_LONGEST_COLUMN = 500
-_MOST = 40  # mentions on each side, fields of a record, or records
+# The factors that no result gives, by the words that call for them.
+_PERIODS = {
+    re.compile(r"(?s)(?=.*(?:month|月)).*(?:\byear|\bannual|年|12 months)"): (12,),
+    re.compile(r"(?s).*(?:\b(?:per|a|each) day\b|daily|/day|日均|每[天日])"): (30, 31, 7),
+}
+_MOST_STATED, _LONGEST_RUN, _MOST_JOINED, _MOST_ROWS = 24, 12, 24, 500
 
 
-class Term(NamedTuple):
-    """A number with its working, as 353 is "161 + 192"."""
+@dataclass(slots=True)
+class Operand:
+    term: Term
+    doubt: int
+    """How far-fetched it is that the figure was made from it."""
+    role: Role
+    is_like: bool
+    """Whether it is of the figure's kind, so that it can be added to give the figure."""
+    column: object = None
+    parts: int = 1
+    """How many numbers it is the sum of."""
+    scope: Scope | None = None
+    """The rows that it is of. A number that a text states has none."""
+    size: float = field(init=False)
+    is_count: bool = field(init=False)
 
-    value: Decimal
-    working: str
-    source: str = ""
-
-    @staticmethod
-    def of(value: Decimal | int, source: str = "") -> "Term":
-        return Term(Decimal(value), f"{Decimal(value):f}", source)
-
-    def combined(self, sign: str, other: "Term") -> "Term":
-        """The result of +, -, × or ÷. Dividing by zero gives zero."""
-        left = f"({self.working})" if " " in self.working and sign in "×÷" else self.working
-        right = f"({other.working})" if " " in other.working and sign != "+" else other.working
-        value = _OPERATIONS[sign](self.value, other.value)
-        return Term(value, f"{left} {sign} {right}", self.source or other.source)
-
-
-def total_of(terms: list[Term], name: str = "parts") -> Term:
-    if len(terms) > 12:
-        return Term(Decimal(sum(each.value for each in terms)), f"sum({name})", terms[0].source)
-    return reduce(lambda so_far, each: so_far.combined("+", each), terms)
+    def __post_init__(self) -> None:
+        if self.term.value < 0:
+            self.term = Term(-self.term.value, self.term.source, self.term.how)
+        self.size = float(self.term.value)
+        self.is_count = self.role is Role.COUNT and not (self.is_like or self.column)
 
 
-@dataclass(frozen=True)
-class Setting:
-    """One figure, with all that is already supported in its answer."""
-
-    figure: Mention
-    label: Label
-    answer: Answer
-    evidence: Evidence
-    supported: Mapping[Mention, Supported]
-    is_contested: bool
-    """Whether a record contradicts it, so that only the plainest workings can excuse it."""
-
-    @cached_property
-    def words(self) -> str:
-        """The words that may say how it was worked out."""
-        figure = self.figure
-        after = _FEW_WORDS.match(self.answer.folded, figure.end, figure.passage.end)
-        close = figure.vicinity(120)[0], after.end() if after else figure.end
-        spans = (*figure.titles, figure.clause if self.is_contested else close)
-        return " ".join(self.answer.folded[slice(*span)] for span in spans)
-
-    @cached_property
-    def nearest(self) -> list[Mention]:
-        """The supported mentions around it: its own passage's first, and earlier before later."""
-        at, passage = self.figure.start, self.figure.passage
-        near = filter(
-            self.supported.get, self.answer.between(at - _REACH, at + _REACH, at, 2 * _MOST)
+def stated(setting: Setting, said: Quantity) -> Iterator[Operand]:
+    """The supported figures around it, their sums, those of earlier texts, and constants."""
+    figure, lookup = setting.figure, setting.answer.lookup
+    like: dict[Mention, Term] = {}
+    numbers = [(m, m.quantity) for m in setting.nearest if m.quantity and not m.is_subject]
+    for each, number in numbers[: 2 * _MOST_STATED]:
+        found = setting.supported[each]
+        term, is_like = (
+            Term(number.in_unit_of(said), found.source),
+            _is_like(said, number, found.fact),
         )
-        return sorted(
-            near, key=lambda m: (m.passage is not passage, max(at - m.start, 3 * (m.start - at)))
+        # The last two figures are as good as its own, and one that was worked out stays of use.
+        is_last = len(like) < 2 and is_like and each.start < figure.start
+        further = len({m.text for m in like}) // (8 if found.working else 4)
+        doubt = 0 if each.passage is figure.passage or is_last else 1 + further
+        column = ((found.fact and found.fact.key) or each.titles[:1] or None) if is_like else None
+        if len(like) < _MOST_STATED and (is_like or doubt < 3):
+            yield Operand(term, doubt, number.role, is_like, column)
+        like |= {each: term} if is_like else {}
+    for run in _runs(setting, sorted(like, key=lambda m: m.start)):
+        doubt = any(each.passage is not figure.passage for each in run)
+        yield Operand(
+            total_of([like[each] for each in run]), doubt, said.role, True, None, len(run)
         )
+    earlier = [each for each in lookup.remembered[:40] if each[0].role is said.role][:12]
+    for number, source, doubt in (
+        *((*each, 2 + at // 6) for at, each in enumerate(earlier)),
+        *lookup.in_prose,
+    ):
+        yield Operand(Term(number.value, source), doubt, number.role, _is_like(said, number, None))
+    for words, factors in _PERIODS.items():
+        for factor in factors if words.match(setting.answer.words(figure.vicinity(200))) else ():
+            yield Operand(Term(Decimal(factor)), 0, Role.COUNT, False)
 
-    @cached_property
-    def subjects(self) -> list[Mention]:
-        """The nearby identifiers and names. Those that its passage goes on from come first."""
-        subjects = (each for each in self.nearest if each.is_subject)
-        return sorted(subjects, key=lambda each: each.passage not in self._block)[:12]
 
-    @cached_property
-    def _block(self) -> list[Passage]:
-        block = [self.figure.passage]
-        while (leader := block[-1].leader) and len(block) < 8:
-            block.append(leader)
-        return block
+def of_scope(setting: Setting, scope: Scope, said: Quantity) -> Iterator[Operand]:
+    """Each column's sum over the scope, and how many rows it has."""
+    if (key := (scope.rows, said.unit)) not in setting.sums:
+        joined = setting.answer.lookup.results[:40] if 1 < len(scope.rows) <= _MOST_JOINED else []
+        setting.sums[key] = _columns(scope.rows, joined, said)
+    named = {fact for fact, _, _, _ in setting.sums[key] if setting.label.weight(fact)}
+    for fact, total, parts, is_guess in setting.sums[key]:
+        is_odd = said.role is Role.MONEY and fact.record.amounts and fact not in fact.record.amounts
+        doubt = scope.doubt + (fact not in named and bool(named or is_odd)) + is_guess
+        if fact.number and (
+            (is_like := fact.fits(said)) or len(fact.path) == 1 or said.role is Role.PERCENT
+        ):
+            yield Operand(total, doubt, fact.number.role, is_like, fact.key, parts, scope)
+    if len(scope.rows) > 1:
+        yield Operand(Term(Decimal(len(scope.rows))), scope.doubt, Role.COUNT, False, scope=scope)
 
-    @cached_property
-    def records(self) -> Reads:
-        """The records of nearby names and figures, those around them, and the newest results."""
-        hits = [hit for each in self.subjects for hit in each.hits[:3]]
-        hits[3:3] = [each.hits[0] for each in self.nearest if each.readings and each.paths][:3]
-        records = [(source, each) for source, fact in hits for each in fact.record.lineage()]
-        records += [(source, source.index.root) for source in self.answer.lookup.results]
-        return list(dict.fromkeys(records))[:_MOST]
 
-    def stated(self, mention: Mention) -> Term:
-        value = mention.quantity.value if mention.quantity else 0
-        return Term.of(value, self.supported[mention].source)
-
-    def numbers(self, reads: Reads, said: Quantity) -> dict[str, Term]:
-        """A record's numbers of the figure's kind, with each amount also times its quantity."""
-        numbers: dict[str, Term] = {}
-        for source, record in reads:
-            own = [(fact, fact.number) for fact in record.facts[:_MOST] if fact.number]
-            counts = [n.value for f, n in own if n.role is Role.COUNT and len(f.path) == 1]
-            for fact, number in (pair for pair in own if self._fits(said, Hit(source, pair[0]))):
-                each = Term.of(number.signed, source.name)
-                if said.unit and number.unit and said.unit != number.unit:
-                    each = Term.of(min(converted(each.value, number.unit, said.unit)), source.name)
-                each = numbers.setdefault(fact.field, each)
-                if number.role is Role.MONEY and len(counts) == 1:
-                    line = each if counts == [1] else each.combined("×", Term.of(counts[0]))
-                    numbers.setdefault(f"{fact.field}×quantity", line)
-        return numbers
-
-    def totals(self, rows: list[Reads], said: Quantity, *, is_mean: bool = False) -> Iterator[Term]:
-        """Each field's sum or mean over the rows. The fields that the words name come first."""
-        columns: dict[str, list[Term]] = {}
-        for row in rows if len(rows) > 1 else ():
-            for name, number in self.numbers(row, said).items():
-                columns.setdefault(name, []).append(number)
-        facts = (fact for row in rows[:1] for _, record in row for fact in record.facts[:_MOST])
-        weights = {fact.field: self.label.weight(fact) for fact in facts if fact.field in columns}
-        for name in sorted(columns, key=lambda name: -weights.get(name, 0)):
-            if len(columns[name]) > 1:
-                total = total_of(columns[name], name)
-                yield total.combined("÷", Term.of(len(columns[name]))) if is_mean else total
-
-    def counterparts(self, hit: Hit) -> Iterator[Term]:
-        """What a number is set against: its column's total, or the same field at another time."""
-        source, fact = hit
-        record, parent = fact.record, fact.record.parent
-        rows = parent.family.get(fact.path, [])[:_LONGEST_COLUMN] if parent else []
-        column = [row.fields[fact.path] for row in rows]
-        group = [f for f in record.facts[:_MOST] if f.path[:-1] == fact.path[:-1] != ()]
-        reads = (row for _, row in self.reads_of(source, record))
-        twins = [
-            f for row in reads for f in row.facts[:_MOST] if f.key == fact.key and f is not fact
+def _columns(rows: tuple[Row, ...], joined: list[Source], measure: Quantity) -> list[Column]:
+    """The rows' fields, and their amounts times their counts."""
+    columns: dict[tuple[str, bool], list[tuple[Fact, Term]]] = {}
+    for source, record in rows if len(rows) <= _MOST_ROWS else ():
+        # Another result may hold more of the same record, as a price list does.
+        same = [
+            (s, r)
+            for s in joined
+            if record.label
+            for r in s.index.labelled.get(record.label, ())[:1]
         ]
-        for facts in (*([twin] for twin in twins[:2]), column or group):
-            if terms := [Term.of(f.number.signed, source.name) for f in facts if f.number]:
-                yield total_of(terms, fact.field)
+        more = {
+            f.path: (f, s) for s, r in same[::-1] for f in r.numbers if f.path not in record.fields
+        }
+        cells = (*((fact, source) for fact in record.numbers), *more.values())
+        terms = {f: Term(f.number.in_unit_of(measure), s.name) for f, s in cells if f.number}
+        counts = [f for f in record.numbers if len(f.path) == 1 and f not in record.amounts][:3]
+        for fact, term in terms.items():
+            columns.setdefault((fact.field, False), []).append((fact, term))
+            if len(fact.path) > 1 and len(rows) == 1:  # the members of an object are a column too
+                columns.setdefault((".".join(fact.path[:-1]), True), []).append((fact, term))
+            for count in counts if fact in record.amounts and len(rows) > 1 else ():
+                is_guess = not count.number or count.number.role is not Role.COUNT
+                line = term if count.value == "1" else term * terms[count]
+                columns.setdefault((f"{fact.field}×{count.field}", is_guess), []).append(
+                    (fact, line)
+                )
+    return [
+        (cells[0][0], total_of([term for _, term in cells], name), len(cells), is_guess)
+        for (name, is_guess), cells in columns.items()
+        if len(cells) >= min(2, len(rows))
+    ]
 
-    def spoken_of(self) -> list[Hit]:
-        """The numbers that its clause names by their field, or that its passage states."""
-        near = (Hit(s, f) for s, record in self.records[:3] for f in record.facts[:_MOST])
-        weights = {hit: weight for hit in near if (weight := self.label.weight(hit.fact))}
-        named = sorted(weights, key=lambda hit: -weights[hit])
-        own = [m.hits[0] for m in self.nearest if m.passage is self.figure.passage and m.hits]
-        hits = dict.fromkeys((*named[:3], *own[:3]))
-        return [hit for hit in hits if hit.fact.number and hit.fact.is_field]
 
-    def named_together(self, *, is_total: bool) -> Iterator[list[Reads]]:
-        """The records that one passage names, or that the items right above it name."""
-        above = [each for each in self.subjects if each.start < self.figure.start]
-        groups = [list(group) for _, group in groupby(self.subjects, key=lambda m: m.passage)]
-        groups += [list(group) for _, group in groupby(above, key=lambda m: m.passage.leader)]
-        groups.sort(key=lambda group: self.subjects.index(group[0]))
-        in_block = [each for each in above if each.passage in self._block]
-        for group in (in_block, *groups, *[above[:2], self.subjects] * is_total):
-            yield list({m.text: self.reads_named(m) for m in group}.values())
+def _runs(setting: Setting, like: list[Mention]) -> list[tuple[Mention, ...]]:
+    """The figures right before or after it, and those of one field or label."""
 
-    def reads_named(self, subject: Mention) -> Reads:
-        """The records with that name. Those that have a date of its passage come first."""
-        beside = self.answer.between(subject.passage.start, subject.passage.end, subject.start, 4)
-        days = [each for each in beside if any(isinstance(r, Day) for r in each.readings)]
-        reads = [(source, fact.record) for source, fact in subject.hits[:12]]
-        dated = (r for r in reads if any(day.states(f) for day in days for f in r[1].facts[:_MOST]))
-        return list(dict.fromkeys((*dated, *reads)))[:6]
+    def field_of(mention: Mention) -> object:
+        fact = setting.supported[mention].fact
+        lead = setting.answer.folded[mention.clause[0] : mention.start]
+        return mention.titles[:1] or ((fact.record.kind, fact.path) if fact else lead[-12:])
 
-    def reads_of(self, source: Source, row: Record) -> Reads:
-        """A row with the other results' rows of the same identifier, such as a price list's."""
-        results = self.answer.lookup.results[:_MOST] if row.label else []
-        same = ((s, each) for s in results for each in s.index.labelled.get(row.label, ())[:1])
-        return [(source, row), *same]
+    before = [each for each in like if each.start < setting.figure.start]
+    after = like[len(before) :]
+    lasts = list({each.passage: each for each in before}.values())  # the new ones of "old → new"
+    fields = {each: field_of(each) for each in like}
+    runs = [
+        side[-size:]
+        for side in (before, lasts)
+        for size in range(2, min(len(side), _LONGEST_RUN) + 1)
+    ]
+    runs += [after[:size] for size in range(2, min(len(after), _LONGEST_RUN) + 1)]
+    runs += [list(run) for _, run in groupby(like, key=fields.get)]
+    runs += [[m for m in like if fields[m] == each] for each in dict.fromkeys(fields.values())]
+    return list(dict.fromkeys(tuple(run) for run in runs if len(run) > 1))
 
-    def _fits(self, said: Quantity, hit: Hit) -> bool:
-        (source, fact), number = hit, hit.fact.number
-        if not (number and said.is_like(number)):
-            return False
-        is_doubtful = said.role is Role.MONEY and number.role is not Role.MONEY
-        if is_doubtful and (fact.record.amounts or is_count_as_money(said, fact)):
-            return False
-        return self.answer.lookup.is_in_currency(said, number, source)
+
+def _is_like(said: Quantity, part: Quantity, fact: Fact | None) -> bool:
+    """A bare number is an amount if it has three digits, or if a field for an amount holds it."""
+    if Role.PERCENT in (part.role, said.role):  # a gap between two is "0.3 points"
+        return part.role is Role.PERCENT and (said.role is Role.PERCENT or said.step < 1)
+    if said.role is not Role.MONEY:
+        is_alike = (
+            part.role not in (Role.MONEY, Role.LABEL)
+            and (part.role is Role.PLAIN or bool(part.unit) == bool(said.unit))
+            and said.is_like(part)
+        )
+        return is_alike or said.role is Role.PLAIN
+    if part.role is Role.PLAIN:
+        return part.value >= 100 * part.step or bool(fact and fact in fact.record.amounts)
+    return part.role is Role.MONEY and said.shares_currency(part)

@@ -2,7 +2,8 @@
 
 import re
 
-from handrail.guards.derived.operands import Setting, Term
+from handrail.guards.derived.setting import Setting
+from handrail.guards.derived.terms import Term
 from handrail.guards.evidence import CONSTANTS
 from handrail.guards.figures.readings import Role
 from handrail.guards.verdict import Supported
@@ -31,9 +32,9 @@ def shown_working(setting: Setting) -> Term | None:
     ):
         if each not in setting.supported and said.value not in CONSTANTS:
             return None
-        number = Term.of(said.signed, setting.supported.get(each, Supported("")).source)
+        number = Term(said.signed, setting.supported.get(each, Supported("")).source)
         if said.role is Role.PERCENT and not is_share:
-            number = Term(number.value / 100, f"{number.working}%", number.source)
+            number = number.as_rate()
         kinds.add((said.unit, said.role is Role.PERCENT))
         tokens += [*_signs(answer.folded[start : each.start]), number]
         start = each.end

@@ -1,13 +1,14 @@
-"""Proposes the time between two dates or times, and the moment that is so long after another."""
+"""Proposes the time between two moments, and the moment that is so long after another."""
 
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from datetime import date, datetime, timedelta
+from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from itertools import combinations, pairwise, product
 
-from handrail.guards.derived.operands import Setting, Term
+from handrail.guards.derived.setting import Setting
+from handrail.guards.derived.terms import Term
 from handrail.guards.fields import speaks_of
 from handrail.guards.figures.readings import Clock, Day
 from handrail.guards.figures.units import UNITS, Unit, converted
@@ -28,43 +29,41 @@ _MOST_DATES = 8
 
 
 def spans(setting: Setting, unit: Unit) -> Iterator[Term]:
-    """Between the passage's times or else the last two, between stated dates, or from today."""
-    figure, today = setting.figure, setting.evidence.today
-    times = [
-        m
-        for m in sorted(setting.nearest, key=lambda m: m.start)
-        if m.readings and isinstance(m.readings[0], Clock)
-    ]
-    own = [each for each in times if each.passage is figure.passage]
-    earlier = [each for each in times if each.start < figure.start][-2:]
-    for start, end in pairwise(own if len(own) > 1 else earlier) if unit.size < _DAY.size else ():
-        for seconds in _seconds_between(start, end):
-            for value in converted(Decimal(seconds), _SECOND, unit):
-                yield Term(value, f"{end.text} - {start.text}", setting.supported[end].source)
-    if unit == _MONTH and re.search(r"(?i)\ba year|一年", setting.evidence.question):
-        yield Term(Decimal(12), "months in a year", "")
-    if unit.dimension == "time" and unit.size < _DAY.size:
+    """Between the passage's times or else the last two, between dates, or from today."""
+    if unit.dimension not in ("time", "months"):
         return
-    dates = _dates(setting)
+    if unit.dimension == "time" and unit.size < _DAY.size:
+        for first, last in _times(setting):
+            with suppress(TypeError):  # only one of them has a zone
+                is_bare = first.year == 1  # bare times are less than a day apart
+                seconds = (last - first).seconds if is_bare else abs(last - first).total_seconds()
+                for value in converted(Decimal(seconds // 60 * 60), _SECOND, unit):
+                    yield Term(value, "", f"{last:%H:%M} - {first:%H:%M}")
+        return
+    if unit == _MONTH and re.search(r"(?i)\ba year|一年", setting.evidence.question):
+        yield Term(Decimal(12), "", "months in a year")
+    dates, today = _dates(setting), setting.evidence.today
     held = [(day, name) for fact, name in _fields(setting) for day in dates_in(fact)]
-    pairs = [
-        *combinations(dates or held[:2], 2),
-        *(((today, ""), dated) for dated in dates + held if today),
-    ]
-    for (one, _), (other, source) in pairs:
+    from_today = (((today, ""), dated) for dated in dates + held if today)
+    for (one, _), (other, source) in (*combinations(dates or held[:2], 2), *from_today):
         first, last = sorted((one, other))
         days = Decimal((last - first).days)
         months = round(days / _MONTH_DAYS, 1)
         for value in converted(days, _DAY, unit) | converted(months, _MONTH, unit):
-            yield Term(value, f"{last} - {first}", source)
+            yield Term(value, source, f"{last} - {first}")
 
 
 def moments(setting: Setting) -> Iterator[tuple[Day | Clock, str, str]]:
     """A stated date or time, or today, moved by a stated or a record's length of time."""
     stated = [(m.quantity, setting.supported[m].source) for m in setting.nearest]
+    ruled = [(number, name) for number, name, _ in setting.answer.lookup.in_prose]
     lengths = [
         (int(seconds) * sign, source)
-        for number, source in (*stated, *((fact.number, name) for fact, name in _fields(setting)))
+        for number, source in (
+            *stated,
+            *((fact.number, name) for fact, name in _fields(setting)),
+            *ruled,
+        )
         if number and number.unit
         for seconds in converted(number.value, number.unit, _SECOND)
         for sign in (1, -1)
@@ -88,6 +87,34 @@ def moments(setting: Setting) -> Iterator[tuple[Day | Clock, str, str]]:
             yield Day.of(day + timedelta(step)), f"{day} {step:+} days", source
 
 
+def _times(setting: Setting) -> Iterator[tuple[datetime, datetime]]:
+    """Pairs of times. With fewer than two stated, those of the nearest record are meant."""
+    clocks = [m for m in setting.nearest if m.readings and isinstance(m.readings[0], Clock)]
+    clocks.sort(key=lambda each: each.start)
+    own = [each for each in clocks if each.passage is setting.figure.passage]
+    earlier = [each for each in clocks if each.start < setting.figure.start][-2:]
+    for start, end in pairwise(own if len(own) > 1 else earlier):
+        stamps = [_stamps([fact for _, fact in each.hits]) for each in (start, end)]
+        yield from product(*stamps) if all(stamps) else [(_bare(start), _bare(end))]
+    if len(own) < 2:
+        yield from combinations(_stamps([fact for fact, _ in _fields(setting)]), 2)
+
+
+def _stamps(facts: list[Fact]) -> list[datetime]:
+    """Timestamps bring their own dates and zones."""
+    stamps = []
+    for fact in (each for each in facts if ":" in each.value):
+        with suppress(ValueError):
+            stamps.append(datetime.fromisoformat(fact.value))
+    return stamps[:4]
+
+
+def _bare(clock: Mention) -> datetime:
+    return datetime.combine(
+        date.min, next(time(r.hour, r.minute % 60) for r in clock.readings if type(r) is Clock)
+    )
+
+
 def _dates(setting: Setting) -> list[tuple[date, str]]:
     today, dates = setting.evidence.today, []
     for mention in setting.nearest:
@@ -100,19 +127,15 @@ def _dates(setting: Setting) -> list[tuple[date, str]]:
 
 
 def _fields(setting: Setting) -> list[tuple[Fact, str]]:
-    """The fields of the nearest record, and those of other records that the words speak of."""
-    facts = [(f, s.name) for s, record in setting.records[:8] for f in record.facts[:100]]
-    nearest = facts[0][0].record if facts else None
-    return [(f, name) for f, name in facts if f.record is nearest or speaks_of(setting.words, f)]
-
-
-def _seconds_between(start: Mention, end: Mention) -> set[int]:
-    """Timestamps bring their own dates and zones. Bare times are less than a day apart."""
-    with suppress(ValueError, TypeError):
-        first, last = (
-            [datetime.fromisoformat(f.value) for _, f in m.hits[:4]] for m in (start, end)
-        )
-        return {int(abs(other - one).total_seconds()) // 60 * 60 for one in first for other in last}
-    clocks = (start.readings[0], end.readings[0])
-    begins, ends = (each.hour * 60 + each.minute for each in clocks if isinstance(each, Clock))
-    return {(ends - begins) % 1440 * 60}
+    """The fields of the nearest record and its few rows, and others that the words speak of."""
+    records = list(setting.records)[:8]
+    rows = [
+        (s, row)
+        for s, record in records[:1]
+        for rows in record.lists
+        if len(rows) < 4
+        for row in rows
+    ]
+    nearest = {record for _, record in (*records[:1], *rows)}
+    facts = [(f, s.name) for s, record in (*records, *rows) for f in record.facts[:100]]
+    return [(f, name) for f, name in facts if f.record in nearest or speaks_of(setting.words, f)]

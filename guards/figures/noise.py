@@ -18,6 +18,7 @@ _INLINE = re.compile(
     r"|(?:(?<=\d\.\d/5)|(?<=\d\.\d out of 5))(?![\d,]|\.\d)"  # the scale of a rating
     r"|(?<=[:;] [1-9])(?=\. \w)|\ufe0f?\u20e3"
     r"|(?<![a-z\d].)(?:\d{0,2}(?:st|nd|rd|th)|(?<=2)fa|(?<=3)d)(?![a-z\d])"
+    r"|(?<![\d.,].)\d\d(?=\([a-z]\))"  # 401(k)
     r"|(?:(?<=q[1-4])|(?<=h[12]))(?<![a-z\d]..)(?![a-z\d]))"
 )
 _PLACES = ("option", "step", "choice", "alternative", "part", "line", "address", "leg", "page")

@@ -2,7 +2,7 @@
 
 import datetime
 from contextlib import suppress
-from decimal import Decimal
+from decimal import ROUND_HALF_UP, Decimal
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -50,6 +50,12 @@ class Quantity(NamedTuple):
     def signed(self) -> Decimal:
         return -self.value if self.negative else self.value
 
+    def in_unit_of(self, other: "Quantity") -> Decimal:
+        """Its signed value, converted if both measure the same thing."""
+        if self.unit and other.unit and self.unit != other.unit:
+            return min(converted(self.signed, self.unit, other.unit), default=self.signed)
+        return self.signed
+
     def shares_currency(self, other: "Quantity") -> bool:
         both = self.currencies and other.currencies
         return not (both and self.currencies.isdisjoint(other.currencies))
@@ -68,6 +74,8 @@ class Quantity(NamedTuple):
         """Whether a person could write a source's number so. Signs are judged apart."""
         low, high = (self.value, self.value) if number.role is Role.LABEL else self.range()
         values = {number.value}
+        if number.step < 1 <= self.step and self.value >= 20 and self.role is not Role.MONEY:
+            values.add(number.value.to_integral_value(ROUND_HALF_UP))  # 34.6°C is 35°C
         if self.unit and number.unit:
             values = converted(number.value, number.unit, self.unit)
         elif self.role is Role.PERCENT and (number.step < 1 or number.value <= 1):

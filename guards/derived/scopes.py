@@ -1,0 +1,145 @@
+"""The sets of rows that a figure may be about: a record, a list, or the rows that words pick."""
+
+import re
+from collections.abc import Callable, Iterator
+from decimal import Decimal
+from itertools import groupby, pairwise
+from operator import eq, ge, gt, le, lt
+from typing import NamedTuple
+
+from handrail.guards.derived.setting import Row, Setting
+from handrail.guards.fields import speaks_of
+from handrail.guards.figures.readings import Quantity
+from handrail.guards.mentions import Mention
+from handrail.guards.records import Fact
+from handrail.guards.vocabulary import STATUS_OF
+
+NONE = re.compile(r"\b(?:out of|no(?:ne|t)?|zero|without)\b|[没无缺]|不超")
+_BOUNDS = {  # a null character stands for the figure
+    gt: r"(?:\bover|above|exceed\w*|(?:more|longer|higher) than|超过了?|[高多大]于|>)\0",
+    ge: r"(?:at least|至少|≥)\0|\0\w? ?(?:\+(?! ?\W?\d)|及?以上|or more)|^\W*\0 ?[-–~] ?\W?\d",
+    lt: r"(?:under|below|(?:less|fewer) than|不[到足]|[低少小]于|<)\0|\0\w?以下",
+    le: r"(?:within|at most|≤)\0|\0\w? ?(?:以内|or less)|^\W*\d[\d,]* ?[-–~]\0",
+}
+_THE_REST = re.compile(
+    r"\b(?:rest|others?|remaining|else|exclud\w+|without)\b|其[余他它]|[剩除]|不[含算]"
+)
+_ONE_END = re.compile(r"\b(?:top|first|last|bottom|[qh]\d|\w+est)\b|[前后最]|季度|半年")
+_MOST_ROWS = 500
+
+
+class Scope(NamedTuple):
+    rows: tuple[Row, ...]
+    doubt: int
+    """How far-fetched it is that the figure is about these rows. It is 0 if its words say so."""
+    name: str = ""
+    """What the rows have in common, if words picked them."""
+
+
+def scopes(setting: Setting) -> list[Scope]:
+    """The likeliest first."""
+    picked, named = [*picked_rows(setting)], [*_named_together(setting)]
+    found = [*picked, *named, *(Scope((row,), far) for row, far in setting.records.items())]
+    for (source, record), far in setting.records.items():
+        for rows in (tuple((source, row) for row in each) for each in record.lists if each):
+            found += [Scope(rows, far), *_parts(setting, rows, far, [*picked, *named])]
+    unique: dict[frozenset[Row], Scope] = {}
+    for each in sorted(found, key=lambda scope: scope.doubt):
+        unique.setdefault(frozenset(each.rows), each)
+    return [
+        each
+        for each in unique.values()
+        if each.rows[1:] or (each.rows and each.name) or (each.rows and each.rows[0][1].numbers)
+    ]
+
+
+def picked_rows(setting: Setting) -> Iterator[Scope]:
+    """The rows that share a word of the figure's passage, or that pass its bounds."""
+    figure, answer = setting.figure, setting.answer
+    clause = answer.words(*figure.titles, figure.clause)
+    meant = {status for word, status in STATUS_OF.items() if word in clause}
+    around = answer.words(figure.vicinity(120))
+    for age, source in enumerate(answer.lookup.results[:8]):
+        for word, records in source.index.groups:
+            is_close = STATUS_OF.get(word) in meant or word.removesuffix("s") in clause
+            if (is_close or word in around) and (records[1:] or not age):
+                yield Scope(tuple((source, each) for each in records), 0 if is_close else 1, word)
+    others = (m for m in answer.between(*(figure.clause, *figure.titles)[-1]) if m is not figure)
+    bounds = [(m.quantity, sign) for m in others if m.quantity for sign in signs_of(setting, m)]
+    if not bounds and NONE.search(answer.folded, figure.end, figure.clause[1]):
+        bounds = [(Quantity(Decimal(0)), eq)]
+    for name, cells in columns_like(setting, bounds[-1][0]).items() if bounds else ():
+        rows = (row for row, value in cells if all(sign(value, b.signed) for b, sign in bounds))
+        yield Scope(tuple(rows), 0, name)
+
+
+def signs_of(setting: Setting, mention: Mention) -> list[Callable[[Decimal, Decimal], bool]]:
+    """The comparisons that the words around a bound ask for, as "over 30" asks for >."""
+    folded, (start, end) = setting.answer.folded, mention.vicinity(20)
+    masked = f"{folded[start : mention.start].rstrip(' *')}\0{folded[mention.end : end]}"
+    return [sign for sign, wording in _BOUNDS.items() if re.search(wording, masked)]
+
+
+def columns_like(setting: Setting, bound: Quantity) -> dict[str, list[tuple[Row, Decimal]]]:
+    """The newest columns of a bound's kind. If the clause names some, only those."""
+    clause = setting.answer.words(setting.figure.clause)
+    for source in setting.answer.lookup.results[:4]:
+        columns: dict[str, list[tuple[Row, Decimal]]] = {}
+        for row in rows if len(rows := source.index.document.records[1:]) <= _MOST_ROWS else ():
+            for fact in row.numbers:
+                if fact.number and fact.fits(bound):
+                    cell = (source, row), fact.number.in_unit_of(bound)
+                    columns.setdefault(fact.field, []).append(cell)
+        named = {fact.field for fact in source.index.numeric_fields if speaks_of(clause, fact)}
+        if columns:
+            return {name: columns[name] for name in columns if name in named} or columns
+    return {}
+
+
+def _named_together(setting: Setting) -> Iterator[Scope]:
+    """The records that one passage names, or that the items right above the figure name."""
+    subjects = setting.subjects
+    above = [each for each in subjects if each.start < setting.figure.start]
+    groups = [list(group) for _, group in groupby(subjects, key=lambda m: m.passage)][:3]
+    groups += [list(group) for _, group in groupby(above, key=lambda m: m.passage.leader)][:2]
+    groups += [[each for each in above if each.passage in setting.block], above[:2], subjects]
+    for group in groups:
+        rows = {each.text: _row_named(setting, each) for each in group}
+        if len(rows) > 1:
+            yield Scope(tuple(rows.values()), max(map(setting.distance, group)))
+
+
+def _row_named(setting: Setting, subject: Mention) -> Row:
+    """Of the records with one name, such as a flight's, the one whose date its passage gives."""
+    beside = setting.answer.between(subject.passage.start, subject.passage.end, subject.start, 4)
+    days = [each for each in beside if each.readings and not each.quantity and not each.is_subject]
+
+    def is_dated(fact: Fact) -> bool:
+        return any(day.states(other) for day in days for other in fact.record.facts[:40])
+
+    source, fact = max(
+        subject.hits[:12], key=lambda h: (bool(h.fact.record.numbers), is_dated(h.fact))
+    )
+    return source, fact.record
+
+
+def _parts(
+    setting: Setting, rows: tuple[Row, ...], far: int, named: list[Scope]
+) -> Iterator[Scope]:
+    """The parts of a list that no value names: "the rest", "the top three", or a translation."""
+    if not 2 < len(rows) <= _MOST_ROWS:
+        return
+    is_open = all(each.doubt for each in named)  # its words pick no rows
+    for before, row in pairwise(rows) if is_open else ():
+        if setting.records.get(row) == 0:
+            yield Scope((before,), 1)  # a change is from the row before
+    if _THE_REST.search(setting.words):
+        alone = [Scope((_row_named(setting, each),), 0) for each in setting.subjects[:2]]
+        for scope in (*named, *alone):
+            yield Scope(tuple(row for row in rows if row not in scope.rows), 0, "the rest")
+    for size in range(2, min(len(rows), 7)) if _ONE_END.search(setting.words) else ():
+        yield from (Scope(rows[:size], far), Scope(rows[-size:], far + 1))
+    source = rows[0][0]
+    for word, records in source.index.groups[:12] if far < 2 and is_open else ():
+        if len(records) > 1:
+            yield Scope(tuple((source, each) for each in records), far + 1, word)
