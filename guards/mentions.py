@@ -15,7 +15,7 @@ from handrail.guards.lookup import MOST_HITS, Hit, Lookup, capped
 from handrail.guards.records import Fact, Path, Record
 from handrail.guards.sources import Source
 from handrail.guards.stance import Stance, code_in, stance_of
-from handrail.guards.values import identifies
+from handrail.guards.values import SCALE, SCALES, identifies
 
 _WHOLE_WORD = re.compile(r"(?<![a-z\d_])|(?![a-z\d])")
 _WORD_END = re.compile(r"(?:e?s)?(?![a-z\d_])|(?<![a-z\d])")
@@ -27,8 +27,6 @@ _CONDITIONS = re.compile(
     r"(?:\b(?:if|when|unless|whether|conditions?|criteria)\b|如果|条件)[^,，]*:\W*$"
 )
 _ADDRESS = re.compile("address|street|location|phone|地址|电话", re.IGNORECASE)
-_SCALES = {"k": 10**3, "thousand": 10**3, "万": 10**4, "million": 10**6, "亿": 10**8}
-_SCALE = re.compile(rf"\((?:in |[$€£¥] ?)?({'|'.join(_SCALES)})s?(?![a-z])")
 _TIME = re.compile(r"\b(?:days|hours|minutes)\b|天(?=数|\))")
 _NEIGHBOURS = 16  # mentions read on each side of one, which keeps a long passage linear
 
@@ -180,12 +178,19 @@ class Answer:
     def _with_header(self, span: Span) -> Span:
         """A table's cell takes the scale or the unit of its header: 157.2 under 销售额（万元）."""
         said = span.readings[0]
+        if (
+            isinstance(said, Quantity)
+            and "万" in self.folded[span.start : span.end]
+            and any("万元" in source.index.values for source in self.lookup.results)
+        ):  # the result says {"unit": "万元"}
+            said = said._replace(value=said.value / SCALES["万"], step=said.step / SCALES["万"])
+            return span._replace(readings=(said, *span.readings))
         titles = titles_over(self.folded, self.passage_at(span.start), span.start)
         if not (titles and isinstance(said, Quantity)) or said.unit or said.role is Role.PERCENT:
             return span
         header = self.folded[slice(*titles[0])]
-        if found := _SCALE.search(header):
-            scale = _SCALES[found[1]]
+        if found := SCALE.search(header):
+            scale = SCALES[found[1]]
             said = said._replace(value=said.value * scale, step=said.step * scale)
         elif said.role is Role.PLAIN and "%" in header:
             said = said._replace(role=Role.PERCENT)

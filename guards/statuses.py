@@ -155,7 +155,11 @@ class _Statuses:
             return self._subject(start)
         if found := _PREDICATE.search(before):
             return self._subject_of_verb(found, start)
-        return self._subject(start) if is_han and _HAN_SUBJECT.search(before) else []
+        return (
+            self._subject(start)
+            if is_han and _HAN_SUBJECT.search(before) and (before or not after[:1].isalpha())
+            else []
+        )
 
     def _subject_of_verb(self, found: re.Match[str], place: int) -> list[Record]:
         """The records meant by the subject of "SO1 is", "it has been" or "your order is"."""

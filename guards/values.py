@@ -14,6 +14,8 @@ from handrail.guards.figures.units import unit_named
 from handrail.guards.vocabulary import MONEY_WORDS, key_words
 
 NUMBER = re.compile(r"[-+]?(?:0|[1-9]\d{0,19})(?:\.\d{1,30})?(?:[eE][-+]?\d{1,2})?")
+SCALES = {"k": 10**3, "thousand": 10**3, "万": 10**4, "million": 10**6, "亿": 10**8}
+SCALE = re.compile(rf"[(（_](?:in |[$€£¥] ?)?({'|'.join(SCALES)})s?(?![a-z])")
 LONGEST_VALUE = 200  # of those that are cached, or looked for in an answer
 
 _KEY_ROLES = {
@@ -111,6 +113,8 @@ def _number(
     if declared and (declared.unit or declared.scale != 1):
         return _as_declared(number, declared)
     outer, words = (" ".join(key_words(key)) for key in ("", "", *keys)[-2:])
+    if scale := SCALE.search(keys[-1] if keys else ""):  # as in 签约额(万元)
+        return _as_declared(number, Declared(scale=Decimal(SCALES[scale[1]])))
     if words.endswith("cents"):
         return _as_declared(number, _CENTS)
     if words.endswith("year") and 1900 <= number.value < 2100:

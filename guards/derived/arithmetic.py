@@ -20,11 +20,13 @@ from handrail.guards.figures.readings import Hedge, Quantity, Role
 
 _RISES = (
     r"\b(?:up(?! to)|more|higher|above|ahead|increas\w+|gr[eo]w\w*|r[io]se|over|exceed\w*)\b"
+    r"|\b(?:gain\w*|add(?:s|ed|ing)|longer|later)\b"
     r"|\B\+\W?\d|[增涨高多升超]"
 )
 _FALLS = (
     r"\b(?:down|less|fewer|lower|below|behind|cheaper|off|de(?:creas|clin)\w+|drop\w*|f[ae]ll"
-    r"|sav\w+|discount|reduc\w+|margin|left|remain\w*|under)\b|\B-\W?\d|[降减少省低跌剩]|便宜|优惠|利率"
+    r"|sav\w+|discount|reduc\w+|margin|left|remain\w*|under|sooner|shorter|leav\w+)\b"
+    r"|\B-\W?\d|[降减少省低跌剩]|便宜|优惠|利率"
 )
 
 
@@ -41,8 +43,10 @@ class Step(Enum):
         rf"|[差贵欠扣缺净还]|可用|变化|{_RISES}|{_FALLS}"
     )
     MEAN = r"\b(?:averag\w+|avg|mean)\b|均"
-    EACH = r"\b(?:each|per|a (?:day|month|year)|annual\w*|daily|times)\b|/ ?[a-z]|\dx\b|[每倍]|单价"
-    SHARE = r"\b(?:share|rate|ratio|percentage|of|use\w*|account\w*|at|or)\b|[|占率的用]|[(:] ?\**[\d.]+%"
+    EACH = (
+        r"\b(?:each|per|a (?:day|month|year)|annual\w*|daily|times)\b|/ ?[a-z]|\dx\b|[每倍按]|单价"
+    )
+    SHARE = r"%\W* of |\b(?:share|rate|ratio|\w+age|of|use\w*|at|or)\b|[|占率的用]|[(:]\W*[\d.]+%"
     RISE = _RISES
     FALL = _FALLS
 
@@ -164,6 +168,8 @@ def _asked(setting: Setting, said: Quantity) -> dict[Step, int]:
     asked[Step.MEAN] = min(3 * asked[Step.MEAN], 2 + 2 * asked[Step.EACH])
     for step, opposite in ((Step.RISE, Step.FALL), (Step.FALL, Step.RISE), (Step.GAP, Step.SUM)):
         asked[step] += _UNASKED * (opposite in found and step not in found)
+    for step in (Step.RISE, Step.FALL):
+        asked[step] *= 2
     return asked
 
 
@@ -210,17 +216,23 @@ def _steps(large: Operand, small: Operand, said: Quantity) -> Steps:
     if is_share and not has_rate:
         yield Step.SHARE, lambda a, b: b / a * 100
         yield Step.SHARE, lambda a, b: a / b * 100
+    if is_share and (are_like or not has_rate):
         yield Step.RISE, lambda a, b: (a - b) / b * 100
         yield Step.FALL, lambda a, b: (a - b) / a * 100
-    elif not is_share and large.is_like and (has_rate or small.size < 1):
+    elif (
+        not is_share
+        and large.is_like
+        and (has_rate or small.size < 1)
+        and not (are_like and has_rate)
+    ):
         whole = 100 if small.size >= 1 else 1  # a tax or a discount, as 8% or as 0.08
         yield Step.SHARE, lambda a, b: a * b / whole
         yield Step.SUM, lambda a, b: a + a * b / whole
         yield Step.GAP, lambda a, b: a - a * b / whole
-    elif not has_rate and small.size != 1 and (large.size > small.size):
+    elif not has_rate and large.size > small.size > 1:
         if (large.is_like or small.is_like) and roles != (Role.MONEY,) * 2:
             yield from ((step, lambda a, b: a * b) for step in (Step.SUM, Step.EACH))
-        if large.is_like if small.role is not Role.MONEY else said.role is not Role.MONEY:
+        if said.role is not Role.MONEY or (large.is_like and small.role is not Role.MONEY):
             yield from ((step, lambda a, b: a / b) for step in (Step.MEAN, Step.EACH))
         if said.step < 1 and (small.is_like or said.role is not Role.MONEY):
             yield from ((step, lambda a, b: b / a) for step in (Step.MEAN, Step.EACH))

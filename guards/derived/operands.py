@@ -157,7 +157,7 @@ def _runs(setting: Setting, like: list[Mention]) -> list[tuple[Mention, ...]]:
 def _is_like(said: Quantity, part: Quantity, fact: Fact | None) -> bool:
     """A bare number is an amount if it has three digits, or if a field for an amount holds it."""
     if Role.PERCENT in (part.role, said.role):  # a gap between two is "0.3 points"
-        return part.role is Role.PERCENT and (said.role is Role.PERCENT or said.step < 1)
+        return part.role is Role.PERCENT and said.role is not Role.MONEY
     if said.role is not Role.MONEY:
         is_alike = (
             part.role not in (Role.MONEY, Role.LABEL)

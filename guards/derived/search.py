@@ -69,7 +69,7 @@ def _search(setting: Setting, said: Quantity, depth: int) -> Supported | None:
     step, digits = float(said.step), str(round(said.value / said.step))
     # Round amounts meet by chance more often, so the zeros that end $3,000 count for less.
     zeros = len(digits) - len(digits.rstrip("0"))
-    precision = float(said.value) / max(high - low, step) / 5**zeros
+    precision = float(said.value) / max(high - low, step) / 3**zeros
 
     def weight(values: Iterable[float], slip: float = _SLIP) -> float:
         """The figure may be a slip of the pen for a rival, which then counts for much more."""

@@ -14,6 +14,7 @@ _OPENING = re.compile(r"[=:|;，。]|, |→")
 _SIGN = re.compile(r"[+×÷()]|/(?! ?[^\W\d])|(?<!\w)-|(?<![a-z])x(?![a-z])|(?<!\*)\*(?!\*)")
 _SAME = {"x": "×", "*": "×", "/": "÷"}
 _ASIDE = re.compile(r"\([^()\d]*\)")
+_OWN_BRACKET = re.compile(r"(?<=\w) \(")
 _LONGEST = 240
 
 
@@ -30,6 +31,9 @@ def shown_working(setting: Setting) -> Term | None:
     for each, said in (
         (m, m.quantity) for m in answer.between(start, equals.start()) if m.quantity
     ):
+        if _OWN_BRACKET.match(answer.folded, each.start - 2) and answer.folded[each.end] == ")":
+            start = each.end + 1  # the product in "620 × $0.32 ($198.40)" is told twice
+            continue
         if each not in setting.supported and said.value not in CONSTANTS:
             return None
         number = Term(said.signed, setting.supported.get(each, Supported("")).source)

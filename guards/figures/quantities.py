@@ -59,7 +59,7 @@ _SCALED = re.compile(rf" ({_SCALE})\b|(k|w|mn?|bn?)(?![a-z\d])")
 _PREFIX = re.compile(rf"(?<![a-z])({currencies.PREFIX})[ *-]{{0,3}}$")
 _AFTER = re.compile(
     rf"(?P<more>[多余+])?[ *]{{0,3}}(?:(?P<percent>%|per ?cent(?:age points?)?\b|个百分点)"
-    rf"|(?P<cents>cents?\b)"
+    rf"|(?P<cents>cents?\b|¢)"
     rf"|(?P<currency>{currencies.SUFFIX})(?![a-z])(?!(?<=[$¥€£]) ?\d)"
     rf"(?:(?<=[元块])(?P<dimes>[{HAN_DIGITS}\d])(?:[角毛](?:(?P<fen>[{HAN_DIGITS}\d])分)?|(?<=块.)(?!\w))"
     rf"|(?<=dollars) and (?P<pence>\d\d?|{_BELOW_100}) cents?)?"
