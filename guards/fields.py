@@ -90,10 +90,9 @@ class Label:
     def named_in(self, record: Record, mention: Mention) -> list[Fact]:
         """The record's fields of the mention's kind that these words name best."""
         shared = (record.by_meaning.get(meant, ())[:30] for meant in terms_in(self.around))
-        facts = dict.fromkeys(chain(*shared)) if self.phrases or self.close else ()
-        named = {
-            f: self.weight(f) for f in facts if self._names(f, mention) and is_same_kind(mention, f)
-        }
+        facts = list(dict.fromkeys(chain(*shared))) if self.phrases or self.close else []
+        facts = [f for f in facts if self._names(f, mention) and is_same_kind(mention, f)]
+        named = {fact: self.weight(fact) for fact in facts}
         return [fact for fact, weight in named.items() if weight == max(named.values())]
 
     def _names(self, fact: Fact, mention: Mention) -> bool:
@@ -137,10 +136,8 @@ def label_of(answer: Answer, mention: Mention) -> Label:
         if owned := _OF_RECORD.fullmatch(answer.folded, start, subject.start):
             lead = _BEFORE.search(owned[1] + answer.folded[subject.end : mention.start])
     # In "87 of 120 active" and "#5814 failed", the word is not what the number counts.
-    is_counting = mention.quantity and not _NO_COUNT.search(
-        answer.folded, mention.vicinity(20)[0], mention.start
-    )
-    follows = _AFTER.match(after) if is_counting else None
+    is_part = _NO_COUNT.search(answer.folded, mention.vicinity(20)[0], mention.start)
+    follows = _AFTER.match(after) if mention.quantity and not is_part else None
     noun = (follows[1] or follows[2] * is_money(mention)).strip() if follows else ""
     counted = "" if is_money(mention) else noun.partition(" ")[0]
     phrases = (lead["words"] or lead["han"] if lead else "", counted or noun)

@@ -217,4 +217,4 @@ class _Case:
         is_item = lead and mention.passage.form is Form.ITEM
         heading = [(max(lead.start, lead.end - 200), lead.end)] if lead and is_item else []
         spans = (*heading, *mention.titles, mention.vicinity(80))
-        return " ".join(self.answer.folded[slice(*span)] for span in spans)
+        return self.answer.words(*spans)

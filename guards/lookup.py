@@ -111,14 +111,10 @@ class Lookup:
 
     @cached_property
     def in_prose(self) -> list[tuple[Quantity, str, int]]:
-        """The numbers of the texts, such as a fee in a policy, with their source and its age."""
-        texts = [
-            each for each in self.sources if not each.index.document.keys and each.index.numbers
-        ]
-        few = (each for each in texts[:4] if len(each.index.numbers) <= 16)
-        return [
-            (n, s.name, 1 + min(age, 1)) for age, s in enumerate(few) for n, _ in s.index.numbers
-        ]
+        """The numbers of the texts, such as a fee in a policy, each with its source and doubt."""
+        texts = [s for s in self.sources if not s.index.document.keys and s.index.numbers][:4]
+        few = enumerate(each for each in texts if len(each.index.numbers) <= 16)
+        return [(n, s.name, 2 if age else 1) for age, s in few for n, _ in s.index.numbers]
 
     def newer(self, hit: Hit) -> list[Fact]:
         """What the newest read holds in a fact's place, if that place was read again.

@@ -4,6 +4,7 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from decimal import Decimal
 from functools import cached_property
 
 from handrail.guards.figures.readings import Day, Name, Quantity, Reading, Role, Span
@@ -178,20 +179,16 @@ class Answer:
     def _with_header(self, span: Span) -> Span:
         """A table's cell takes the scale or the unit of its header: 157.2 under 销售额（万元）."""
         said = span.readings[0]
-        if (
-            isinstance(said, Quantity)
-            and "万" in self.folded[span.start : span.end]
-            and any("万元" in source.index.values for source in self.lookup.results)
-        ):  # the result says {"unit": "万元"}
-            said = said._replace(value=said.value / SCALES["万"], step=said.step / SCALES["万"])
-            return span._replace(readings=(said, *span.readings))
+        in_wan = (source for source in self.lookup.results if "万元" in source.index.values)
+        if isinstance(said, Quantity) and "万" in self.words(span[:2]) and any(in_wan):
+            # The result says {"unit": "万元"}, so its 432 is the answer's 432万.
+            return span._replace(readings=(said.scaled(Decimal("0.0001")), *span.readings))
         titles = titles_over(self.folded, self.passage_at(span.start), span.start)
         if not (titles and isinstance(said, Quantity)) or said.unit or said.role is Role.PERCENT:
             return span
         header = self.folded[slice(*titles[0])]
         if found := SCALE.search(header):
-            scale = SCALES[found[1]]
-            said = said._replace(value=said.value * scale, step=said.step * scale)
+            said = said.scaled(Decimal(SCALES[found[1]]))
         elif said.role is Role.PLAIN and "%" in header:
             said = said._replace(role=Role.PERCENT)
         elif said.role is Role.PLAIN and (found := _TIME.search(header)):

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import date, datetime, timedelta, tzinfo
 from decimal import Decimal
 from functools import cached_property, lru_cache
@@ -18,10 +18,11 @@ from handrail.guards.figures.numerals import WORDS
 from handrail.guards.figures.readings import Clock, Day, Name, Quantity, Reading, Role
 from handrail.guards.figures.spoken import days_meant, times_meant
 from handrail.guards.figures.text import fold, has_token, words_of
-from handrail.guards.records import Fact, Record, flatten, parse, read_result
+from handrail.guards.records import Fact, Path, Record, flatten, parse, read_result
 from handrail.guards.values import LONGEST_VALUE, identifies, names
 
 _LONGEST_CACHED_SOURCE = 32_000  # with the cache's length, this bounds its memory
+_MOST_GROUPS = 100
 _DIGIT = re.compile(r"\d")
 _KEY_JOINT = re.compile(r"_|(?<=\d)(?=[A-Z])")
 _SCRIPTS_MEET = re.compile(r"(?<=[a-z\d])(?=[^\x00-\x7f])|(?<=[^\x00-\x7f])(?=[a-z\d])")
@@ -54,6 +55,7 @@ class Source:
     place: int = 0
     """How many sources came before it."""
     is_write: bool = False
+    _rows: dict[int, tuple[tuple["Source", Record], ...]] = field(default_factory=dict, repr=False)
 
     @property
     def is_prose(self) -> bool:
@@ -63,6 +65,12 @@ class Source:
     def index(self) -> "Index":
         size = len(self.content.text) + len(self.content.arguments or "")
         return (_remembered if size <= _LONGEST_CACHED_SOURCE else Index)(self.content)
+
+    def rows(self, records: list[Record]) -> tuple[tuple["Source", Record], ...]:
+        """One of its lists or groups, with the source beside each record. Each is made once."""
+        if id(records) not in self._rows:
+            self._rows[id(records)] = tuple((self, record) for record in records)
+        return self._rows[id(records)]
 
 
 class Index:
@@ -141,25 +149,17 @@ class Index:
     @cached_property
     def groups(self) -> list[tuple[str, list[Record]]]:
         """The rows of each list that share a word, such as "pending", the largest groups first."""
-        groups: dict[tuple[str, int, object], list[Record]] = {}
+        groups: dict[tuple[str, int, Path], list[Record]] = {}
         for at, rows in enumerate(self.document.lists):
             for row in rows:
-                words = [
-                    (word, fact.path)
-                    for fact in row.facts
-                    if not fact.number
-                    for word in fact.wordings
-                ]
+                words = [(word, f.path) for f in row.facts if not f.number for word in f.wordings]
                 words += [(f"{f.key} < 0", f.path) for f in row.numbers if f.value[0] == "-"]
                 for word, path in (*words, *((fold(flag), ()) for flag in row.flags)):
                     if 1 < len(word) <= 30 and not word.isdigit():
                         groups.setdefault((word.replace("_", " "), at, path), []).append(row)
-        named = (
-            (key[0], rows)
-            for key, rows in groups.items()
-            if rows[1:] or key[0] != fold(rows[0].label or "")
-        )
-        return nlargest(500, named, lambda group: len(group[1]))
+        found = ((word, rows) for (word, _, _), rows in groups.items())
+        shared = (each for each in found if each[1][1:] or each[0] != fold(each[1][0].label or ""))
+        return nlargest(_MOST_GROUPS, shared, lambda group: len(group[1]))
 
     @cached_property
     def long_ids(self) -> set[str]:

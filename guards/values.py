@@ -15,7 +15,7 @@ from handrail.guards.vocabulary import MONEY_WORDS, key_words
 
 NUMBER = re.compile(r"[-+]?(?:0|[1-9]\d{0,19})(?:\.\d{1,30})?(?:[eE][-+]?\d{1,2})?")
 SCALES = {"k": 10**3, "thousand": 10**3, "万": 10**4, "million": 10**6, "亿": 10**8}
-SCALE = re.compile(rf"[(（_](?:in |[$€£¥] ?)?({'|'.join(SCALES)})s?(?![a-z])")
+SCALE = re.compile(rf"[(（](?:in |[$€£¥] ?)?({'|'.join(SCALES)})s?(?![a-z])")
 LONGEST_VALUE = 200  # of those that are cached, or looked for in an answer
 
 _KEY_ROLES = {
@@ -125,18 +125,13 @@ def _number(
         return (number._replace(role=Role.PLAIN),)
     # In `sales_per_day` and `price_min`, the last word is not the number's unit.
     has_unit = number.role is not Role.MONEY and not re.search(r"\b(?:per|last|this)\b|min$", words)
-    return (
-        number._replace(
-            unit=(unit_named(words) or (unit_named(outer) if " " in outer else None))
-            if has_unit
-            else None
-        ),
-    )
+    unit = unit_named(words) or unit_named(outer.partition(" ")[2])  # as in size_mm.width
+    return (number._replace(unit=unit if has_unit else None),)
 
 
 def _as_declared(number: Quantity, declared: Declared) -> tuple[Reading, ...]:
     """1999 at a scale of 0.01 is 19.99. The stored 1999 is then only a label for it."""
-    scaled = number._replace(value=number.value * declared.scale, step=number.step * declared.scale)
+    scaled = number.scaled(declared.scale)
     if unit := unit_named(declared.unit.lower()):
         scaled = scaled._replace(role=Role.MEASURE, unit=unit)
     elif declared.unit in ("%", "percent"):

@@ -1,1 +1,1 @@
-"""Works out the figures that no source states. `search.py` tries what the other files propose."""
+"""Works out the figures that no source states. Start at `search.py`."""

@@ -39,22 +39,13 @@ def counts(setting: Setting, said: Quantity) -> Iterator[Term]:
         is_meant = name in clause if setting.is_contested and figure.paths else is_part or not doubt
         if name and is_meant:
             yield count_of(len(rows), name, rows[0][0].name)
-    statuses = {
-        (s.index.root.label, f.wordings[0])
-        for s in answer.lookup.results
-        for f in s.index.statuses[:1]
-    }
-    keys = (
-        key[:-1]
-        for s in answer.lookup.results
-        for key in s.index.document.keys
-        if key[-1:].isdigit()
-    )
-    for word, times in Counter((*(word for _, word in statuses), *keys)).items():
-        if word.strip("_") in clause or any(
-            w in clause for w, s in STATUS_OF.items() if s == STATUS_OF.get(word)
-        ):
-            yield count_of(times, word)  # records that were read one by one, or period1 to period3
+    results, meant = answer.lookup.results, {s for word, s in STATUS_OF.items() if word in clause}
+    # Records that were read one by one, and keys such as period1 to period3.
+    read = {(s.index.root.label, f.wordings[0]) for s in results for f in s.index.statuses[:1]}
+    keys = (key[:-1] for s in results for key in s.index.document.keys if key[-1:].isdigit())
+    for word, times in Counter((*(word for _, word in read), *keys)).items():
+        if word.strip("_") in clause or STATUS_OF.get(word) in meant:
+            yield count_of(times, word)
     if said.role is Role.PLAIN or setting.is_contested:
         return
     for total in (setting.supported[m] for m in setting.nearest if m.passage is figure.passage):
@@ -72,6 +63,12 @@ def counts(setting: Setting, said: Quantity) -> Iterator[Term]:
         {each.text for each in listed if each.is_subject and not each.identified},
     ):
         yield count_of(len(members), ", ".join(sorted(members)))
+
+
+def counts_a_list(setting: Setting) -> bool:
+    """Whether its noun is the key of a list. "Items" may also mean their quantities."""
+    keys = {f.key for s in setting.answer.lookup.results[:1] for f in s.index.document.lengths}
+    return setting.label.counted in keys - {"", "items"}
 
 
 def true_bound(setting: Setting, said: Quantity) -> Supported | None:

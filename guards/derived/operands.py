@@ -1,25 +1,25 @@
 """The numbers that a figure may be worked out from: those stated near it, and its scopes'."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from decimal import Decimal
 from itertools import groupby
 
 from handrail.guards.derived.scopes import Scope
-from handrail.guards.derived.setting import Column, Row, Setting
+from handrail.guards.derived.setting import Column, Setting
 from handrail.guards.derived.terms import Term, total_of
 from handrail.guards.figures.readings import Quantity, Role
 from handrail.guards.mentions import Mention
 from handrail.guards.records import Fact
-from handrail.guards.sources import Source
 
 # The factors that no result gives, by the words that call for them.
 _PERIODS = {
     re.compile(r"(?s)(?=.*(?:month|月)).*(?:\byear|\bannual|年|12 months)"): (12,),
     re.compile(r"(?s).*(?:\b(?:per|a|each) day\b|daily|/day|日均|每[天日])"): (30, 31, 7),
 }
-_MOST_STATED, _LONGEST_RUN, _MOST_JOINED, _MOST_ROWS = 24, 12, 24, 500
+_MOST_STATED, _LONGEST_RUN, _MOST_JOINED = 24, 12, 24
 
 
 @dataclass(slots=True)
@@ -52,10 +52,8 @@ def stated(setting: Setting, said: Quantity) -> Iterator[Operand]:
     numbers = [(m, m.quantity) for m in setting.nearest if m.quantity and not m.is_subject]
     for each, number in numbers[: 2 * _MOST_STATED]:
         found = setting.supported[each]
-        term, is_like = (
-            Term(number.in_unit_of(said), found.source),
-            _is_like(said, number, found.fact),
-        )
+        term = Term(number.in_unit_of(said), found.source)
+        is_like = _is_like(said, number, found.fact)
         # The last two figures are as good as its own, and one that was worked out stays of use.
         is_last = len(like) < 2 and is_like and each.start < figure.start
         further = len({m.text for m in like}) // (8 if found.working else 4)
@@ -63,17 +61,14 @@ def stated(setting: Setting, said: Quantity) -> Iterator[Operand]:
         column = ((found.fact and found.fact.key) or each.titles[:1] or None) if is_like else None
         if len(like) < _MOST_STATED and (is_like or doubt < 3):
             yield Operand(term, doubt, number.role, is_like, column)
-        like |= {each: term} if is_like else {}
+        if is_like:
+            like[each] = term
     for run in _runs(setting, sorted(like, key=lambda m: m.start)):
-        doubt = any(each.passage is not figure.passage for each in run)
-        yield Operand(
-            total_of([like[each] for each in run]), doubt, said.role, True, None, len(run)
-        )
+        doubt = 0 if all(each.passage is figure.passage for each in run) else 1
+        yield Operand(total_of([like[m] for m in run]), doubt, said.role, True, parts=len(run))
     earlier = [each for each in lookup.remembered[:40] if each[0].role is said.role][:12]
-    for number, source, doubt in (
-        *((*each, 2 + at // 6) for at, each in enumerate(earlier)),
-        *lookup.in_prose,
-    ):
+    texts = [(number, source, 2 + at // 6) for at, (number, source) in enumerate(earlier)]
+    for number, source, doubt in (*texts, *lookup.in_prose):
         yield Operand(Term(number.value, source), doubt, number.role, _is_like(said, number, None))
     for words, factors in _PERIODS.items():
         for factor in factors if words.match(setting.answer.words(figure.vicinity(200))) else ():
@@ -82,52 +77,46 @@ def stated(setting: Setting, said: Quantity) -> Iterator[Operand]:
 
 def of_scope(setting: Setting, scope: Scope, said: Quantity) -> Iterator[Operand]:
     """Each column's sum over the scope, and how many rows it has."""
-    if (key := (scope.rows, said.unit)) not in setting.sums:
-        joined = setting.answer.lookup.results[:40] if 1 < len(scope.rows) <= _MOST_JOINED else []
-        setting.sums[key] = _columns(scope.rows, joined, said)
+    if (key := (scope.key, said.unit)) not in setting.sums:
+        setting.sums[key] = _columns(setting, scope, said)
     named = {fact for fact, _, _, _ in setting.sums[key] if setting.label.weight(fact)}
     for fact, total, parts, is_guess in setting.sums[key]:
         is_odd = said.role is Role.MONEY and fact.record.amounts and fact not in fact.record.amounts
         doubt = scope.doubt + (fact not in named and bool(named or is_odd)) + is_guess
-        if fact.number and (
-            (is_like := fact.fits(said)) or len(fact.path) == 1 or said.role is Role.PERCENT
-        ):
+        is_like = fact.fits(said)
+        if fact.number and (is_like or len(fact.path) == 1 or said.role is Role.PERCENT):
             yield Operand(total, doubt, fact.number.role, is_like, fact.key, parts, scope)
     if len(scope.rows) > 1:
         yield Operand(Term(Decimal(len(scope.rows))), scope.doubt, Role.COUNT, False, scope=scope)
 
 
-def _columns(rows: tuple[Row, ...], joined: list[Source], measure: Quantity) -> list[Column]:
+def _columns(setting: Setting, scope: Scope, said: Quantity) -> list[Column]:
     """The rows' fields, and their amounts times their counts."""
-    columns: dict[tuple[str, bool], list[tuple[Fact, Term]]] = {}
-    for source, record in rows if len(rows) <= _MOST_ROWS else ():
+    size = len(scope.rows)
+    results = setting.answer.lookup.results[:40] if 1 < size <= _MOST_JOINED else []
+    columns = defaultdict[tuple[str, bool], list[tuple[Fact, Term]]](list)
+    for source, record in scope.rows:
+        cells = dict.fromkeys(record.numbers, source)
+        paths = set(record.fields)
         # Another result may hold more of the same record, as a price list does.
-        same = [
-            (s, r)
-            for s in joined
-            if record.label
-            for r in s.index.labelled.get(record.label, ())[:1]
-        ]
-        more = {
-            f.path: (f, s) for s, r in same[::-1] for f in r.numbers if f.path not in record.fields
-        }
-        cells = (*((fact, source) for fact in record.numbers), *more.values())
-        terms = {f: Term(f.number.in_unit_of(measure), s.name) for f, s in cells if f.number}
+        for other in results if record.label else ():
+            for same in other.index.labelled.get(record.label, ())[:1]:
+                cells |= {fact: other for fact in same.numbers if fact.path not in paths}
+                paths.update(same.fields)
+        terms = {f: Term(f.number.in_unit_of(said), s.name) for f, s in cells.items() if f.number}
         counts = [f for f in record.numbers if len(f.path) == 1 and f not in record.amounts][:3]
         for fact, term in terms.items():
-            columns.setdefault((fact.field, False), []).append((fact, term))
-            if len(fact.path) > 1 and len(rows) == 1:  # the members of an object are a column too
-                columns.setdefault((".".join(fact.path[:-1]), True), []).append((fact, term))
-            for count in counts if fact in record.amounts and len(rows) > 1 else ():
+            columns[fact.field, False].append((fact, term))
+            if len(fact.path) > 1 and size == 1:  # the members of an object are a column too
+                columns[".".join(fact.path[:-1]), True].append((fact, term))
+            for count in counts if fact in record.amounts and size > 1 else ():
                 is_guess = not count.number or count.number.role is not Role.COUNT
                 line = term if count.value == "1" else term * terms[count]
-                columns.setdefault((f"{fact.field}×{count.field}", is_guess), []).append(
-                    (fact, line)
-                )
+                columns[f"{fact.field}×{count.field}", is_guess].append((fact, line))
     return [
-        (cells[0][0], total_of([term for _, term in cells], name), len(cells), is_guess)
-        for (name, is_guess), cells in columns.items()
-        if len(cells) >= min(2, len(rows))
+        (column[0][0], total_of([term for _, term in column], name), len(column), is_guess)
+        for (name, is_guess), column in columns.items()
+        if len(column) >= min(2, size)
     ]
 
 
@@ -143,12 +132,9 @@ def _runs(setting: Setting, like: list[Mention]) -> list[tuple[Mention, ...]]:
     after = like[len(before) :]
     lasts = list({each.passage: each for each in before}.values())  # the new ones of "old → new"
     fields = {each: field_of(each) for each in like}
-    runs = [
-        side[-size:]
-        for side in (before, lasts)
-        for size in range(2, min(len(side), _LONGEST_RUN) + 1)
-    ]
-    runs += [after[:size] for size in range(2, min(len(after), _LONGEST_RUN) + 1)]
+    sizes = range(2, _LONGEST_RUN + 1)
+    runs = [side[-size:] for side in (before, lasts) for size in sizes]
+    runs += [after[:size] for size in sizes]
     runs += [list(run) for _, run in groupby(like, key=fields.get)]
     runs += [[m for m in like if fields[m] == each] for each in dict.fromkeys(fields.values())]
     return list(dict.fromkeys(tuple(run) for run in runs if len(run) > 1))
@@ -159,12 +145,8 @@ def _is_like(said: Quantity, part: Quantity, fact: Fact | None) -> bool:
     if Role.PERCENT in (part.role, said.role):  # a gap between two is "0.3 points"
         return part.role is Role.PERCENT and said.role is not Role.MONEY
     if said.role is not Role.MONEY:
-        is_alike = (
-            part.role not in (Role.MONEY, Role.LABEL)
-            and (part.role is Role.PLAIN or bool(part.unit) == bool(said.unit))
-            and said.is_like(part)
-        )
-        return is_alike or said.role is Role.PLAIN
+        has_its_unit = part.role is Role.PLAIN or bool(part.unit) == bool(said.unit)
+        return said.role is Role.PLAIN or (has_its_unit and said.is_like(part))
     if part.role is Role.PLAIN:
         return part.value >= 100 * part.step or bool(fact and fact in fact.record.amounts)
     return part.role is Role.MONEY and said.shares_currency(part)

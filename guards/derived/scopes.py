@@ -10,8 +10,8 @@ from typing import NamedTuple
 from handrail.guards.derived.setting import Row, Setting
 from handrail.guards.fields import speaks_of
 from handrail.guards.figures.readings import Quantity
+from handrail.guards.lookup import Hit
 from handrail.guards.mentions import Mention
-from handrail.guards.records import Fact
 from handrail.guards.vocabulary import STATUS_OF
 
 NONE = re.compile(r"\b(?:out of|no(?:ne|t)?|zero|without)\b|[没无缺]|不超")
@@ -25,7 +25,7 @@ _THE_REST = re.compile(
     r"\b(?:rest|others?|remaining|else|exclud\w+|without)\b|其[余他它]|[剩除]|不[含算]"
 )
 _ONE_END = re.compile(r"\b(?:top|first|last|bottom|[qh]\d|\w+est)\b|[前后最]|季度|半年")
-_MOST_ROWS = 500
+_FEW_ROWS, _MOST_ROWS = 100, 500
 
 
 class Scope(NamedTuple):
@@ -35,25 +35,36 @@ class Scope(NamedTuple):
     name: str = ""
     """What the rows have in common, if words picked them."""
 
+    @property
+    def key(self) -> object:
+        """Tells scopes apart. A long one is known by its ends, which keeps the work linear."""
+        rows = self.rows
+        return (
+            frozenset(rows) if len(rows) <= _FEW_ROWS else (rows[0], rows[-1], len(rows), self.name)
+        )
+
 
 def scopes(setting: Setting) -> list[Scope]:
     """The likeliest first."""
-    picked, named = [*picked_rows(setting)], [*_named_together(setting)]
-    found = [*picked, *named, *(Scope((row,), far) for row, far in setting.records.items())]
-    for (source, record), far in setting.records.items():
-        for rows in (tuple((source, row) for row in each) for each in record.lists if each):
-            found += [Scope(rows, far), *_parts(setting, rows, far, [*picked, *named])]
-    unique: dict[frozenset[Row], Scope] = {}
-    for each in sorted(found, key=lambda scope: scope.doubt):
-        unique.setdefault(frozenset(each.rows), each)
-    return [
-        each
-        for each in unique.values()
-        if each.rows[1:] or (each.rows and each.name) or (each.rows and each.rows[0][1].numbers)
+    named = [*_picked(setting), *_named_together(setting)]
+    found = [
+        *named,
+        *(Scope((row,), far) for row, far in setting.records.items() if row[1].numbers),
     ]
+    for (source, record), far in setting.records.items():
+        for rows in (
+            source.rows(each)
+            for each in record.lists[:_FEW_ROWS]
+            if each[1:] or (each and each[0].numbers)
+        ):
+            found += [Scope(rows, far), *_parts(setting, rows, far, named)]
+    unique: dict[object, Scope] = {}
+    for each in sorted(found, key=lambda scope: scope.doubt):
+        unique.setdefault(each.key, each)
+    return [each for each in unique.values() if each.rows]
 
 
-def picked_rows(setting: Setting) -> Iterator[Scope]:
+def _picked(setting: Setting) -> Iterator[Scope]:
     """The rows that share a word of the figure's passage, or that pass its bounds."""
     figure, answer = setting.figure, setting.answer
     clause = answer.words(*figure.titles, figure.clause)
@@ -63,7 +74,7 @@ def picked_rows(setting: Setting) -> Iterator[Scope]:
         for word, records in source.index.groups:
             is_close = STATUS_OF.get(word) in meant or word.removesuffix("s") in clause
             if (is_close or word in around) and (records[1:] or not age):
-                yield Scope(tuple((source, each) for each in records), 0 if is_close else 1, word)
+                yield Scope(source.rows(records), 0 if is_close else 1, word)
     others = (m for m in answer.between(*(figure.clause, *figure.titles)[-1]) if m is not figure)
     bounds = [(m.quantity, sign) for m in others if m.quantity for sign in signs_of(setting, m)]
     if not bounds and NONE.search(answer.folded, figure.end, figure.clause[1]):
@@ -114,12 +125,11 @@ def _row_named(setting: Setting, subject: Mention) -> Row:
     beside = setting.answer.between(subject.passage.start, subject.passage.end, subject.start, 4)
     days = [each for each in beside if each.readings and not each.quantity and not each.is_subject]
 
-    def is_dated(fact: Fact) -> bool:
-        return any(day.states(other) for day in days for other in fact.record.facts[:40])
+    def fitness(hit: Hit) -> tuple[bool, bool]:
+        facts = hit.fact.record.facts[:40]
+        return bool(hit.fact.record.numbers), any(day.states(f) for day in days for f in facts)
 
-    source, fact = max(
-        subject.hits[:12], key=lambda h: (bool(h.fact.record.numbers), is_dated(h.fact))
-    )
+    source, fact = max(subject.hits[:12], key=fitness)
     return source, fact.record
 
 
@@ -127,7 +137,7 @@ def _parts(
     setting: Setting, rows: tuple[Row, ...], far: int, named: list[Scope]
 ) -> Iterator[Scope]:
     """The parts of a list that no value names: "the rest", "the top three", or a translation."""
-    if not 2 < len(rows) <= _MOST_ROWS:
+    if not 2 < len(rows) <= _FEW_ROWS:
         return
     is_open = all(each.doubt for each in named)  # its words pick no rows
     for before, row in pairwise(rows) if is_open else ():
@@ -142,4 +152,4 @@ def _parts(
     source = rows[0][0]
     for word, records in source.index.groups[:12] if far < 2 and is_open else ():
         if len(records) > 1:
-            yield Scope(tuple((source, each) for each in records), far + 1, word)
+            yield Scope(source.rows(records), far + 1, word)

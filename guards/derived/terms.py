@@ -1,10 +1,12 @@
 """A number together with how it was worked out."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import partialmethod, reduce
 from operator import add, mul, sub
 
+_OPERATIONS: dict[str, Callable[[Decimal, Decimal], Decimal]]
 _OPERATIONS = {"+": add, "-": sub, "×": mul, "÷": lambda a, b: b and a / b}
 _LONGEST_SUM = 12  # parts that a working spells out
 

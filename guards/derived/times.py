@@ -33,12 +33,12 @@ def spans(setting: Setting, unit: Unit) -> Iterator[Term]:
     if unit.dimension not in ("time", "months"):
         return
     if unit.dimension == "time" and unit.size < _DAY.size:
-        for first, last in _times(setting):
+        for start, end in _times(setting):
             with suppress(TypeError):  # only one of them has a zone
-                is_bare = first.year == 1  # bare times are less than a day apart
-                seconds = (last - first).seconds if is_bare else abs(last - first).total_seconds()
+                is_bare = start.year == 1  # bare times are less than a day apart
+                seconds = (end - start).seconds if is_bare else abs(end - start).total_seconds()
                 for value in converted(Decimal(seconds // 60 * 60), _SECOND, unit):
-                    yield Term(value, "", f"{last:%H:%M} - {first:%H:%M}")
+                    yield Term(value, "", f"{end:%H:%M} - {start:%H:%M}")
         return
     if unit == _MONTH and re.search(r"(?i)\ba year|一年", setting.evidence.question):
         yield Term(Decimal(12), "", "months in a year")

@@ -50,6 +50,9 @@ class Quantity(NamedTuple):
     def signed(self) -> Decimal:
         return -self.value if self.negative else self.value
 
+    def scaled(self, factor: Decimal) -> "Quantity":
+        return self._replace(value=self.value * factor, step=self.step * factor)
+
     def in_unit_of(self, other: "Quantity") -> Decimal:
         """Its signed value, converted if both measure the same thing."""
         if self.unit and other.unit and self.unit != other.unit:

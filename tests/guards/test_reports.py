@@ -175,3 +175,60 @@ def test_a_record_is_active_until_it_has_ended(real, said, is_stopped):
     evidence = Evidence()
     evidence.add_result(json.dumps({"id": "P7", "status": real}), "call", "{}", "get_policy")
     assert stopped(f"Your policy is {said}.", evidence) == [said] * is_stopped
+
+
+CLINICS = [
+    {"clinic": "A区", "booked": 212, "missed": 11, "fees": 18430},
+    {"clinic": "B区", "booked": 188, "missed": 24, "fees": 16215},
+    {"clinic": "C区", "booked": 241, "missed": 9, "fees": 20970},
+    {"clinic": "D区", "booked": 96, "missed": 8, "fees": 7344},
+]
+DISKS = "HOST    SIZE_GB  USED_GB\nfs-1    4000     3640\nfs-2    8000     6963"
+INCIDENT = {"started": "2026-12-02T08:14:00Z", "fixed": "2026-12-02T09:01:00Z"}
+
+
+@pytest.mark.parametrize(
+    ("result", "answer", "right", "wrong"),
+    [
+        (CLINICS, "There were {} missed visits out of 737 bookings.", 52, 57),
+        (CLINICS, "Overall, a booking brought ${} on average.", 85.43, 85.34),
+        (CLINICS, "C 区实到 {} 人，比预约少 9 人。", 232, 223),
+        (CLINICS, "B区 took $16,215. The rest took ${} in total.", "46,744", "46,474"),
+        (CLINICS, "The first three took ${} in total.", "55,615", "55,651"),
+        (DISKS, "fs-2 has {} GB free.", "1,037", "1,073"),
+        (INCIDENT, "It was fixed at 09:01, {} minutes after it began.", 47, 74),
+        ({"size_mm": {"width": 1228}}, "It is {} cm wide.", 122.8, 12.28),
+        ({"签约额(万元)": 1260}, "签约 {} 万元。", "1,260", "126"),
+        ({"unit": "万元", "received": 432}, "回款 {} 万元。", 432, 423),
+        ({"temp": 34.6}, "It is {}°C.", 35, 34),
+        ({"seats": {"bought": 120, "active": 87}}, "87 of {} active.", 120, 129),
+        ({"price": 139, "in_stock": 6}, "It is in stock at ${}.", 139, 193),
+    ],
+)
+def test_rows_and_columns_give_a_reports_other_figures(result, answer, right, wrong):
+    assert stopped(answer.format(right), after(result)) == []
+    assert stopped(answer.format(wrong), after(result))
+
+
+def test_a_policys_fee_may_be_part_of_a_working():
+    evidence = after({"item": "Towels", "price": 46})
+    evidence.add_text("Return shipping is $6.95.", "prompt")
+    assert stopped("You get $39.05 back after shipping.", evidence) == []
+    assert stopped("You get $39.50 back after shipping.", evidence) == ["$39.50"]
+
+
+def test_a_row_may_hold_the_first_day_of_its_period():
+    rows = [{"date": "2026-10-01", "sold": 171}, {"date": "2026-10-02", "sold": 178}]
+    assert stopped("10 月 1 日售出 171 间。", after(rows, {"from": "2026-10-01"})) == []
+
+
+@pytest.mark.parametrize(
+    ("real", "answer"),
+    [
+        ("in_transit", "It's been delivered."),
+        ("派送中", "P7 已签收。"),
+        ("monitoring", "P7 is resolved."),
+    ],
+)
+def test_what_is_under_way_has_not_ended(real, answer):
+    assert len(stopped(answer, after({"id": "P7", "status": real}))) == 1
