@@ -46,10 +46,16 @@ _OBJECT_OF_PHRASE = re.compile(
     r"(?<!status) (?:to|of|for|on|in|from|with) (?:[a-z\0]+ ){0,4}\W*\0$"
 )
 # What may part a record from its verb: "bill B1 for $98 is", "SO1 (two lamps, $40) is".
-_DETAIL = re.compile(r"(?<=\0)\**(?: for \**[$¥€£][\d,.]+\**| ?\([^()]{1,50}\))")
+_DETAIL = re.compile(
+    r"(?<=\0)\**(?: for \**[$¥€£][\d,.]+\**| ?\([^()]{1,50}\)|, [^()]{1,40}(?=\)))"
+)
 _HAN_SUBJECT = re.compile(r"(?:^|，|该|订单|目前|当前)$")
 _NEGATES = re.compile(r"(?:\b(?:un|in|dis|de|non ?|not ?|partial\w* |partly )|[未不]|部分已?)$")
 _EACH_ITS_OWN = re.compile("respectively|分别")
+# A status that no table lists may still show by its form that it is undecided, or has not ended.
+_UNDECIDED = re.compile(
+    r"review|approval|hold|draft|submitted|^(?:over)?due|待.?[审核批]|[审核批]中"
+)
 _UNDER_WAY = re.compile(r"^(?:in|out for|on) |ing\b|queued|scheduled|confirmed|^待|中$|已确认")
 _ENDED = ("delivered", "cancelled", "refunded", "rejected", "completed", "closed", "expired")
 _PRONOUNS = frozenset(("it", "they", "which", "that", "and", "but", "both", "\0"))
@@ -116,7 +122,9 @@ class _Statuses:
         others = " | ".join(" ".join(key_words(each)) for each in (*record.flags, *filled))
         if _holds(others, said) or _holds(others, said_as):
             return True
-        if _UNDER_WAY.search(real) and said_as in _ENDED:
+        if (_UNDER_WAY.search(real) and said_as in _ENDED) or (
+            _UNDECIDED.search(real) and said_as in (*_ENDED, "paid", "approved")
+        ):
             return False
         is_vague = said_as == "active" and real_as not in ("cancelled", "expired", "closed")
         is_known = said in STATUS_OF and real_as in IMPLIED_BY and not is_vague

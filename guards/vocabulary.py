@@ -52,7 +52,7 @@ _STATUSES = """
     delivered 已送达 已签收 已收货 < processed shipped paid approved completed
     cancelled canceled 已取消 已撤销 < closed refunded
     refunded 已退款 < processed paid cancelled shipped delivered
-    approved 已批准 已通过 < processed completed
+    approved 已批准 已通过 已审核通过 已审批通过 < processed completed
     rejected declined denied 已拒绝 已驳回 被拒绝 被驳回 < closed failed
     completed complete done resolved 已完成 < closed paid shipped delivered approved processed
     active 生效中 < open approved paid processed completed

@@ -68,8 +68,8 @@ def _pairs(setting: Setting, said: Quantity) -> Iterator[list[_Pair]]:
         operands += chain(*(of_scope(setting, each, said) for each in near if each.doubt == level))
         new = [each for each in operands if each.doubt == level and each.size]
         found = [(each, each) for each in new if each.is_like]
-        # A sum less one of its parts would excuse any misplaced value.
-        new = [each for each in new if each.parts == 1 or not setting.figure.hits]
+        # A record's own sums would excuse any misplaced value, as limit less left is used.
+        new = [each for each in new if not (setting.figure.hits and (each.scope or each.parts > 1))]
         older, new = [*chain(*levels)], sorted(new, key=_use)[:_MOST_OPERANDS]
         levels.append(new)
         within = chain(product(new, older), combinations(new, 2))

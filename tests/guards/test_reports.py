@@ -228,7 +228,14 @@ def test_a_row_may_hold_the_first_day_of_its_period():
         ("in_transit", "It's been delivered."),
         ("派送中", "P7 已签收。"),
         ("monitoring", "P7 is resolved."),
+        ("under_review", "The claim (P7, in your name) is denied."),
+        ("待审批", "P7 已审批通过。"),
     ],
 )
 def test_what_is_under_way_has_not_ended(real, answer):
     assert len(stopped(answer, after({"id": "P7", "status": real}))) == 1
+
+
+def test_a_records_own_arithmetic_does_not_excuse_a_value_in_the_wrong_field():
+    quota = after({"limit": "20000.00", "used": "18763.00", "remaining": "1237.00"})
+    assert stopped("Your remaining quota is ¥18,763.00.", quota) == ["¥18,763.00"]

@@ -49,7 +49,7 @@ def faults(answer, evidence):
         ("archive_board", "已经帮您归档了。"),
         ("archive_board", "看板归档成功。"),
         ("archive_board", "I've moved it to the attic."),
-        ("archive_board", "已为市场部看板做了归档。"),
+        ("archive_board", "已为市场部的项目做了归档。"),
         ("freeze_card", "Your card has been frozen."),
         ("apply_coupon", "I've applied the coupon."),
         ("issue_refund", "I've issued your refund."),
