@@ -33,12 +33,20 @@ def subject_of(call: ToolCall) -> str:
     """
     tool = call.tool
     stated = {
-        name: _without_empty(value)
+        name: value
         for name, value in _identity(tool, call.args).items()
-        if call.args.get(name) != tool.properties.get(name, {}).get("default")
+        if not _is_default(tool, call.args, name)
     }
     parts = [call.context.tenant, call.context.user_id, tool.name, _without_empty(stated)]
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:32]
+
+
+def _is_default(tool: Tool, arguments: Arguments, name: str) -> bool:
+    """By value too: with a default of "1.5", a call that gives "1.50" states nothing new."""
+    default = tool.properties.get(name, {}).get("default")
+    return arguments.get(name) == default or (
+        default is not None and are_equal(tool, arguments, {**arguments, name: default})
+    )
 
 
 def _identity(tool: Tool, arguments: Arguments) -> dict[str, Any]:
