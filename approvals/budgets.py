@@ -40,7 +40,7 @@ def fits(share: Share, already_used: Decimal) -> bool:
 
 
 def take(db: Sql, action: Action, shares: Sequence[Share]) -> None:
-    """Two budgets that differ only in their windows have one pool, and one share of it."""
+    """Record a request's shares. Budgets that differ only in their windows have one in common."""
     for pool in dict.fromkeys(share.pool for share in shares):
         alike = [share for share in shares if share.pool == pool]
         last = db.row("SELECT total, at FROM budget_pools WHERE pool = ?", pool) or {}
@@ -68,7 +68,7 @@ def give_back(db: Sql, action: Action) -> None:
 
 
 def take_again(db: Sql, action: Action) -> None:
-    """For a write that landed after it had been given up as not done."""
+    """Count a write's shares again, as it landed after it had been given up as not done."""
     sql = "UPDATE budget_shares SET given_back = 0 WHERE action_id = ? AND revision = ?"
     db.execute(sql, action.id, action.revision)
 

@@ -139,7 +139,7 @@ def _decide(host: Host, person: Person, action: Action, ref: str, decision: Deci
 
 
 def terms_of_edit(host: Host, editor: Person, action: Action, edit: Edit) -> Terms | None:
-    """By the request's own code and policy. None if the edit changes nothing."""
+    """An edit's terms, by the request's own code and policy. None if it changes nothing."""
     if edit.tool not in (None, action.tool):
         raise InputError(f"An edit can't change the tool: {action.ref} is for {action.tool}.")
     if action.undoes:
@@ -206,7 +206,7 @@ def _covered(person: Person, in_right_of: str) -> dict[str, str]:
 
 
 def _withdraw(db: Sql, action: Action) -> Action:
-    """Its requester may take back any revision, and also an approved one that is held up."""
+    """A requester may take back a pending request in any revision, or a delayed approved one."""
     if not action.is_delayed:
         _check_still_open(db, action, action.ref)
     who = action.requester

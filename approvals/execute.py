@@ -52,7 +52,10 @@ def advance(host: Host, action: Action, wait: bool = True) -> Action:
 
 
 def _is_due(db: Sql, action: Action) -> bool:
-    """A revision that was replaced is not waited for, so no two requests wait for each other."""
+    """Whether the writes that a request waits for have ended, and its time to retry has come.
+
+    A revision that was replaced is not waited for, so no two requests wait for each other.
+    """
     awaited = ledger.get_many(db, action.waits_for)
     is_unsettled = any(earlier.is_open and earlier.ref in action.waits_for for earlier in awaited)
     return not is_unsettled and (action.retry_at or "") <= clock.now()

@@ -85,6 +85,7 @@ def scope_of(freeze: Row) -> str:
 
 
 def hold(db: Sql, action: Action, why: Row) -> Action:
+    """Make a request wait for a freeze to be lifted. An approved one loses its approval."""
     grounds = [*(each for each in action.grounds if each["kind"] != "freeze"), why]
     held: Row = {"grounds": grounds, "frozen_at": action.frozen_at or clock.now()}
     if action.state is State.PENDING:
@@ -94,13 +95,14 @@ def hold(db: Sql, action: Action, why: Row) -> Action:
         budgets.give_back(db, action)
         held |= Rule().level
     # Its deadline was for the first decision, so it gets as long again for the second.
-    allowed = _moment(action.expires_at) - _moment(action.created_at)
+    allowed = datetime.fromisoformat(action.expires_at) - datetime.fromisoformat(action.created_at)
     expires_at = max(action.expires_at, clock.now(allowed.total_seconds()))
     return ledger.reopen(db, action, votes=[], covered={}, expires_at=expires_at, **held)
 
 
 def _release(db: Sql, action: Action, person: Person) -> None:
-    stood = datetime.now(UTC) - _moment(action.frozen_at or clock.now())
+    """Move the request's deadlines on by the time that it was frozen."""
+    stood = datetime.now(UTC) - datetime.fromisoformat(action.frozen_at or clock.now())
     times = {"expires_at": action.expires_at, "escalate_at": action.escalate_at}
     later: Row = {name: _plus(at, stood) for name, at in times.items() if at}
     ledger.amend(db, action, "unfrozen", None, {"by": person.user_id}, frozen_at=None, **later)
@@ -116,9 +118,5 @@ def _check_right(db: Sql, person: Person, verb: str) -> None:
         raise NotAllowed.of("approver_freezes", verb={"en": verb, "zh": "冻结或解冻"})
 
 
-def _moment(stamp: str) -> datetime:
-    return datetime.fromisoformat(stamp)
-
-
 def _plus(stamp: str, time: timedelta) -> str:
-    return clock.stamp(_moment(stamp) + time)
+    return clock.stamp(datetime.fromisoformat(stamp) + time)

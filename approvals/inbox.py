@@ -22,7 +22,7 @@ _OLDEST_FIRST = ("created_at", "id")
 
 
 def pending(person: Person) -> Worklist:
-    """What they may decide and their own, or all for an auditor. None is past its deadline."""
+    """The pending requests that a person made or may decide; for an auditor, all. None overdue."""
     theirs = _pending(person)
     return replace(theirs, any_of=[_waiting(person)]) if AUDITOR in person.roles else theirs
 
@@ -45,17 +45,17 @@ def to_decide(person: Person) -> Worklist:
 
 
 def unknown(person: Person) -> Worklist:
-    """Those whose outcome is unknown."""
+    """The requests whose outcome is unknown."""
     return _seen_by(person, "state = 'unknown' AND tenant = ?")
 
 
 def delayed(person: Person) -> Worklist:
-    """Those that are approved, and wait for their system to come back."""
+    """The requests that are approved, and wait for their system to come back."""
     return _seen_by(person, "state = 'approved' AND attempts > 0 AND tenant = ?")
 
 
 def decided(person: Person) -> Worklist:
-    """The tenant's if they oversee it, or else their own and their roles'. Newest first."""
+    """Decided requests, newest first: all for an overseer, else their own and their roles'."""
     ended, tenant = "tenant = ? AND state <> 'pending'", [person.tenant]
     own = (f"{ended} AND requester = ?", [*tenant, person.user_id])
     theirs = [(ended, tenant)] if oversees(person) else [own, *_by_role(person, ended, tenant)]
@@ -147,7 +147,7 @@ def may_see(person: Person, action: Action) -> bool:
 
 
 def last_decision(db: Sql, person: Person, action: Action) -> Row | None:
-    """Their step. With one, they can look at the request even after losing the right to decide."""
+    """A person's last decision on a request. It lets them see it after losing their role."""
     # The `|| ''` keeps the database from reading all of their decisions to find this one.
     theirs = f"action_id = ? AND tenant || '' = ? AND actor || '' = ? AND {IS_DECISION}"
     newest = f"SELECT * FROM action_steps WHERE {theirs} ORDER BY id DESC LIMIT 1"

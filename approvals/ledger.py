@@ -38,8 +38,9 @@ def select(db: Sql, condition: str, *values: Any) -> list[Action]:
 
 
 def get(db: Sql, ref: str) -> Action | None:
-    """The action as it is now, whichever revision `ref` names."""
-    return next(iter(select(db, "id = ?", id_in(ref))), None)
+    """The action as it is now, whichever revision `ref` names. `ref` may be any text."""
+    action_id = id_in(ref)
+    return next(iter(select(db, "id = ?", action_id)), None) if action_id.isprintable() else None
 
 
 def get_many(db: Sql, refs: Sequence[str]) -> list[Action]:
@@ -54,7 +55,7 @@ def current(db: Sql, action: Action) -> Action:
 def about(db: Sql, subject: str, requester: Person, since: str, trace_id: str) -> list[Action]:
     """A person's requests for a subject, newest first: open, ended since then, or of that task.
 
-    The subject of a request that is older than the digest's present form is empty.
+    Requests from older releases have an empty subject, and are found for every subject.
     """
     theirs = "SELECT id FROM actions WHERE subject IN (?, '') AND tenant = ? AND requester = ?"
     values = [subject, requester.tenant, requester.user_id]
@@ -76,7 +77,7 @@ def undo_of(db: Sql, action_id: str) -> Action | None:
 
 
 def has_later_write(db: Sql, action: Action) -> bool:
-    """Whether it has an undo, or its requester has since made a write that may have undone it."""
+    """Whether a request has an undo, or a later write of its requester's may have undone it."""
     if undo_of(db, action.id):
         return True
     others = (
@@ -93,7 +94,7 @@ def has_later_write(db: Sql, action: Action) -> bool:
 
 
 def arguments_asked(db: Sql, action: Action) -> list[Row]:
-    """The arguments that its requester gave, at first and in each correction."""
+    """The arguments that the requester gave, at first and in each correction."""
     own = (step for step in steps(db, action) if step["step"] in ("requested", "corrected"))
     return [step["detail"].get("args", {}) for step in own]
 
@@ -132,7 +133,7 @@ def end(
     with db.locking(action.subject) as transaction:
         ended = move(transaction, action, to, actor, **changes)
         add_audit(transaction, action, **audited or {"reason": to.value})
-        if action.state is State.FAILED:
+        if action.state is State.FAILED:  # the write has landed after all
             budgets.take_again(transaction, action)
         elif to not in (State.DONE, State.UNKNOWN):
             budgets.give_back(transaction, action)

@@ -54,7 +54,7 @@ def note_unsent(db: Sql, action: Action, context: ToolContext, why: str) -> None
 
 
 def clear_unsent(db: Sql, action: Action, trace_id: str) -> None:
-    """The model has since stated what it meant."""
+    """Drop the note on an unsent call, as the model has since stated what it meant."""
     _set_unsent(db, action, trace_id, None)
 
 

@@ -103,7 +103,7 @@ def has_identity_of(db: Sql, call: ToolCall, action: Action) -> bool:
 
 
 def own_request(db: Sql, person: Person, agent: str, ref: str, language: str) -> Action:
-    action = ledger.get(db, ref[:40]) if ref.strip().isprintable() else None
+    action = ledger.get(db, ref)
     if action and person.is_(action.tenant, action.requester) and action.agent == agent:
         return action
     raise IntentRefused("no_such_request", language, named=ref)

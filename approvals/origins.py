@@ -114,7 +114,7 @@ def is_doubtful(origin: Row) -> bool:
 
 
 def still_in(origins: Sequence[Row], tool: Tool, arguments: Mapping[str, Any]) -> list[Row]:
-    """After an approver's edit. What they typed is their own word."""
+    """The origins of the values that an approver's edit kept. What they typed needs none."""
     present = {(place, value) for place, value, _ in _values_in(tool, arguments)}
     return [each for each in origins if (each["argument"], each["value"]) in present]
 

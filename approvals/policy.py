@@ -49,7 +49,7 @@ class Ruling:
     doubts: Sequence[str]
     """For the policy's author: a sentence on each earlier rule that could not be evaluated."""
     shares: Sequence[Share] = ()
-    """To take from the budgets of the rule that applies."""
+    """To take from the budgets of the rule that matches."""
     exceeded: Sequence[Share] = ()
     """Of the earlier rules that would have matched, but for their budgets."""
 
@@ -79,7 +79,7 @@ class Policy(BaseModel):
     def ruling(
         self, case: Case, has_room: HasRoom = lambda _: True, *, may_waive: bool = True
     ) -> Ruling:
-        """A rule that can't be evaluated may have been meant, so it can only add to the need."""
+        """The first rule that matches. An earlier one that can't be evaluated adds to the need."""
         possible, doubts, exceeded = list[Rule](), list[str](), list[Share]()
         for number, rule in enumerate(self.rules, 1):
             conditions = rule.conditions(case)
@@ -96,7 +96,9 @@ class Policy(BaseModel):
                 exceeded += full
                 continue
             needs = _strictest([rule, *possible], doubts)
-            return Ruling(needs, number, doubts, shares if needs is rule else (), exceeded)
+            # A write that a person must approve takes nothing from a waiver's budget.
+            is_overruled_waiver = rule.approval == "none" and needs is not rule
+            return Ruling(needs, number, doubts, () if is_overruled_waiver else shares, exceeded)
         return Ruling(_strictest([*possible, Rule()], doubts), None, doubts, (), exceeded)
 
     def pools(self, case: Case) -> list[str]:
@@ -105,7 +107,7 @@ class Policy(BaseModel):
         return [share.pool for number in numbers for share in self.shares(number, case)]
 
     def shares(self, number: int, case: Case) -> list[Share]:
-        """A budget keeps what it has used when the rule's numbers or its place are changed."""
+        """What a case takes of a rule's budgets. A pool outlasts a change of numbers or order."""
         rule, shares = self.rules[number - 1], []
         for budget in rule.budget:
             owners = {"requester": case.requester.user_id, "tenant": case.requester.tenant}

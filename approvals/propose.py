@@ -68,14 +68,15 @@ def propose(tools: GovernedTools, call: ToolCall, setting: CallSetting) -> Propo
 
 
 def _propose(tools: GovernedTools, call: ToolCall, setting: CallSetting) -> Proposed:
-    """The preview may be slow, so it runs outside the lock, and the match is checked again."""
+    """One try. The preview may be slow, so it runs before the lock, and the match is rechecked."""
     db, context = tools.db, call.context
     found = match(db, call, setting.intent, setting.after)
     earlier = found.earlier
     if earlier and earlier.overdue:
         ledger.end(db, earlier, State.EXPIRED)
         raise Conflict(f"{earlier.ref} has expired.")
-    if earlier and earlier.is_open and not setting.intent.key and not _is_own(tools, call, earlier):
+    is_retry_by_key = setting.intent.key and found.meaning is Meaning.SAME
+    if earlier and earlier.is_open and not is_retry_by_key and not _is_own(tools, call, earlier):
         raise IntentRefused("open_elsewhere", context.language, earlier)
 
     def check_match_holds(db: Sql) -> None:
@@ -150,7 +151,7 @@ def _apply(db: Sql, action: Action, judged: Judgement, setting: CallSetting) -> 
 
 
 def _check_not_open_under_another_agent(db: Sql, terms: Terms, subject: str) -> None:
-    """Or the agent with the laxer policy would be a way round the other's approvers."""
+    """Refuse a write that is open under another agent, whose approvers it would go round."""
     call, goes_to = terms.call, terms.preview.get("destination")
     for other in ledger.about(db, subject, call.context.caller, clock.now(), ""):
         if (

@@ -32,7 +32,7 @@ def why_irreversible(action: Action, language: str) -> str:
 
 
 def receipt_for(action: Action, language: str | None = None) -> str:
-    """How it ended, or, until then, what it is waiting for."""
+    """How a request ended, or, until then, what it is waiting for."""
     language = language or action.language
     reason, people = visible(action.reason), action.decided_by
     if absent := ", ".join(action.covered.values()):
@@ -59,7 +59,7 @@ def ending_of(action: Action) -> str:
 
 
 def waiting_for(action: Action) -> str:
-    """Until it ends: `role`, `requester`, `frozen`, `system`, `earlier` or `running`."""
+    """What a request waits for: `role`, `requester`, `frozen`, `system`, `earlier` or `running`."""
     if action.state is State.PENDING:
         return "frozen" if action.frozen_at else action.approval
     if action.is_delayed:
@@ -93,7 +93,7 @@ def tally_of(actions: Sequence[Action], language: str) -> str:
 
 
 def report_on(actions: Sequence[Action], language: str | None = None) -> str:
-    """Each one's receipt. Many become a list under their tally."""
+    """Each request's receipt. Many become a list under their tally."""
     receipts = [receipt_for(action, language) for action in actions]
     if len(actions) < MANY:
         return "\n\n".join(receipts)
@@ -119,7 +119,7 @@ def unsent_line(action: Action, why: str, language: str) -> str:
 
 
 def unsent_result(action: Action, asked: Mapping[str, Any]) -> CallResult:
-    """What the model is told of such a call."""
+    """What the model is told of a call that did nothing because of this earlier request."""
     key = "intent.same_open" if action.is_open else "intent.same_ended"
     advice = tell_model(key, **about(action, "en")) + _other_arguments(action, asked)
     data = {"request": action.ref, "state": action.state.value, "is_new": False}

@@ -58,7 +58,7 @@ def reconsider(db: Database, action: Action, terms: Terms) -> Action:
             reopened = None
         else:
             reopened = _reopen(locked, action, terms, judged)
-    if reopened is None:
+    if reopened is None:  # raised outside the transaction, so that the shares stay taken
         raise Conflict(f"{action.ref} is to be looked at again.")
     return reopened
 
@@ -74,6 +74,7 @@ def _reopen(db: Sql, action: Action, terms: Terms, judged: Judgement) -> Action:
 
 
 def _has_enough(db: Sql, action: Action, terms: Terms, judged: Judgement) -> bool:
+    """Whether the request's approvals satisfy the policy as it is now."""
     needs = judged.needs
     if _satisfies(db, action, needs):
         return True
@@ -104,7 +105,7 @@ def _satisfies(db: Sql, action: Action, needs: Rule) -> bool:
 
 
 def _lacking(db: Sql, action: Action, judged: Judgement) -> list[Share]:
-    """The shares that the request has yet to take. A person's approval needs none of a waiver's."""
+    """The budget shares still to take. A request that a person approved takes no waiver's."""
     is_waived = judged.needs.approval == "none"
     if not judged.shares or (is_waived and action.decided_by):
         return []

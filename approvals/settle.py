@@ -123,7 +123,7 @@ def reconcile(host: Host, action: Action) -> Action:
 
 
 def landing_seconds(call: ToolCall) -> float:
-    """Twice the timeout, as a request that was given up may still be on its way."""
+    """How long a write can land: twice its timeout, as one given up may still be on its way."""
     return 2 * call.timeout + 1
 
 
@@ -152,7 +152,10 @@ def wait_for_late_end(call: ToolCall, action: Action, holder: str, running: Futu
 
 
 def _can_land(action: Action) -> bool:
-    """A process that is frozen, or cut off from the database, can't renew its claim."""
+    """Whether a write may yet take effect: its claim stands, or its process is still alive.
+
+    A process that is suspended, or cut off from the database, can't renew its claim.
+    """
     return (action.running_until or "") > clock.now() or bool(is_alive(action.process or ""))
 
 

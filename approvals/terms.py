@@ -85,7 +85,7 @@ def terms_of(
 
 
 def judge(db: Sql, terms: Terms, action: Action | None = None) -> Judgement:
-    """`action` is the request, if it exists already. Its own shares count as room."""
+    """Who must approve now, and why. If the request exists as `action`, its shares are room."""
     seen: dict[Share, Decimal] = {}
 
     def has_room(share: Share) -> bool:
@@ -95,7 +95,8 @@ def judge(db: Sql, terms: Terms, action: Action | None = None) -> Judgement:
     call, case = terms.call, terms.case()
     freeze = freezes.covering(db, case.requester.tenant, case.agent, call.tool.name)
     # What a freeze has once held never runs unattended.
-    held = [freezes.ground(freeze)] if freeze else action.freeze_grounds if action else []
+    held_before = action.freeze_grounds if action else []
+    held = [freezes.ground(freeze)] if freeze else held_before
     doubts = [*terms.doubts_of_intent, *(action.doubts_of_intent if action else ())]
     held += {doubt["kind"]: doubt for doubt in doubts}.values()
     try:
@@ -122,7 +123,9 @@ def ruling_with_holds(
     if all(hold["kind"] in DOUBTS_OF_INTENT for hold in holds):  # the waiver's budget still binds
         return replace(ruling, needs=Rule(approval="requester")), holds
     ruling = policy.ruling(case, has_room, may_waive=False)
-    return Ruling(Rule(), None, ruling.doubts) if ruling.needs.approval == "deny" else ruling, holds
+    if ruling.needs.approval == "deny":  # policy allows the write, so a hold only adds an approver
+        ruling = Ruling(Rule(), None, ruling.doubts)
+    return ruling, holds
 
 
 def revise(

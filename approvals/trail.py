@@ -112,7 +112,7 @@ def bound(text: str | None, zone: tzinfo, *, is_end: bool = False) -> str | None
 
 
 def index_subjects(db: Sql) -> None:
-    """Note what the log's new rows are about. The sweeper does, so that a search seldom has to."""
+    """Index what the log's new rows are about. Each sweep does, so that a search seldom must."""
     last = db.last_id("audit")
     while last > _indexed_up_to(db):
         with db.locking(_INDEXED_UP_TO) as transaction:

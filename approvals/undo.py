@@ -31,7 +31,7 @@ def propose_undo(
     tools: GovernedTools, context: ToolContext, ref: str, setting: CallSetting
 ) -> Proposed:
     """The request that undoes `ref`, as the caller's own. Raises `CallFailed` if there is none."""
-    first = ledger.get(tools.db, ref[:40]) if ref.strip().isprintable() else None
+    first = ledger.get(tools.db, ref)
     if not (first and (first.tenant, first.agent) == (context.tenant, tools.agent)):
         raise IntentRefused("no_such_request", context.language, named=ref)
     call, reversal = _reversing_for_caller(tools, context, first)
@@ -52,7 +52,10 @@ def propose_undo(
 def _reversing_for_caller(
     tools: GovernedTools, context: ToolContext, first: Action
 ) -> tuple[ToolCall, Reversal]:
-    """Whoever may not see the request gets one refusal, until a preview lets them at its record."""
+    """The reversing call. Someone who may not see the request learns nothing from a refusal.
+
+    They may undo it only if the tool's own preview lets them at the record.
+    """
     if may_see(context.caller, first):
         return _reversing(tools, context, first)
     denial = _refusal(first, context, sentence("why.not_allowed"), Code.DENIED)
@@ -116,7 +119,7 @@ def _preview(call: ToolCall, first: Action, reversal: Reversal) -> Mapping[str, 
 def _stale_at_once(
     tools: GovernedTools, call: ToolCall, first: Action, setting: CallSetting, failure: CallFailed
 ) -> Action:
-    """Nobody is asked about an undo that can't run. Its record holds none of the values."""
+    """Record an undo that can't run as stale, with none of its values. Nobody is asked."""
     context = call.context
     action = Action(
         **{

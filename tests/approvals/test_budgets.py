@@ -204,6 +204,12 @@ async def test_a_budget_on_a_fact_that_is_missing_waives_nothing(open_office, ti
     assert await till.states(1) == ["pending"]
 
 
+async def test_a_rule_that_cannot_be_evaluated_lifts_no_cap(open_office, till):
+    unclear, capped = {"over": {"risk": 5}, "people": 2}, {"budget": {"sum": "amount", "max": 200}}
+    await till.open(open_office, unclear, capped, {"approval": "deny"})
+    assert await till.states(150, 150) == ["pending", "rejected"]
+
+
 async def test_a_tightened_policy_makes_a_request_wait_for_the_rest(open_office, till):
     office = await till.open(open_office, {})
     ref = (await till.refund(730))["id"]

@@ -248,6 +248,18 @@ async def test_a_retry_is_equal_by_value_and_across_a_deploy(open_office, key, p
     assert [each["id"] for each in asked] == [asked[0]["id"]] * 3
 
 
+@pytest.mark.parametrize("stated", [{"fee": "1.50"}, {"fee": 1.5}, {"tags": ["b", "a", "b"]}])
+async def test_a_default_in_another_spelling_makes_no_second_write(open_office, stated):
+    @tool(**DESCRIBED, preview=lambda: Preview("Pay"))
+    def pay(fee: Decimal = Decimal("1.5"), tags: frozenset[str] = frozenset("ab")):
+        pass
+
+    office = await open_office(Agent(name="billing", tools=[pay], policy={"pay": UNATTENDED}))
+    asked = [await office.app.request("pay", args, user="zhangsan") for args in ({}, stated)]
+
+    assert [each["is_new"] for each in asked] == [True, False]
+
+
 async def test_agents_that_write_to_different_places_do_not_share_requests(open_office):
     ids = set()
     for name in ("staging", "production"):
@@ -281,9 +293,9 @@ async def test_a_call_for_another_destination_neither_joins_nor_corrects_a_reque
     staging, production = await deploying_to("staging"), await deploying_to("production")
     asked = await staging.request("deploy", {"version": 1}, user="zhangsan")
 
-    for version in (1, 2):
+    for version, intent in ((1, {}), (2, {}), (2, {"key": "click", "replace": asked["id"]})):
         with pytest.raises(Conflict, match=f"destination, as request {asked['id']}"):
-            await production.request("deploy", {"version": version}, user="zhangsan")
+            await production.request("deploy", {"version": version}, user="zhangsan", **intent)
 
 
 @pytest.mark.parametrize("before", [credit(730), mail()])
