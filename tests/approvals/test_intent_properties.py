@@ -1,24 +1,47 @@
-"""Seeded stories of what a user means: each write is done once, or they read that it was not."""
+"""Seeded stories of what a user means, amid budgets, freezes, outages and changes of policy.
 
-from collections import Counter
+Each write that they mean is done once, when it is allowed, or they read that it was not done.
+"""
+
+import json
+import re
+from collections import Counter, defaultdict
 from contextlib import suppress
 from dataclasses import dataclass
 
 import pytest
 from hypothesis import settings
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, precondition, rule, run_state_machine_as_test
+from hypothesis.stateful import (
+    RuleBasedStateMachine,
+    initialize,
+    invariant,
+    precondition,
+    rule,
+    run_state_machine_as_test,
+)
 
-from handrail import Agent, Conflict, Preview, ToolContext, tool
+from handrail import Agent, Conflict, Preview, ToolContext, Unavailable, tool
+from handrail.approvals import freezes
+from handrail.storage import people
 from support.model import call
 from support.shop import DESCRIBED
 from support.stories import PICK, SEEDED, World
 
 pytestmark = pytest.mark.sqlite
 
-AMOUNTS = st.sampled_from([7, 73, 730])
+AMOUNTS = st.sampled_from([40, -40, 15, 730])
 THREADS = st.sampled_from(["first", "second"])
-POLICY = {"pay": {"rules": [{"under": {"amount": 10}, "approval": "none"}]}}
+APPROVERS = ["wangwu", "zhaoliu"]
+BUDGET = 100
+WAIVER = {"under": {"amount": 50}, "approval": "none", "budget": [{"sum": "amount", "max": BUDGET}]}
+# Each policy, with the approvals that a small and a large amount need under it.
+POLICIES = {
+    "waives": ([WAIVER], 0, 1),
+    "one": ([], 1, 1),
+    "two": ([{"people": 2}], 2, 2),
+    "denies": ([WAIVER, {"approval": "deny"}], 0, 99),
+}
 
 
 @dataclass
@@ -31,19 +54,43 @@ class Meant:
     repeats: str | None = None
 
 
-class Intentions(RuleBasedStateMachine):
-    """The oracle is `meant`, which is kept from what the user said and read, never the ledger."""
+def id_of(request):
+    return request["id"].partition(".")[0]
+
+
+class Story(RuleBasedStateMachine):
+    """The oracle is kept from what people said, did and read, apart from the ledger."""
 
     def __init__(self, model_server):
         super().__init__()
-        self.paid, self.meant, self.gave_up = [], [], []
+        self.paid, self.meant, self.gave_up, self.denied = [], [], [], []
+        self.votes, self.held, self.violations = defaultdict(set), set(), []
+        self.is_down = self.is_frozen = False
+        self.unattended = 0
 
         @tool(**DESCRIBED, preview=lambda amount: Preview(f"Pay {amount}", {"amount": amount}))
         def pay(context: ToolContext, amount: int):
-            self.paid.append((context.idempotency_key, amount))
+            if self.is_down:
+                raise Unavailable("The bank is down.")
+            self.judge(context.idempotency_key, amount)
 
-        self.world = World(model_server, Agent(name="payer", tools=[pay], policy=POLICY))
+        self.world = World(model_server, Agent(name="payer", tools=[pay]))
         self.run, self.office = self.world.run, self.world.office
+        self.office.model.will("Noted.")
+        self.change_policy("waives")
+
+    def judge(self, request, amount):
+        votes = len(self.votes[request, amount])
+        needed = POLICIES[self.policy][1 + (abs(amount) >= 50)]
+        self.unattended += 0 if votes else abs(amount)
+        faults = {
+            "twice": request in dict(self.paid),
+            "frozen": self.is_frozen,
+            "too few votes": votes < max(needed, request in self.held),
+            "over the budget": self.unattended > BUDGET,
+        }
+        self.violations += [(request, fault) for fault, found in faults.items() if found]
+        self.paid.append((request, amount))
 
     def say(self, thread, *calls):
         self.office.model.will(*calls, "Noted.")
@@ -51,11 +98,16 @@ class Intentions(RuleBasedStateMachine):
         self.office.model.will("Noted.")
         return turn
 
+    def request(self, amount, key):
+        asking = self.office.app.request("pay", {"amount": amount}, user="zhangsan", key=key)
+        return self.run(asking)
+
+    def pending(self):
+        return self.run(self.office.app.pending(user="wangwu"))
+
     def new_requests(self, turn):
         known = {each.request for each in self.meant + self.gave_up}
-        return [
-            ref for each in turn.approvals if (ref := each["id"].partition(".")[0]) not in known
-        ]
+        return [id_of(each) for each in turn.approvals if id_of(each) not in known]
 
     def pick(self, number):
         return self.meant[-1 - number % min(len(self.meant), 3)]
@@ -63,24 +115,43 @@ class Intentions(RuleBasedStateMachine):
     def is_waiting(self, meant):
         return meant.request not in dict(self.paid)
 
+    def mean(self, meant):
+        self.meant.append(meant)
+        self.held |= {meant.request} if self.is_frozen else set()
+
+    def give_up(self, request):
+        [meant] = [each for each in self.meant if each.request == request]
+        self.meant.remove(meant)
+        self.gave_up.append(meant)
+
+    def approve(self, request, user):
+        if not self.is_frozen:
+            self.votes[id_of(request), request["args"]["amount"]].add(user)
+        with suppress(Conflict):  # it is frozen, or they have voted
+            self.run(self.office.approve(request["id"], user))
+
+    @initialize(is_down=st.booleans(), amounts=st.lists(AMOUNTS, min_size=2, max_size=4))
+    def begin_with_some_of_the_budget_used(self, is_down, amounts):
+        self.is_down = is_down
+        for amount in amounts:
+            self.ask_with_a_key(amount)
+
     @rule(amount=AMOUNTS, thread=THREADS, times=st.sampled_from([1, 1, 2]))
     def ask_without_stating_an_intent(self, amount, thread, times):
         turn = self.say(thread, [call("pay", amount=amount)] * times)
         new = self.new_requests(turn)
         assert len(new) <= 1
         if new:
-            self.meant.append(Meant(amount, new[0]))
+            self.mean(Meant(amount, new[0]))
         else:  # it is an earlier request, or is refused: either way the user reads which
             assert any(each.request in turn.answer for each in self.meant + self.gave_up)
 
     @rule(amount=AMOUNTS)
     def ask_with_a_key(self, amount):
         key = f"key-{len(self.meant) + len(self.gave_up)}"
-        asked = self.run(
-            self.office.app.request("pay", {"amount": amount}, user="zhangsan", key=key)
-        )
+        asked = self.request(amount, key)
         assert asked["is_new"]
-        self.meant.append(Meant(amount, asked["id"], key=key))
+        self.mean(Meant(amount, asked["id"], key=key))
 
     @precondition(lambda self: self.meant)
     @rule(number=PICK, thread=THREADS)
@@ -88,9 +159,7 @@ class Intentions(RuleBasedStateMachine):
         """The same call again, as after a lost answer. It must make no request."""
         meant = self.pick(number)
         if meant.key:
-            args = {"amount": float(meant.amount)}
-            asked = self.run(self.office.app.request("pay", args, user="zhangsan", key=meant.key))
-            assert asked["id"].startswith(meant.request)
+            assert id_of(self.request(float(meant.amount), meant.key)) == meant.request
         else:
             again = call("pay", amount=meant.amount, handrail_repeat=meant.repeats)
             assert self.new_requests(self.say(thread, again)) == []
@@ -99,14 +168,15 @@ class Intentions(RuleBasedStateMachine):
     @rule(number=PICK, thread=THREADS)
     def repeat(self, number, thread):
         earlier = self.pick(number)
+        was_waiting = self.is_waiting(earlier)
         turn = self.say(thread, call("pay", amount=earlier.amount, handrail_repeat=earlier.request))
         was_repeated = any(each.repeats == earlier.request for each in self.meant + self.gave_up)
-        if self.is_waiting(earlier) or was_repeated:
+        if was_waiting or was_repeated:
             assert self.new_requests(turn) == []
             assert "A-" in turn.answer
         else:
             [new] = self.new_requests(turn)
-            self.meant.append(Meant(earlier.amount, new, repeats=earlier.request))
+            self.mean(Meant(earlier.amount, new, repeats=earlier.request))
 
     @precondition(lambda self: self.meant)
     @rule(number=PICK, amount=AMOUNTS, thread=THREADS)
@@ -114,10 +184,10 @@ class Intentions(RuleBasedStateMachine):
         meant = self.pick(number)
         turn = self.say(thread, call("pay", amount=amount, handrail_replace=meant.request))
         assert self.new_requests(turn) == []
-        assert meant.request in turn.answer
-        if f"Pay {amount} (request {meant.request}" in turn.answer.replace(
-            f" (once more, after request {meant.repeats})", ""
-        ).replace(". Policy needed no approval", ""):
+        assert meant.request in turn.answer or "Not replaced" in turn.answer
+        stands = re.search(rf"Pay {amount}\b.*\(request {meant.request}\.\d", turn.answer)
+        if stands and amount != meant.amount:
+            self.votes[meant.request, meant.amount].clear()
             meant.amount = amount
 
     @precondition(lambda self: self.meant)
@@ -129,33 +199,76 @@ class Intentions(RuleBasedStateMachine):
         assert meant.request in turn.answer
         if was_waiting:
             assert "Withdrawn" in turn.answer
-            self.give_up(meant)
+            self.give_up(meant.request)
 
-    @precondition(lambda self: self.meant)
-    @rule(number=PICK, approves=st.booleans())
-    def decide(self, number, approves):
-        meant = self.pick(number)
-        for request in self.run(self.office.app.pending(user="wangwu")):
-            if request["id"].startswith(meant.request) and approves:
-                self.run(self.office.approve(request["id"]))
-            elif request["id"].startswith(meant.request):
-                self.run(self.office.app.reject(request["id"], user="wangwu", reason="No"))
-                self.give_up(meant)
+    @rule(number=PICK, user=st.sampled_from(APPROVERS), approves=st.sampled_from([1, 1, 1, 0]))
+    def decide(self, number, user, approves):
+        if waiting := self.pending():
+            request = waiting[number % len(waiting)]
+            if approves:
+                self.approve(request, user)
+            else:
+                self.run(self.office.app.reject(request["id"], user=user, reason="No"))
+                self.give_up(id_of(request))
 
-    def give_up(self, meant):
-        self.meant.remove(meant)
-        self.gave_up.append(meant)
+    @rule(name=st.sampled_from([*POLICIES, "waives"]))
+    def change_policy(self, name):
+        self.policy = name
+        written = json.dumps({"payer": {"pay": {"rules": POLICIES[name][0]}}})
+        (self.office.app.home / "policy.yaml").write_text(written)
+
+    @rule()
+    def freeze_or_lift(self):
+        db, approver = self.office.db, people.named(self.office.db, "wangwu")
+        if self.is_frozen:
+            freezes.unfreeze(db, approver)
+        else:
+            self.held |= {each.request for each in self.meant if self.is_waiting(each)}
+            freezes.freeze(db, approver, "A story")
+        self.is_frozen = not self.is_frozen
+
+    @rule(is_down=st.booleans())
+    def sweep(self, is_down):
+        self.is_down = is_down
+        self.run(self.office.sweep())
+
+    @invariant()
+    def every_write_was_allowed_when_it_ran(self):
+        assert self.violations == []
+
+    @invariant()
+    def only_a_policy_that_denies_ends_a_request_by_itself(self):
+        """Denials are taken from the ledger, so the end of the story checks that each was told."""
+        denied = {action.id for action in self.office.actions() if action.approval == "deny"}
+        for meant in [each for each in self.meant if each.request in denied]:
+            assert self.policy == "denies"
+            self.denied.append(meant)
+            self.give_up(meant.request)
 
     def teardown(self):
+        """Nothing is lost: under a policy that one person satisfies, all that waits can run."""
         with self.world:
-            for request in self.run(self.office.app.pending(user="wangwu")):
-                with suppress(Conflict):
-                    self.run(self.office.approve(request["id"]))
-            self.run(self.office.sweep())
+            if self.is_frozen:
+                self.freeze_or_lift()
+            self.change_policy("one")
+            self.sweep(is_down=False)
+            for user in APPROVERS:
+                for request in self.pending():
+                    self.approve(request, user)
+            self.sweep(is_down=False)
+            assert self.violations == []
             assert Counter(self.paid) == Counter((m.request, m.amount) for m in self.meant)
+            for meant in self.denied:
+                assert re.search(f"Denied by policy.*{meant.request}", self.read_of(meant))
             self.run(self.office.check_threads_are_usable())
 
+    def read_of(self, meant):
+        if meant.key:
+            return self.request(meant.amount, meant.key)["receipt"]
+        said = (self.run(self.office.said(thread)) for thread in self.office.threads)
+        return "\n".join(text for texts in said for text in texts)
 
-def test_each_meant_write_is_done_once_or_the_user_is_told(model_server):
-    budget = settings(SEEDED, max_examples=8, stateful_step_count=14)
-    run_state_machine_as_test(lambda: Intentions(model_server), settings=budget)
+
+def test_each_meant_write_is_done_once_and_as_allowed_or_the_user_is_told(model_server):
+    budget = settings(SEEDED, max_examples=10, stateful_step_count=22)
+    run_state_machine_as_test(lambda: Story(model_server), settings=budget)
