@@ -20,10 +20,10 @@ from langgraph.types import StateSnapshot
 from opentelemetry.trace import Span
 
 from handrail.checkpoints.histories import LastRead, RememberingSaver
-from handrail.checkpoints.leased_saver import LeasedSaver
 from handrail.graph.auth import authorize
 from handrail.graph.journal import Journal
 from handrail.graph.lease import Lease
+from handrail.graph.leased_saver import LeasedSaver
 from handrail.graph.limits import Stop
 from handrail.graph.messages import new_id
 from handrail.graph.run import Run, Unfinished
