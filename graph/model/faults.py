@@ -42,9 +42,22 @@ class ProviderError(Exception):
     """An error in a provider's words. With no `response`, it came in the body of an HTTP 200."""
 
     def __init__(self, error: object, response: Any = None) -> None:
-        super().__init__(error if response is None else f"HTTP {response.status_code}: {error}")
+        if isinstance(error, dict) and isinstance(error.get("error"), dict):
+            error = error["error"]
+        words = _explanation_in(error)
+        super().__init__(words if response is None else f"HTTP {response.status_code}: {words}")
         self.code = error.get("code") if isinstance(error, dict) else None
         self.response, self.status_code = response, getattr(response, "status_code", None)
+
+
+def _explanation_in(error: object) -> str:
+    """An error's other fields may quote the conversation, which is no cause and not for the log."""
+    if not (isinstance(error, dict) and error.get("message")):
+        return str(error)
+    metadata = error.get("metadata")
+    passed_on = metadata.get("raw") if isinstance(metadata, dict) else None  # by OpenRouter
+    parts = error["message"], error.get("type"), error.get("param"), passed_on
+    return " ".join(str(part) for part in parts if part)
 
 
 def status_of(error: Exception) -> int | None:
@@ -54,8 +67,8 @@ def status_of(error: Exception) -> int | None:
 
 
 def failure_of(error: Exception, profile: Profile, api_key: str) -> ModelFailure:
-    status = status_of(error)
-    detail = f"{type(error).__name__}: {error} {getattr(error, 'code', None) or ''}"
+    status, code = status_of(error), getattr(error, "code", None)
+    detail = f"{type(error).__name__}: {error}" + (f" (code {code})" if code else "")
     text = detail.lower()
     out_of_quota = "insufficient_quota" in text and not profile.quota_error_is_throttling
     is_refused = status and status < 500 and status not in (408, 409, 429)
@@ -74,7 +87,8 @@ def failure_of(error: Exception, profile: Profile, api_key: str) -> ModelFailure
     else:
         fault = Fault.UNAVAILABLE
     if len(api_key) >= 8:
-        detail = detail.replace(api_key, "<key>")  # some providers quote a bad key back
+        # Some providers quote a bad key back, and HTTP clients quote a bad header, with escapes.
+        detail = detail.replace(api_key, "<key>").replace(repr(api_key)[1:-1], "<key>")
     return ModelFailure(fault, detail[:500].strip(), _retry_after(error))
 
 

@@ -2,6 +2,7 @@
 
 import pytest
 
+from handrail import Handrail
 from handrail.graph import asking
 from handrail.graph.model.faults import ProviderError, failure_of
 from handrail.graph.model.profiles import PROFILES
@@ -78,3 +79,35 @@ async def test_a_passage_that_any_filter_refuses_is_not_sent_again(open_office, 
             assert (await office.ask("something rude")).stop_reason == "content_filter", words
             assert (await office.ask("Sorry")).answer == "Fine."
             assert "rude" not in model.heard
+
+
+@pytest.mark.parametrize("status", [400, 200])
+async def test_what_an_error_quotes_is_neither_logged_nor_read_as_its_cause(
+    open_office, model, both_ways, status, caplog
+):
+    office = await open_office(**both_ways)
+    quoted = {"failed_generation": 'My credit balance: {"temperature": 20}'}
+    error = {"code": 400, "message": "Failed to call a function.", **quoted}
+    model.will(Reply(status=status, error=error), "Fine.")
+
+    assert (await office.ask("Hi.")).stop_reason == "model_bad_request"
+    [logged] = [record.detail for record in caplog.records if record.msg == "model_failed"]
+    assert "Failed to call a function." in logged
+    assert "credit" not in logged
+
+
+async def test_the_cause_that_a_gateway_passes_on_is_understood(office):
+    passed_on = {"raw": "This model's maximum context length is 65536 tokens."}
+    error = {"message": "Provider returned error", "metadata": passed_on}
+    office.model.will(Reply(status=400, error=error))
+    assert (await office.ask("Hi.")).stop_reason == "history_limit"
+
+
+async def test_a_key_with_a_line_break_in_it_is_not_logged(model, monkeypatch, caplog):
+    monkeypatch.setattr(asking, "ATTEMPTS", 1)
+    async with Handrail("desk", model="m", base_url=model.url, api_key="sk-first\nsecond") as app:
+        await app.ask("Hi.", user="zhangsan")
+
+    [logged] = [record.detail for record in caplog.records if record.msg == "model_failed"]
+    assert "<key>" in logged
+    assert "sk-first" not in logged
