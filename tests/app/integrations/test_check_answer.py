@@ -46,12 +46,13 @@ def test_the_users_words_are_a_source_and_the_assistants_are_not():
 
 def test_a_figure_that_passed_in_an_earlier_answer_is_remembered():
     messages = [
-        {"role": "tool", "content": '{"old_fare": 148, "new_fare": 207}'},
+        {"role": "tool", "content": '{"old_fare": 148}'},
+        {"role": "tool", "content": '{"new_fare": 207}'},
         {"role": "assistant", "content": "From $148 to $207 is $59 more."},
         {"role": "user", "content": "Use my gift card"},
     ]
     assert check_answer("I will charge $59.", messages=messages).passed
-    assert not check_answer("I will charge $59.", messages=messages[::2]).passed
+    assert not check_answer("I will charge $59.", messages=[*messages[:2], messages[3]]).passed
 
 
 @pytest.mark.parametrize(
