@@ -23,7 +23,6 @@ FRAMING_KEY = "handrail_framing"
 DECIDES_AS = "decides_as:"
 WAKE_ONLY = "wake_only"
 
-_UNNAMED = "user"  # begins the id that we give to a message that came without one
 _INTERRUPT_ID = re.compile(r"[0-9a-f]{32}")
 
 
@@ -57,7 +56,8 @@ def authorize(
     elif input is not None:
         input = {"messages": _users_messages(input, services.limits.message_chars)}
         is_wake = not input["messages"]
-        is_named = any(not each.id.startswith(f"{_UNNAMED}_") for each in input["messages"])
+        for message in input["messages"]:
+            is_named, message.id = bool(message.id), message.id or new_id("user")
         if earlier := _newest(framing.earlier, services.limits.history_chars // 4):
             input["messages"] = [with_notes(each, earlier=earlier) for each in input["messages"]]
     if WAKE_ONLY in permissions and not is_wake:
@@ -121,7 +121,7 @@ def _as_text(message: BaseMessage, max_chars: int) -> HumanMessage:
     # One character over the limit is kept: enough for `intake` to refuse, and little to store.
     text = _storable("\n\n".join(filter(None, texts))[: max_chars + 1])
     notes = {"handrail": {"left_out": True}} if None in texts else {}
-    return HumanMessage(text, id=message.id or new_id(_UNNAMED), response_metadata=notes)
+    return HumanMessage(text, id=message.id, response_metadata=notes)
 
 
 def _text_of(block: Mapping[str, Any]) -> str | None:

@@ -156,11 +156,18 @@ class _LeasedGraph:
         if self._run.is_unattended and not await off_loop(self._lease.hold.was_stopped):
             return  # an approver who hangs up cancels no task: its news stays owed, so it is woken
         asked = input["messages"] if isinstance(input, dict) else []
-        if journal.last and journal.last.status == "running":
+        if journal.last and await self._is_left_running(journal.last):
             await self._end(Unfinished(journal.last.trace_id, "", Stop.CANCELLED), asked)
         elif asked and not journal.last:
             not_begun = Unfinished(self._run.new_trace_id, asked[0].text, Stop.CANCELLED)
             await self._end(not_begun, asked)
+
+    async def _is_left_running(self, turn: Turn) -> bool:
+        """A cancel may come after the turn's last step, but before LangGraph has kept that step."""
+        if turn.status == "running" or not self._saver:
+            return turn.status == "running"
+        saved = turn_in(cast(State, (await self._graph.aget_state(self._config)).values))
+        return saved.trace_id == turn.trace_id and saved.status == "running"
 
     async def _end(self, turn: Unfinished, messages: list[HumanMessage]) -> None:
         run = replace(self._run, ends=turn)

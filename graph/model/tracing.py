@@ -4,10 +4,8 @@ from collections.abc import Awaitable, Callable
 
 from langchain_core.messages import AIMessage, ChatMessage
 from langchain_core.outputs import ChatGeneration, LLMResult
-from langchain_core.runnables.config import (
-    get_async_callback_manager_for_config,
-    var_child_runnable_config,
-)
+from langchain_core.runnables import ensure_config
+from langchain_core.runnables.config import get_async_callback_manager_for_config
 from langgraph.constants import TAG_NOSTREAM
 
 from handrail.graph.model.exchange import Reply, Request
@@ -16,10 +14,9 @@ from handrail.graph.model.exchange import Reply, Request
 async def traced(
     model: str, request: Request, complete: Callable[[Request], Awaitable[Reply]]
 ) -> Reply:
-    config = var_child_runnable_config.get() or {}  # the node's, whose manager has every handler
-    if not getattr(config.get("callbacks"), "handlers", None):
+    manager = get_async_callback_manager_for_config(ensure_config())
+    if not manager.handlers:
         return await complete(request)
-    manager = get_async_callback_manager_for_config(config)
     manager.add_tags([TAG_NOSTREAM], inherit=False)  # a reply is a draft until the guardrail
     sent = [
         ChatMessage(role=each["role"], content=each["content"] or str(each.get("tool_calls", "")))

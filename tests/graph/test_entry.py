@@ -7,12 +7,16 @@ from contextlib import closing
 from typing import Annotated
 
 import pytest
+from langchain_core.tracers.context import collect_runs
 from langgraph.types import Command
 from pydantic import AfterValidator
 
 from handrail import Agent, Conflict, NotAllowed, tool
 from handrail.checkpoints import turns
+from handrail.graph.journal import Journal
 from handrail.prompts import say
+from handrail.runtime.settings import Settings
+from handrail.runtime.unattended import ask_model
 from handrail.storage.errors import StorageError
 from support.bank import mail
 from support.leases import saves_after_losing_its_lease
@@ -92,6 +96,21 @@ async def test_a_cancelled_turn_ends_with_a_message_and_a_stop_reason(office):
     assert [m.text for m in (await office.state()).values["messages"]].count("My quota?") == 1
 
 
+async def test_a_turn_cancelled_in_its_last_step_ends_at_once(office, monkeypatch):
+    add = Journal.add
+
+    def add_and_cancel(journal, before, step):
+        add(journal, before, step)
+        if step.turn.status == "answered" and not asking.done():
+            asking.cancel()
+
+    monkeypatch.setattr(Journal, "add", add_and_cancel)
+    asking = asyncio.create_task(office.ask("Hi."))
+    await asyncio.wait([asking])
+
+    assert (await office.said(), stops(office)) == ([say("en", "stop.cancelled")], ["cancelled"])
+
+
 async def test_a_lease_cannot_be_lost_between_its_check_and_the_save(office):
     office.model.will(Reply(content="First.", delay=0.5))
     loop = asyncio.get_running_loop()
@@ -147,6 +166,13 @@ async def test_a_model_request_is_shown_to_tracers(office):
     assert [event["data"]["output"].text for event in ends] == ["Hello."]
 
 
+async def test_a_model_request_outside_a_graph_is_shown_to_tracers(model):
+    settings = Settings.load(model="scripted", base_url=model.url)
+    with collect_runs() as tracer:
+        await ask_model(settings, "scripted", [{"role": "user", "content": "Hi."}], settings.prices)
+    assert [run.name for run in tracer.traced_runs] == ["scripted"]
+
+
 async def test_a_disk_too_full_for_the_checkpoint_is_named(open_office):
     office = await open_office(database_url=None)
     saved = office.graph.checkpointer.conn
@@ -199,10 +225,13 @@ async def test_a_turn_replayed_from_its_start_is_recorded_with_its_question(offi
     assert record_of(office) == [("Hi.", "answered")] * 2
 
 
-async def test_a_message_that_is_sent_again_is_no_second_turn(office):
+@pytest.mark.parametrize("message_id", ["first", "user_1"])
+async def test_a_message_that_is_sent_again_is_no_second_turn(office, message_id):
     for _ in range(2):
-        message = {"role": "user", "content": "Hi.", "id": "first"}
+        message = {"role": "user", "content": "Hi.", "id": message_id}
         await office.graph.ainvoke({"messages": [message]}, office.config())
+    with pytest.raises(Conflict):
+        await office.graph.ainvoke({"messages": [message | {"content": "Bye."}]}, office.config())
     assert record_of(office) == [("Hi.", "answered")]
 
 
