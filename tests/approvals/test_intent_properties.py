@@ -16,7 +16,6 @@ from hypothesis.stateful import (
     RuleBasedStateMachine,
     initialize,
     invariant,
-    precondition,
     rule,
     run_state_machine_as_test,
 )
@@ -130,11 +129,14 @@ class Story(RuleBasedStateMachine):
         with suppress(Conflict):  # it is frozen, or they have voted
             self.run(self.office.approve(request["id"], user))
 
-    @initialize(is_down=st.booleans(), amounts=st.lists(AMOUNTS, min_size=2, max_size=4))
-    def begin_with_some_of_the_budget_used(self, is_down, amounts):
+    @initialize(is_down=st.booleans(), is_frozen=st.booleans(), amount=AMOUNTS)
+    def begin_with_requests_in_several_states(self, is_down, is_frozen, amount):
+        self.ask_with_a_key(730)
+        self.ask_with_a_key(40)
         self.is_down = is_down
-        for amount in amounts:
-            self.ask_with_a_key(amount)
+        self.ask_with_a_key(amount)
+        if is_frozen:
+            self.freeze_or_lift()
 
     @rule(amount=AMOUNTS, thread=THREADS, times=st.sampled_from([1, 1, 2]))
     def ask_without_stating_an_intent(self, amount, thread, times):
@@ -153,7 +155,6 @@ class Story(RuleBasedStateMachine):
         assert asked["is_new"]
         self.mean(Meant(amount, asked["id"], key=key))
 
-    @precondition(lambda self: self.meant)
     @rule(number=PICK, thread=THREADS)
     def retry(self, number, thread):
         """The same call again, as after a lost answer. It must make no request."""
@@ -164,10 +165,10 @@ class Story(RuleBasedStateMachine):
             again = call("pay", amount=meant.amount, handrail_repeat=meant.repeats)
             assert self.new_requests(self.say(thread, again)) == []
 
-    @precondition(lambda self: self.meant)
-    @rule(number=PICK, thread=THREADS)
-    def repeat(self, number, thread):
-        earlier = self.pick(number)
+    @rule(number=PICK, thread=THREADS, of_done=st.sampled_from([True, True, False]))
+    def repeat(self, number, thread, of_done):
+        done = [each for each in self.meant if not self.is_waiting(each)]
+        earlier = done[number % len(done)] if of_done else self.pick(number)
         was_waiting = self.is_waiting(earlier)
         turn = self.say(thread, call("pay", amount=earlier.amount, handrail_repeat=earlier.request))
         was_repeated = any(each.repeats == earlier.request for each in self.meant + self.gave_up)
@@ -177,8 +178,8 @@ class Story(RuleBasedStateMachine):
         else:
             [new] = self.new_requests(turn)
             self.mean(Meant(earlier.amount, new, repeats=earlier.request))
+            self.retry(0, thread)
 
-    @precondition(lambda self: self.meant)
     @rule(number=PICK, amount=AMOUNTS, thread=THREADS)
     def replace(self, number, amount, thread):
         meant = self.pick(number)
@@ -190,7 +191,6 @@ class Story(RuleBasedStateMachine):
             self.votes[meant.request, meant.amount].clear()
             meant.amount = amount
 
-    @precondition(lambda self: self.meant)
     @rule(number=PICK, thread=THREADS)
     def withdraw(self, number, thread):
         meant = self.pick(number)
@@ -246,12 +246,13 @@ class Story(RuleBasedStateMachine):
             self.give_up(meant.request)
 
     def teardown(self):
-        """Nothing is lost: under a policy that one person satisfies, all that waits can run."""
+        """Nothing is lost: all that waits can run, but only with the votes that policy now asks."""
         with self.world:
             if self.is_frozen:
                 self.freeze_or_lift()
-            self.change_policy("one")
+            self.change_policy("waives")
             self.sweep(is_down=False)
+            self.change_policy("two")
             for user in APPROVERS:
                 for request in self.pending():
                     self.approve(request, user)
@@ -270,5 +271,5 @@ class Story(RuleBasedStateMachine):
 
 
 def test_each_meant_write_is_done_once_and_as_allowed_or_the_user_is_told(model_server):
-    budget = settings(SEEDED, max_examples=10, stateful_step_count=22)
+    budget = settings(SEEDED, max_examples=10, stateful_step_count=18)
     run_state_machine_as_test(lambda: Story(model_server), settings=budget)
