@@ -53,7 +53,7 @@ _FILLER = (
     "(?:成功|[为帮给替][您你]|被|顺利|全[部额]|原路|正式|予以|自动|经|都|完成|办理|[ *]){0,8}+"
 )
 _OBJECT = (
-    r"(?:[将把向为给][^，。,;!?\n未不没]{1,60}?|(?:按|根据|应)[^，。,;!?\n未不没]{1,12}?"
+    r"(?:(?:[将把]|[向为给](?![您你]))[^，。,;!?\n未不没]{1,60}?|(?:按|根据|应)[^，。,;!?\n未不没]{1,12}?"
     r"|[于在][\d\-/:年月日号今昨天 ]{2,24})"
 )
 
@@ -63,11 +63,10 @@ _DEED = (
     r"made|placed|initiated|processed|completed|arranged|booked|reserved|set (?:\w+ )?up"
     rf"|taken care of|submitted(?!{_FOR_APPROVAL})"
 )
-_LOOK_UP = (
-    "check|look|search|review|verif|authent|confirm|identif|locat|retriev|pull|gather|list|not[ei]"
-    "|calculat|compar|summari|includ|attach|outlin|explain|mention|provid|tri|attempt|receiv"
-    "|analy|exclud|highlight|sort|rank|filter|round|count|assum|us|need|examin|consider|submit"
-    "|request|ask|detail|prepar|encounter|reach|exhaust|determin|narrow|select|pick|suggest"
+# Verbs of business that tell of a write, whatever its tool is called.
+_ANY_WRITE = (
+    "applied|moved|credited|granted|waived|issued|transferred|rescheduled|extended|renewed"
+    "|upgraded|downgraded|activated|deactivated|suspended|restored|redeemed|assigned|charged"
 )
 _HAN = r"[\u4e00-\u9fff]"
 _HAN_LOOK_UP = (
@@ -89,16 +88,15 @@ _PHRASES = {
         r"|on (?:its|it's|the|their) way)\b(?! (?:of|from|with|as|via)\b)"
         rf"|\b(?:i|we)(?:'ve| have)?(?: \w+ly| now| just)? (?:{_DEED}|confirmed(?= your| the))\b"
         r"(?! (?:sure|an? (?:mistake|error|note)|the following))"
-        # A tool's name need not hold the verb, so any verb counts but those of a look-up.
-        rf"|\bi(?:'ve| have)(?: now| just| also)? (?!{_LOOK_UP})(?:[a-z]{{2,}}ed|sent|put)\b"
-        rf"|\b(?:was able|managed) to (?!find|see|get|{_LOOK_UP})\w+"
-        rf"|successfully (?!{_LOOK_UP})[a-z]+(?:ed|id|nt)\b"
+        rf"|\b(?:i|we)(?:'ve| have)(?: now| just| also)? (?:{_ANY_WRITE})\b(?! (?:on|that)\b)"
+        r"|\b(?:was able|managed) to (?!find|locate|see|look|get|pull|retri|verif|confirm|check)\w+"
+        r"|successfully (?!verif|authent|locat|retriev|identif|submitted)[a-z]+(?:ed|id|nt)\b"
         r"|successful(?=[.!,])|\b(?:went|gone) through\b(?! (?:the|your|all|each|every)\b)"
         r"|^[a-z]+ (?:completed?|confirmed)(?=!)"
         r"|^(?:all )?(?:done|set)(?=[.!,])|(?:办|弄|处理|安排)[好妥]了|搞定了|(?:操作|办理)成功"
         r"|已(?:经|[为帮][您你])*(?:办[好妥]|搞定|办理完)"
         # A tool's English name gives no Chinese verb, so any verb counts but those of a look-up.
-        rf"|已经?(?:成功)?(?:[为帮替][您你]|(?<=成功)|为(?=[^，。]{{4}}))(?:成功)?+(?![^，。\n]{{0,8}}(?:{_HAN_LOOK_UP})){_HAN}{{2}}"
+        rf"|已经?(?:成功)?(?:[为帮替][您你]|为[^，。]{{1,12}}办理)(?:成功)?+(?![^，。\n]{{0,8}}(?:{_HAN_LOOK_UP})){_HAN}{{2}}"
         rf"|(?!{_HAN_LOOK_UP}|祝){_HAN}{{2}}(?<![已未不没])成功(?=[。,，!了])"
     ),
 }
@@ -131,6 +129,7 @@ _ASIDE = re.compile(
     r"|\b(?:after|before) \w+ing\b|\b(?:looks|seems) like\b|\bas you (?:wish|want)\b"
     r"|^.*\b(?:glad|happy|pleased) to (?:know|hear|have)\b"
 )
+_COULD_NOT = re.compile(r"\b(?:could ?n[o']t|can(?:'t|not)|unable)\b.* (?:because|as|since)\b")
 _NO_OBJECT = re.compile(
     r"(?: \w+:)? (?:nothing|none|neither|no (?!longer|later|more than))(?! but| except)"
 )
@@ -247,7 +246,9 @@ def _in_english(place: _Place, said: str) -> bool:
     lead = _ASIDE.sub(" ", place.lead)
     if _NOT_YET.search(lead) or _GENERAL_RULE.match(lead if lead.strip(" -*•") else place.rest):
         return False
-    is_reason = said.endswith("way") and "n't" in place.opening  # why it could not be done
+    is_reason = said.endswith("way") and _COULD_NOT.search(
+        place.opening
+    )  # why it could not be done
     if _NO_OBJECT.match(place.rest) or is_reason:
         return False
     if _DETERMINER.search(lead) and _NOUN.match(place.rest):

@@ -9,8 +9,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from itertools import chain
 
+from handrail.guards.derived.scene import Scene, Sums
 from handrail.guards.derived.search import check_working, work_out
-from handrail.guards.derived.setting import Setting, Sums
 from handrail.guards.evidence import Evidence
 from handrail.guards.fields import is_money, is_same_kind, speaks_of
 from handrail.guards.figures.readings import Clock, Hedge, Name, Quantity, Role
@@ -40,7 +40,8 @@ _CALLED_LOCAL = re.compile(r"\blocal|\byour time|[当本]地|北京时间")
 _CALLED_UTC = re.compile(r"\b(?:utc|gmt)\b(?! ?[+-])|世界时")
 _WITH_TWO_WORDS = re.compile(r"\S+ [a-z]+ [a-z]+")
 _BOUNDS = (Hedge.OVER, Hedge.UNDER)
-# A total may stand before a part which is itself worked out, so the search goes round three times.
+# The doubt that each round goes to. The plain workings come first, so that the deep round can use
+# them. The last round is for a total that stands before the parts which the deep round found.
 _DEPTHS = (2, 6, 2)
 _MOST_FAILURES = 20  # after so many searches in vain, the answer has failed anyway
 
@@ -57,11 +58,11 @@ def judge(
         for figure in figures:
             outcome, label = held[figure], places[figure].label
             fault = outcome.fault if isinstance(outcome, Contradicted) else None
-            setting = Setting(figure, label, answer, evidence, supported, bool(fault), sums)
-            found = check_working(setting) or supported.get(figure)
+            scene = Scene(figure, label, answer, evidence, supported, bool(fault), sums)
+            found = check_working(scene) or supported.get(figure)
             # No working excuses a wrong sign, or a value that a newer read has replaced.
             if not found and fault is not Fault.WRONG_VALUE and failures < _MOST_FAILURES:
-                failures += not (found := work_out(setting, depth))
+                failures += not (found := work_out(scene, depth))
             if isinstance(found, Supported):
                 supported[figure] = found
             elif found:

@@ -180,7 +180,13 @@ class Answer:
         """A table's cell takes the scale or the unit of its header: 157.2 under 销售额（万元）."""
         said = span.readings[0]
         in_wan = (source for source in self.lookup.results if "万元" in source.index.values)
-        if isinstance(said, Quantity) and "万" in self.words(span[:2]) and any(in_wan):
+        is_amount = isinstance(said, Quantity) and said.role in (Role.MONEY, Role.PLAIN)
+        if (
+            isinstance(said, Quantity)
+            and is_amount
+            and "万" in self.words(span[:2])
+            and any(in_wan)
+        ):
             # The result says {"unit": "万元"}, so its 432 is the answer's 432万.
             return span._replace(readings=(said.scaled(Decimal("0.0001")), *span.readings))
         titles = titles_over(self.folded, self.passage_at(span.start), span.start)

@@ -54,10 +54,15 @@ _NEGATES = re.compile(r"(?:\b(?:un|in|dis|de|non ?|not ?|partial\w* |partly )|[�
 _EACH_ITS_OWN = re.compile("respectively|分别")
 # A status that no table lists may still show by its form that it is undecided, or has not ended.
 _UNDECIDED = re.compile(
-    r"review|approval|hold|draft|submitted|^(?:over)?due|待.?[审核批]|[审核批]中"
+    r"(?:under review|(?:pending|awaiting) approval)|draft|submitted|待.?[审核批]核?|[审核批]+中"
 )
-_UNDER_WAY = re.compile(r"^(?:in|out for|on) |ing\b|queued|scheduled|confirmed|^待|中$|已确认")
+_UNDER_WAY = re.compile(
+    r"in (?:transit|progress)|out for .*|on hold|(?!re)[a-z]+ing|queued|scheduled"
+    r"|待(?:发货|出库|处理).*|[^退]*中"
+)
+_CONFIRMED = ("confirmed", "已确认")
 _ENDED = ("delivered", "cancelled", "refunded", "rejected", "completed", "closed", "expired")
+_OPENING_IT = re.compile(r"(?:yes\W+)?it(?:'s| is| has)(?: been| now| already)* \**")
 _PRONOUNS = frozenset(("it", "they", "which", "that", "and", "but", "both", "\0"))
 _OWN = frozenset(("the", "its", "their", "current", "your", "with", "and", "in", "has"))
 
@@ -122,9 +127,11 @@ class _Statuses:
         others = " | ".join(" ".join(key_words(each)) for each in (*record.flags, *filled))
         if _holds(others, said) or _holds(others, said_as):
             return True
-        if (_UNDER_WAY.search(real) and said_as in _ENDED) or (
-            _UNDECIDED.search(real) and said_as in (*_ENDED, "paid", "approved")
+        if (_UNDER_WAY.fullmatch(real) and said_as in _ENDED) or (
+            _UNDECIDED.fullmatch(real) and said_as in (*_ENDED, "paid", "approved")
         ):
+            return False
+        if real in _CONFIRMED and said_as in ("cancelled", "rejected"):
             return False
         is_vague = said_as == "active" and real_as not in ("cancelled", "expired", "closed")
         is_known = said in STATUS_OF and real_as in IMPLIED_BY and not is_vague
@@ -201,7 +208,9 @@ class _Statuses:
                     return records
                 if any(each.is_identifier and not each.identified for each in candidates):
                     return []  # a record that was never looked up
-        return [*self.facts] if len(self.facts) == 1 else []
+        # An answer that opens with "It's been delivered" speaks of the one record there is.
+        opens = _OPENING_IT.fullmatch(self._answer.folded, 0, place)
+        return [*self.facts] if opens and len(self.facts) == 1 else []
 
     def _having_status(self, subjects: list[Mention]) -> list[Record]:
         hits = [fact for each in subjects if each.is_subject for _, fact in each.hits]
@@ -229,10 +238,7 @@ class _Statuses:
 
 
 def _spoken(status: str) -> str:
-    return (
-        fold(status).replace("_", " ").replace("已经", "已").replace("awaiting", "waiting").strip()
-        or "_"
-    )
+    return fold(status).replace("_", " ").replace("已经", "已").strip() or "_"
 
 
 def _holds(text: str, status: str) -> bool:

@@ -13,6 +13,7 @@ MONEY_WORDS = (
 _SYNONYMS = """
     price cost fare 价格 单价 票价 售价
     amount 金额
+    total 总额 总价
     remaining left available balance unused 剩余 剩 余额 可用 还有
     used spent 已用 已使用
     limit quota allowance 额度 限额

@@ -7,17 +7,19 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from itertools import groupby
 
+from handrail.guards.derived.scene import Column, Scene
 from handrail.guards.derived.scopes import Scope
-from handrail.guards.derived.setting import Column, Setting
 from handrail.guards.derived.terms import Term, total_of
 from handrail.guards.figures.readings import Quantity, Role
 from handrail.guards.mentions import Mention
 from handrail.guards.records import Fact
 
+_DAILY = r"(?:\b(?:per|a|each) day\b|daily|/day|日均|每[天日])"
 # The factors that no result gives, by the words that call for them.
 _PERIODS = {
     re.compile(r"(?s)(?=.*(?:month|月)).*(?:\byear|\bannual|年|12 months)"): (12,),
-    re.compile(r"(?s).*(?:\b(?:per|a|each) day\b|daily|/day|日均|每[天日])"): (30, 31, 7),
+    re.compile(rf"(?s).*{_DAILY}"): (30, 31),
+    re.compile(rf"(?s)(?=.*(?:week|周)).*{_DAILY}"): (7,),
 }
 _MOST_STATED, _LONGEST_RUN, _MOST_JOINED = 24, 12, 24
 
@@ -40,18 +42,22 @@ class Operand:
 
     def __post_init__(self) -> None:
         if self.term.value < 0:
-            self.term = Term(-self.term.value, self.term.source, self.term.how)
+            self.term = Term(
+                -self.term.value, self.term.source, self.term.how and f"-({self.term.working})"
+            )
         self.size = float(self.term.value)
         self.is_count = self.role is Role.COUNT and not (self.is_like or self.column)
 
 
-def stated(setting: Setting, said: Quantity) -> Iterator[Operand]:
+def stated(scene: Scene, said: Quantity) -> Iterator[Operand]:
     """The supported figures around it, their sums, those of earlier texts, and constants."""
-    figure, lookup = setting.figure, setting.answer.lookup
+    figure, lookup = scene.figure, scene.answer.lookup
     like: dict[Mention, Term] = {}
-    numbers = [(m, m.quantity) for m in setting.nearest if m.quantity and not m.is_subject]
+    numbers = [(m, m.quantity) for m in scene.nearest if m.quantity and not m.is_subject]
     for each, number in numbers[: 2 * _MOST_STATED]:
-        found = setting.supported[each]
+        found = scene.supported[each]
+        if f"{said.value:f}" in re.findall(r"[\d.]+", found.working or "") and not figure.hits:
+            continue  # it was worked out from this very figure
         term = Term(number.in_unit_of(said), found.source)
         is_like = _is_like(said, number, found.fact)
         # The last two figures are as good as its own, and one that was worked out stays of use.
@@ -63,7 +69,7 @@ def stated(setting: Setting, said: Quantity) -> Iterator[Operand]:
             yield Operand(term, doubt, number.role, is_like, column)
         if is_like:
             like[each] = term
-    for run in _runs(setting, sorted(like, key=lambda m: m.start)):
+    for run in _runs(scene, sorted(like, key=lambda m: m.start)):
         doubt = 0 if all(each.passage is figure.passage for each in run) else 1
         yield Operand(total_of([like[m] for m in run]), doubt, said.role, True, parts=len(run))
     earlier = [each for each in lookup.remembered[:40] if each[0].role is said.role][:12]
@@ -71,18 +77,18 @@ def stated(setting: Setting, said: Quantity) -> Iterator[Operand]:
     for number, source, doubt in (*texts, *lookup.in_prose):
         yield Operand(Term(number.value, source), doubt, number.role, _is_like(said, number, None))
     for words, factors in _PERIODS.items():
-        for factor in factors if words.match(setting.answer.words(figure.vicinity(200))) else ():
+        for factor in factors if words.match(scene.answer.words(figure.vicinity(200))) else ():
             yield Operand(Term(Decimal(factor)), 0, Role.COUNT, False)
 
 
-def of_scope(setting: Setting, scope: Scope, said: Quantity) -> Iterator[Operand]:
+def of_scope(scene: Scene, scope: Scope, said: Quantity) -> Iterator[Operand]:
     """Each column's sum over the scope, and how many rows it has."""
-    if (key := (scope.key, said.unit)) not in setting.sums:
-        setting.sums[key] = _columns(setting, scope, said)
-    named = {fact for fact, _, _, _ in setting.sums[key] if setting.label.weight(fact)}
-    for fact, total, parts, is_guess in setting.sums[key]:
+    if (key := (scope.key, said.unit)) not in scene.sums:
+        scene.sums[key] = _columns(scene, scope, said)
+    named = {column.fact for column in scene.sums[key] if scene.label.weight(column.fact)}
+    for fact, total, parts, is_object in scene.sums[key]:
         is_odd = said.role is Role.MONEY and fact.record.amounts and fact not in fact.record.amounts
-        doubt = scope.doubt + (fact not in named and bool(named or is_odd)) + is_guess
+        doubt = scope.doubt + (fact not in named and bool(named or is_odd)) + is_object
         is_like = fact.fits(said)
         if fact.number and (is_like or len(fact.path) == 1 or said.role is Role.PERCENT):
             yield Operand(total, doubt, fact.number.role, is_like, fact.key, parts, scope)
@@ -90,11 +96,11 @@ def of_scope(setting: Setting, scope: Scope, said: Quantity) -> Iterator[Operand
         yield Operand(Term(Decimal(len(scope.rows))), scope.doubt, Role.COUNT, False, scope=scope)
 
 
-def _columns(setting: Setting, scope: Scope, said: Quantity) -> list[Column]:
+def _columns(scene: Scene, scope: Scope, said: Quantity) -> list[Column]:
     """The rows' fields, and their amounts times their counts."""
     size = len(scope.rows)
-    results = setting.answer.lookup.results[:40] if 1 < size <= _MOST_JOINED else []
-    columns = defaultdict[tuple[str, bool], list[tuple[Fact, Term]]](list)
+    results = scene.answer.lookup.results[:40] if 1 < size <= _MOST_JOINED else []
+    columns = defaultdict[tuple[str, bool, frozenset[str]], list[tuple[Fact, Term]]](list)
     for source, record in scope.rows:
         cells = dict.fromkeys(record.numbers, source)
         paths = set(record.fields)
@@ -104,31 +110,36 @@ def _columns(setting: Setting, scope: Scope, said: Quantity) -> list[Column]:
                 cells |= {fact: other for fact in same.numbers if fact.path not in paths}
                 paths.update(same.fields)
         terms = {f: Term(f.number.in_unit_of(said), s.name) for f, s in cells.items() if f.number}
-        counts = [f for f in record.numbers if len(f.path) == 1 and f not in record.amounts][:3]
+        counts = [f for f in record.numbers if len(f.path) == 1 and _is_count(f)][:3]
         for fact, term in terms.items():
-            columns[fact.field, False].append((fact, term))
-            if len(fact.path) > 1 and size == 1:  # the members of an object are a column too
-                columns[".".join(fact.path[:-1]), True].append((fact, term))
+            money = fact.number.currencies if fact.number else frozenset()  # each is summed apart
+            columns[fact.field, False, money].append((fact, term))
+            if len(fact.path) > 1 and size == 1:
+                columns[".".join(fact.path[:-1]), True, money].append((fact, term))
             for count in counts if fact in record.amounts and size > 1 else ():
-                is_guess = not count.number or count.number.role is not Role.COUNT
                 line = term if count.value == "1" else term * terms[count]
-                columns[f"{fact.field}×{count.field}", is_guess].append((fact, line))
+                columns[f"{fact.field}×{count.field}", False, money].append((fact, line))
     return [
-        (column[0][0], total_of([term for _, term in column], name), len(column), is_guess)
-        for (name, is_guess), column in columns.items()
+        Column(column[0][0], total_of([term for _, term in column], name), len(column), is_object)
+        for (name, is_object, _), column in columns.items()
         if len(column) >= min(2, size)
     ]
 
 
-def _runs(setting: Setting, like: list[Mention]) -> list[tuple[Mention, ...]]:
+def _is_count(fact: Fact) -> bool:
+    """Whether it is a quantity, or a number of things such as `nights`. A rating is neither."""
+    return bool(fact.number and fact.number.role is Role.COUNT) or fact.is_no_amount
+
+
+def _runs(scene: Scene, like: list[Mention]) -> list[tuple[Mention, ...]]:
     """The figures right before or after it, and those of one field or label."""
 
     def field_of(mention: Mention) -> object:
-        fact = setting.supported[mention].fact
-        lead = setting.answer.folded[mention.clause[0] : mention.start]
+        fact = scene.supported[mention].fact
+        lead = scene.answer.folded[mention.clause[0] : mention.start]
         return mention.titles[:1] or ((fact.record.kind, fact.path) if fact else lead[-12:])
 
-    before = [each for each in like if each.start < setting.figure.start]
+    before = [each for each in like if each.start < scene.figure.start]
     after = like[len(before) :]
     lasts = list({each.passage: each for each in before}.values())  # the new ones of "old → new"
     fields = {each: field_of(each) for each in like}

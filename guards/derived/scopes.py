@@ -7,9 +7,10 @@ from itertools import groupby, pairwise
 from operator import eq, ge, gt, le, lt
 from typing import NamedTuple
 
-from handrail.guards.derived.setting import Row, Setting
+from handrail.guards.derived.scene import Row, Scene
 from handrail.guards.fields import speaks_of
 from handrail.guards.figures.readings import Quantity
+from handrail.guards.figures.text import has_word
 from handrail.guards.lookup import Hit
 from handrail.guards.mentions import Mention
 from handrail.guards.vocabulary import STATUS_OF
@@ -44,57 +45,57 @@ class Scope(NamedTuple):
         )
 
 
-def scopes(setting: Setting) -> list[Scope]:
+def scopes(scene: Scene) -> list[Scope]:
     """The likeliest first."""
-    named = [*_picked(setting), *_named_together(setting)]
+    named = [*_picked(scene), *_named_together(scene)]
     found = [
         *named,
-        *(Scope((row,), far) for row, far in setting.records.items() if row[1].numbers),
+        *(Scope((row,), far) for row, far in scene.records.items() if row[1].numbers),
     ]
-    for (source, record), far in setting.records.items():
+    for (source, record), far in scene.records.items():
         for rows in (
             source.rows(each)
             for each in record.lists[:_FEW_ROWS]
             if each[1:] or (each and each[0].numbers)
         ):
-            found += [Scope(rows, far), *_parts(setting, rows, far, named)]
+            found += [Scope(rows, far), *_parts(scene, rows, far, named)]
     unique: dict[object, Scope] = {}
     for each in sorted(found, key=lambda scope: scope.doubt):
         unique.setdefault(each.key, each)
     return [each for each in unique.values() if each.rows]
 
 
-def _picked(setting: Setting) -> Iterator[Scope]:
+def _picked(scene: Scene) -> Iterator[Scope]:
     """The rows that share a word of the figure's passage, or that pass its bounds."""
-    figure, answer = setting.figure, setting.answer
+    figure, answer = scene.figure, scene.answer
     clause = answer.words(*figure.titles, figure.clause)
-    meant = {status for word, status in STATUS_OF.items() if word in clause}
+    meant = {status for word, status in STATUS_OF.items() if has_word(clause, word)}
     around = answer.words(figure.vicinity(120))
     for age, source in enumerate(answer.lookup.results[:8]):
         for word, records in source.index.groups:
-            is_close = STATUS_OF.get(word) in meant or word.removesuffix("s") in clause
-            if (is_close or word in around) and (records[1:] or not age):
+            is_close = STATUS_OF.get(word) in meant or has_word(clause, word)
+            if (is_close or has_word(around, word)) and (records[1:] or not age):
                 yield Scope(source.rows(records), 0 if is_close else 1, word)
     others = (m for m in answer.between(*(figure.clause, *figure.titles)[-1]) if m is not figure)
-    bounds = [(m.quantity, sign) for m in others if m.quantity for sign in signs_of(setting, m)]
+    bounds = [(m.quantity, sign) for m in others if m.quantity for sign in signs_of(scene, m)]
     if not bounds and NONE.search(answer.folded, figure.end, figure.clause[1]):
         bounds = [(Quantity(Decimal(0)), eq)]
-    for name, cells in columns_like(setting, bounds[-1][0]).items() if bounds else ():
+    for name, cells in columns_like(scene, bounds[-1][0]).items() if bounds else ():
         rows = (row for row, value in cells if all(sign(value, b.signed) for b, sign in bounds))
         yield Scope(tuple(rows), 0, name)
 
 
-def signs_of(setting: Setting, mention: Mention) -> list[Callable[[Decimal, Decimal], bool]]:
+def signs_of(scene: Scene, mention: Mention) -> list[Callable[[Decimal, Decimal], bool]]:
     """The comparisons that the words around a bound ask for, as "over 30" asks for >."""
-    folded, (start, end) = setting.answer.folded, mention.vicinity(20)
+    folded, (start, end) = scene.answer.folded, mention.vicinity(20)
     masked = f"{folded[start : mention.start].rstrip(' *')}\0{folded[mention.end : end]}"
     return [sign for sign, wording in _BOUNDS.items() if re.search(wording, masked)]
 
 
-def columns_like(setting: Setting, bound: Quantity) -> dict[str, list[tuple[Row, Decimal]]]:
+def columns_like(scene: Scene, bound: Quantity) -> dict[str, list[tuple[Row, Decimal]]]:
     """The newest columns of a bound's kind. If the clause names some, only those."""
-    clause = setting.answer.words(setting.figure.clause)
-    for source in setting.answer.lookup.results[:4]:
+    clause = scene.answer.words(scene.figure.clause)
+    for source in scene.answer.lookup.results[:4]:
         columns: dict[str, list[tuple[Row, Decimal]]] = {}
         for row in rows if len(rows := source.index.document.records[1:]) <= _MOST_ROWS else ():
             for fact in row.numbers:
@@ -107,22 +108,22 @@ def columns_like(setting: Setting, bound: Quantity) -> dict[str, list[tuple[Row,
     return {}
 
 
-def _named_together(setting: Setting) -> Iterator[Scope]:
+def _named_together(scene: Scene) -> Iterator[Scope]:
     """The records that one passage names, or that the items right above the figure name."""
-    subjects = setting.subjects
-    above = [each for each in subjects if each.start < setting.figure.start]
+    subjects = scene.subjects
+    above = [each for each in subjects if each.start < scene.figure.start]
     groups = [list(group) for _, group in groupby(subjects, key=lambda m: m.passage)][:3]
     groups += [list(group) for _, group in groupby(above, key=lambda m: m.passage.leader)][:2]
-    groups += [[each for each in above if each.passage in setting.block], above[:2], subjects]
+    groups += [[each for each in above if each.passage in scene.block], above[:2], subjects]
     for group in groups:
-        rows = {each.text: _row_named(setting, each) for each in group}
+        rows = {each.text: _row_named(scene, each) for each in group}
         if len(rows) > 1:
-            yield Scope(tuple(rows.values()), max(map(setting.distance, group)))
+            yield Scope(tuple(rows.values()), max(map(scene.distance, group)))
 
 
-def _row_named(setting: Setting, subject: Mention) -> Row:
+def _row_named(scene: Scene, subject: Mention) -> Row:
     """Of the records with one name, such as a flight's, the one whose date its passage gives."""
-    beside = setting.answer.between(subject.passage.start, subject.passage.end, subject.start, 4)
+    beside = scene.answer.between(subject.passage.start, subject.passage.end, subject.start, 4)
     days = [each for each in beside if each.readings and not each.quantity and not each.is_subject]
 
     def fitness(hit: Hit) -> tuple[bool, bool]:
@@ -133,21 +134,19 @@ def _row_named(setting: Setting, subject: Mention) -> Row:
     return source, fact.record
 
 
-def _parts(
-    setting: Setting, rows: tuple[Row, ...], far: int, named: list[Scope]
-) -> Iterator[Scope]:
+def _parts(scene: Scene, rows: tuple[Row, ...], far: int, named: list[Scope]) -> Iterator[Scope]:
     """The parts of a list that no value names: "the rest", "the top three", or a translation."""
     if not 2 < len(rows) <= _FEW_ROWS:
         return
     is_open = all(each.doubt for each in named)  # its words pick no rows
     for before, row in pairwise(rows) if is_open else ():
-        if setting.records.get(row) == 0:
+        if scene.records.get(row) == 0:
             yield Scope((before,), 1)  # a change is from the row before
-    if _THE_REST.search(setting.words):
-        alone = [Scope((_row_named(setting, each),), 0) for each in setting.subjects[:2]]
+    if _THE_REST.search(scene.words):
+        alone = [Scope((_row_named(scene, each),), 0) for each in scene.subjects[:2]]
         for scope in (*named, *alone):
             yield Scope(tuple(row for row in rows if row not in scope.rows), 0, "the rest")
-    for size in range(2, min(len(rows), 7)) if _ONE_END.search(setting.words) else ():
+    for size in range(2, min(len(rows), 7)) if _ONE_END.search(scene.words) else ():
         yield from (Scope(rows[:size], far), Scope(rows[-size:], far + 1))
     source = rows[0][0]
     for word, records in source.index.groups[:12] if far < 2 and is_open else ():

@@ -2,7 +2,7 @@
 
 import re
 
-from handrail.guards.derived.setting import Setting
+from handrail.guards.derived.scene import Scene
 from handrail.guards.derived.terms import Term
 from handrail.guards.evidence import CONSTANTS
 from handrail.guards.figures.readings import Role
@@ -18,9 +18,9 @@ _OWN_BRACKET = re.compile(r"(?<=\w) \(")
 _LONGEST = 240
 
 
-def shown_working(setting: Setting) -> Term | None:
+def shown_working(scene: Scene) -> Term | None:
     """The value of the expression before the figure's "=", if that reads as one to its end."""
-    figure, answer = setting.figure, setting.answer
+    figure, answer = scene.figure, scene.answer
     start = figure.vicinity(_LONGEST)[0]
     if not (figure.quantity and (equals := _EQUALS.search(answer.folded, start, figure.start))):
         return None
@@ -34,9 +34,9 @@ def shown_working(setting: Setting) -> Term | None:
         if _OWN_BRACKET.match(answer.folded, each.start - 2) and answer.folded[each.end] == ")":
             start = each.end + 1  # the product in "620 × $0.32 ($198.40)" is told twice
             continue
-        if each not in setting.supported and said.value not in CONSTANTS:
+        if each not in scene.supported and said.value not in CONSTANTS:
             return None
-        number = Term(said.signed, setting.supported.get(each, Supported("")).source)
+        number = Term(said.signed, scene.supported.get(each, Supported("")).source)
         if said.role is Role.PERCENT and not is_share:
             number = number.as_rate()
         kinds.add((said.unit, said.role is Role.PERCENT))

@@ -6,8 +6,9 @@ from enum import Enum
 from typing import Any
 
 from handrail.guards.derived.operands import Operand
-from handrail.guards.derived.setting import Setting
+from handrail.guards.derived.scene import Scene
 from handrail.guards.figures.readings import Hedge, Quantity, Role
+from handrail.guards.vocabulary import key_words
 
 Formula = Callable[[Any, Any], Any]  # of the larger and the smaller, as floats or as terms
 
@@ -46,14 +47,15 @@ class Step(Enum):
     FALL = _FALLS
 
 
-def doubts_of_steps(setting: Setting, said: Quantity) -> dict[Step, int]:
-    """A step that a word asks for adds no doubt. A table's header is half a word for any."""
-    asked = {step for step in Step if re.search(step.value, setting.words)}
+def doubts_of_steps(scene: Scene, said: Quantity) -> dict[Step, int]:
+    """The doubt that each step adds. It is 0 if a word asks for the step, and less in a table."""
+    words = scene.words
+    for name in set(scene.label.phrases) - {scene.label.counted} if scene.is_contested else ():
+        words = words.replace(name, "")  # "balance" is then a field's name, and asks for nothing
+    asked = {step for step in Step if re.search(step.value, words)}
     if said.hedge in (Hedge.OVER, Hedge.UNDER):  # its "over" tells of no difference
         return {step: 0 if step in asked - {Step.GAP} else NEVER for step in Step}
-    if setting.is_contested and not setting.figure.titles:
-        return {step: 0 if step in asked else 3 if step is Step.SUM else NEVER for step in Step}
-    doubts = {step: 0 if step in asked else 1 if setting.figure.titles else 2 for step in Step}
+    doubts = {step: 0 if step in asked else 1 if scene.figure.titles else 2 for step in Step}
     for step, opposite in ((Step.RISE, Step.FALL), (Step.FALL, Step.RISE), (Step.GAP, Step.SUM)):
         doubts[step] += 2 if opposite in asked and step not in asked else 0
     # A mean or a change is seldom given without a word for it, though "each" may be one.
@@ -63,15 +65,18 @@ def doubts_of_steps(setting: Setting, said: Quantity) -> dict[Step, int]:
 
 def steps(large: Operand, small: Operand, said: Quantity) -> Iterator[tuple[Step, Formula]]:
     """What can give a figure of this kind from two operands, or from one that stands alone."""
-    roles = {large.role, small.role}
-    is_share, has_rate = said.role is Role.PERCENT, Role.PERCENT in roles
-    are_like = roles == {Role.PERCENT} if is_share else large.is_like and small.is_like
     if large is small:
         yield from _alone(large)
         return
+    roles = {large.role, small.role}
+    is_share, has_rate = said.role is Role.PERCENT, Role.PERCENT in roles
+    are_like = roles == {Role.PERCENT} if is_share else large.is_like and small.is_like
     if are_like and large.size > small.size >= float(said.step):
         yield Step.GAP, lambda a, b: a - b
-        if large.parts == small.parts == 1 or (large.scope and large.scope is small.scope):
+        # A record's total already holds its other amounts.
+        is_one_scope = large.scope and large.scope is small.scope
+        is_whole = "total" in key_words(f"{large.column} {small.column}")
+        if not is_whole if is_one_scope else large.parts == small.parts == 1:
             yield Step.SUM, lambda a, b: a + b
     if is_share:
         if not has_rate:
@@ -80,23 +85,29 @@ def steps(large: Operand, small: Operand, said: Quantity) -> Iterator[tuple[Step
         if are_like or not has_rate:
             yield Step.RISE, lambda a, b: (a - b) / b * 100
             yield Step.FALL, lambda a, b: (a - b) / a * 100
-    elif large.is_like and (not are_like if has_rate else small.size < 1):
-        whole = 100 if small.size >= 1 else 1  # a tax or a discount, as 8% or as 0.08
-        yield Step.SHARE, lambda a, b: a * b / whole
-        yield Step.SUM, lambda a, b: a + a * b / whole
-        yield Step.GAP, lambda a, b: a - a * b / whole
-    elif not has_rate and large.size > small.size > 1:
+    elif has_rate:
+        if not are_like and large.is_like and small.role is Role.PERCENT:  # a tax or a discount
+            yield Step.SUM, lambda a, b: a + a * b / 100
+            yield Step.GAP, lambda a, b: a - a * b / 100
+        if not are_like and (large.is_like or small.is_like):
+            yield Step.SHARE, lambda a, b: a * b / 100
+    elif small.size != 1:
         if (large.is_like or small.is_like) and roles != {Role.MONEY}:
             yield from ((step, lambda a, b: a * b) for step in (Step.SUM, Step.EACH))
-        if said.role is not Role.MONEY or (large.is_like and small.role is not Role.MONEY):
+            yield from [(Step.SHARE, lambda a, b: a * b)] * (small.size < 1)
+        can_divide = said.role is not Role.MONEY or (large.is_like and small.role is not Role.MONEY)
+        if can_divide and large.size > small.size > 1:
             yield from ((step, lambda a, b: a / b) for step in (Step.MEAN, Step.EACH))
-        if said.step < 1 and (small.is_like or said.role is not Role.MONEY):
+        if said.step < 1 < small.size < large.size and (
+            small.is_like or said.role is not Role.MONEY
+        ):
             yield from ((step, lambda a, b: b / a) for step in (Step.MEAN, Step.EACH))
 
 
 def _alone(one: Operand) -> Iterator[tuple[Step, Formula]]:
     if one.parts > 1:
-        yield Step.SUM, lambda total, _: total
         yield Step.MEAN, lambda total, _: total / one.parts
+        if one.role is not Role.PERCENT or not one.scope:  # the rates of rows have no total
+            yield Step.SUM, lambda total, _: total
     elif one.role is Role.PERCENT:
-        yield Step.FALL, lambda share, _: share - 100
+        yield Step.FALL, lambda share, _: 100 - share

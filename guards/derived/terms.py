@@ -41,6 +41,9 @@ class Term:
     __mul__ = partialmethod(combined, "×")
     __truediv__ = partialmethod(combined, "÷")
 
+    def __rsub__(self, whole: int) -> "Term":
+        return Term(Decimal(whole)).combined("-", self)
+
     def uses(self, other: "Term") -> bool:
         """Whether the other is one of the last terms that it was made from."""
         return not isinstance(self.how, str) and other.value in (

@@ -7,7 +7,7 @@ from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from itertools import combinations, pairwise, product
 
-from handrail.guards.derived.setting import Setting
+from handrail.guards.derived.scene import Scene
 from handrail.guards.derived.terms import Term
 from handrail.guards.fields import speaks_of
 from handrail.guards.figures.readings import Clock, Day
@@ -28,22 +28,23 @@ _LONGEST_TEXT = 2000
 _MOST_DATES = 8
 
 
-def spans(setting: Setting, unit: Unit) -> Iterator[Term]:
+def spans(scene: Scene, unit: Unit) -> Iterator[Term]:
     """Between the passage's times or else the last two, between dates, or from today."""
     if unit.dimension not in ("time", "months"):
         return
     if unit.dimension == "time" and unit.size < _DAY.size:
-        for start, end in _times(setting):
+        for start, end in _times(scene):
             with suppress(TypeError):  # only one of them has a zone
                 is_bare = start.year == 1  # bare times are less than a day apart
                 seconds = (end - start).seconds if is_bare else abs(end - start).total_seconds()
                 for value in converted(Decimal(seconds // 60 * 60), _SECOND, unit):
-                    yield Term(value, "", f"{end:%H:%M} - {start:%H:%M}")
+                    told = (f"{t:%H:%M}" if is_bare else t.isoformat() for t in (end, start))
+                    yield Term(value, "", " - ".join(told))
         return
-    if unit == _MONTH and re.search(r"(?i)\ba year|一年", setting.evidence.question):
+    if unit == _MONTH and re.search(r"(?i)\ba year|一年", scene.evidence.question):
         yield Term(Decimal(12), "", "months in a year")
-    dates, today = _dates(setting), setting.evidence.today
-    held = [(day, name) for fact, name in _fields(setting) for day in dates_in(fact)]
+    dates, today = _dates(scene), scene.evidence.today
+    held = [(day, name) for fact, name in _fields(scene) for day in dates_in(fact)]
     from_today = (((today, ""), dated) for dated in dates + held if today)
     for (one, _), (other, source) in (*combinations(dates or held[:2], 2), *from_today):
         first, last = sorted((one, other))
@@ -53,51 +54,51 @@ def spans(setting: Setting, unit: Unit) -> Iterator[Term]:
             yield Term(value, source, f"{last} - {first}")
 
 
-def moments(setting: Setting) -> Iterator[tuple[Day | Clock, str, str]]:
+def moments(scene: Scene) -> Iterator[tuple[Day | Clock, str, str]]:
     """A stated date or time, or today, moved by a stated or a record's length of time."""
-    stated = [(m.quantity, setting.supported[m].source) for m in setting.nearest]
-    ruled = [(number, name) for number, name, _ in setting.answer.lookup.in_prose]
+    stated = [(m.quantity, scene.supported[m].source) for m in scene.nearest]
+    ruled = [(number, name) for number, name, _ in scene.answer.lookup.in_prose]
     lengths = [
         (int(seconds) * sign, source)
         for number, source in (
             *stated,
-            *((fact.number, name) for fact, name in _fields(setting)),
+            *((fact.number, name) for fact, name in _fields(scene)),
             *ruled,
         )
         if number and number.unit
         for seconds in converted(number.value, number.unit, _SECOND)
         for sign in (1, -1)
     ][:_MOST_DATES]
-    for start in (m for m in setting.nearest if m.passage is setting.figure.passage):
+    for start in (m for m in scene.nearest if m.passage is scene.figure.passage):
         clocks = (each for each in start.readings if isinstance(each, Clock))
         for (hour, minute), (seconds, source) in product(clocks, lengths):
             end = Clock(*divmod((hour * 60 + minute + seconds // 60) % 1440, 60))
             yield end, f"{start.text} {seconds // 60:+} minutes", source
     steps = [(seconds // 86400, source) for seconds, source in lengths if not seconds % 86400]
-    texts = (setting.words, *(each.text[:_LONGEST_TEXT] for each in setting.evidence.dialogue))
+    texts = (scene.words, *(each.text[:_LONGEST_TEXT] for each in scene.evidence.dialogue))
     shifts = {-1 if found["back"] else 1 for text in texts for found in _ONE_DAY.finditer(text)}
-    steps += [(1, "")] * bool(_OVERNIGHT.search(setting.words))
-    starts = [day for day, _ in _dates(setting)] + [*filter(None, [setting.evidence.today])]
-    starts += [day for fact, _ in _fields(setting) for day in dates_in(fact)][:2]
+    steps += [(1, "")] * bool(_OVERNIGHT.search(scene.words))
+    starts = [day for day, _ in _dates(scene)] + [*filter(None, [scene.evidence.today])]
+    starts += [day for fact, _ in _fields(scene) for day in dates_in(fact)][:2]
     ways = [(start, *step) for start in starts for step in steps]
-    for step, result in product(shifts, setting.answer.lookup.results):
+    for step, result in product(shifts, scene.answer.lookup.results):
         ways += [(day, step, result.name) for each in result.index.days if (day := each.date())]
     for day, step, source in ways[:400]:
         with suppress(OverflowError):
             yield Day.of(day + timedelta(step)), f"{day} {step:+} days", source
 
 
-def _times(setting: Setting) -> Iterator[tuple[datetime, datetime]]:
+def _times(scene: Scene) -> Iterator[tuple[datetime, datetime]]:
     """Pairs of times. With fewer than two stated, those of the nearest record are meant."""
-    clocks = [m for m in setting.nearest if m.readings and isinstance(m.readings[0], Clock)]
+    clocks = [m for m in scene.nearest if m.readings and isinstance(m.readings[0], Clock)]
     clocks.sort(key=lambda each: each.start)
-    own = [each for each in clocks if each.passage is setting.figure.passage]
-    earlier = [each for each in clocks if each.start < setting.figure.start][-2:]
+    own = [each for each in clocks if each.passage is scene.figure.passage]
+    earlier = [each for each in clocks if each.start < scene.figure.start][-2:]
     for start, end in pairwise(own if len(own) > 1 else earlier):
         stamps = [_stamps([fact for _, fact in each.hits]) for each in (start, end)]
         yield from product(*stamps) if all(stamps) else [(_bare(start), _bare(end))]
     if len(own) < 2:
-        yield from combinations(_stamps([fact for fact, _ in _fields(setting)]), 2)
+        yield from combinations(_stamps([fact for fact, _ in _fields(scene)]), 2)
 
 
 def _stamps(facts: list[Fact]) -> list[datetime]:
@@ -115,20 +116,20 @@ def _bare(clock: Mention) -> datetime:
     )
 
 
-def _dates(setting: Setting) -> list[tuple[date, str]]:
-    today, dates = setting.evidence.today, []
-    for mention in setting.nearest:
+def _dates(scene: Scene) -> list[tuple[date, str]]:
+    today, dates = scene.evidence.today, []
+    for mention in scene.nearest:
         for day in (reading for reading in mention.readings if isinstance(reading, Day)):
             # "January 5" is in its source's year, which in December is not the present one.
             sourced = [each for _, fact in mention.hits[:1] for each in dates_in(fact)]
             if whole := day.date(sourced[0].year if sourced else today.year if today else 2001):
-                dates.append((whole, setting.supported[mention].source))
+                dates.append((whole, scene.supported[mention].source))
     return dates[:_MOST_DATES]
 
 
-def _fields(setting: Setting) -> list[tuple[Fact, str]]:
+def _fields(scene: Scene) -> list[tuple[Fact, str]]:
     """The fields of the nearest record and its few rows, and others that the words speak of."""
-    records = list(setting.records)[:8]
+    records = list(scene.records)[:8]
     rows = [
         (s, row)
         for s, record in records[:1]
@@ -138,4 +139,4 @@ def _fields(setting: Setting) -> list[tuple[Fact, str]]:
     ]
     nearest = {record for _, record in (*records[:1], *rows)}
     facts = [(f, s.name) for s, record in (*records, *rows) for f in record.facts[:100]]
-    return [(f, name) for f, name in facts if f.record in nearest or speaks_of(setting.words, f)]
+    return [(f, name) for f, name in facts if f.record in nearest or speaks_of(scene.words, f)]

@@ -11,8 +11,8 @@ from itertools import chain, combinations, count, product
 from typing import NamedTuple
 
 from handrail.guards.derived.operands import Operand, of_scope, stated
+from handrail.guards.derived.scene import Scene
 from handrail.guards.derived.scopes import scopes
-from handrail.guards.derived.setting import Setting
 from handrail.guards.derived.steps import NEVER, Step, doubts_of_steps, steps
 from handrail.guards.derived.terms import Term
 from handrail.guards.figures.readings import Quantity, Role
@@ -21,7 +21,6 @@ Working = tuple[float, Callable[[], Term]]  # its value, and a way to spell it o
 
 _MOST_SCOPES = 24
 _MOST_OPERANDS = 14  # of one level
-_TOTAL = -1  # a total needs hardly a word to ask for it
 
 
 class _Pair(NamedTuple):
@@ -30,46 +29,53 @@ class _Pair(NamedTuple):
     doubt: int
     unasked: int
     """How much more doubt there is if no word asks for the step."""
+    is_total: bool = False
+    """Whether it is a sum, or a sum for each of a count. A total needs hardly a word."""
+
+    def doubt_with(self, step: Step, doubt: int) -> int:
+        """Its doubt when it is used in a step that has the given doubt of its own."""
+        is_total = self.is_total and step is Step.SUM
+        return self.doubt + (doubt and (doubt - 1 if is_total else doubt + self.unasked))
 
 
-def workings(setting: Setting, said: Quantity) -> Iterator[list[Working]]:
+def workings(scene: Scene, said: Quantity) -> Iterator[list[Working]]:
     """For each level of doubt in turn, the results that are of about the figure's size."""
-    doubts, target = doubts_of_steps(setting, said), float(said.value)
-    least = min(doubts.values())
+    doubts, target = doubts_of_steps(scene, said), float(said.value)
+    likeliest = min(doubts.values())
     pairs, results = defaultdict[int, list[_Pair]](list), defaultdict[int, list[Working]](list)
-    # With no word for any step, even a total is a level further off, so its operands can wait.
-    for level, new in enumerate(chain([[]] * (least > 1), _pairs(setting, said))):
-        for pair in new:
-            pairs[pair.doubt + (least and least + pair.unasked)].append(pair)
-        for one, other, doubt, unasked in pairs.pop(level, ()):
+    for level, new in enumerate(_pairs(scene, said)):
+        for pair in new:  # a pair is not tried before the first level at which it could count
+            pairs[pair.doubt_with(Step.SUM, likeliest)].append(pair)
+        for pair in pairs.pop(level, ()):
+            one, other = pair.one, pair.other
             large, small = (one, other) if one.size > other.size else (other, one)
             for step, formula in steps(large, small, said):
                 if target / 2 <= (value := abs(formula(large.size, small.size))) <= target * 2:
-                    more = doubts[step] + (unasked if step is Step.SUM else abs(unasked))
                     working = value, partial(formula, large.term, small.term)
-                    results[doubt + more if doubts[step] else doubt].append(working)
+                    results[pair.doubt_with(step, doubts[step])].append(working)
         yield results.pop(level, [])
 
 
-def _pairs(setting: Setting, said: Quantity) -> Iterator[list[_Pair]]:
+def _pairs(scene: Scene, said: Quantity) -> Iterator[list[_Pair]]:
     """The pairs whose operands' doubt comes to each level in turn. A scope's counts only once."""
-    operands, near = list(stated(setting, said)), scopes(setting)[:_MOST_SCOPES]
+    operands, near = list(stated(scene, said)), scopes(scene)[:_MOST_SCOPES]
     names_rows = any(not each.doubt for each in near)
     levels: list[list[Operand]] = []
 
     def rated(one: Operand, other: Operand) -> _Pair:
-        more, unasked = _doubts_of_pair(one, other)
+        pair = _paired(scene, one, other)
         # Where the passage names rows, its figure is seldom of other rows alone.
-        is_across = setting.is_contested or one.scope is not other.scope
-        more += 2 if names_rows and is_across and one.doubt and other.doubt else 0
-        return _Pair(one, other, len(levels) - 1 + more, unasked)
+        is_across = scene.is_contested or one.scope is not other.scope
+        is_aside = names_rows and is_across and one.doubt and other.doubt
+        return pair._replace(doubt=len(levels) - 1 + pair.doubt + (2 if is_aside else 0))
 
     for level in count():
-        operands += chain(*(of_scope(setting, each, said) for each in near if each.doubt == level))
+        operands += chain(*(of_scope(scene, each, said) for each in near if each.doubt == level))
         new = [each for each in operands if each.doubt == level and each.size]
         found = [(each, each) for each in new if each.is_like]
-        # A record's own sums would excuse any misplaced value, as limit less left is used.
-        new = [each for each in new if not (setting.figure.hits and (each.scope or each.parts > 1))]
+        # A record's own arithmetic would excuse any of its values in the wrong place.
+        if scene.figure.hits:
+            new = [each for each in new if not each.scope and each.parts == 1]
         older, new = [*chain(*levels)], sorted(new, key=_use)[:_MOST_OPERANDS]
         levels.append(new)
         within = chain(product(new, older), combinations(new, 2))
@@ -88,21 +94,39 @@ def _use(operand: Operand) -> tuple[bool, bool]:
     return bool(operand.column and not operand.is_like), bool(operand.scope) != (operand.parts > 1)
 
 
-def _doubts_of_pair(one: Operand, other: Operand) -> tuple[int, int]:
-    """The doubt of using the two together, and how much more if no word asks for the step."""
-    if one is other:
-        return 0, _TOTAL
+def _paired(scene: Scene, one: Operand, other: Operand) -> _Pair:
+    """The doubt that using the two together adds to their own."""
+    is_stated = not (one.scope or other.scope)
     is_same_scope = one.scope and one.scope is other.scope
-    if one.is_count != other.is_count and one.parts + other.parts > 2 and not is_same_scope:
-        return 0, _TOTAL  # as a total for each of three guests
+    is_for_each = (
+        one.is_count != other.is_count and one.parts + other.parts > 2 and not is_same_scope
+    )
+    if one is other or is_for_each:
+        return _Pair(
+            one,
+            other,
+            0,
+            NEVER if scene.is_contested else 1,
+            not (scene.is_contested and is_stated),
+        )
     counts_rows = (one.is_count and one.scope) or (other.is_count and other.scope)
     if counts_rows or one.term.uses(other.term) or other.term.uses(one.term):
-        return NEVER, 0
-    if is_same_scope or not (one.doubt or other.doubt):
-        return 0, max(one.doubt, other.doubt) > 0
+        return _Pair(one, other, NEVER, 0)
+    # A field that contradicts the figure can be compared with its like, but not with its siblings.
+    has_field = any(each.scope and each.parts == 1 for each in (one, other))
+    if scene.is_contested and has_field and one.column != other.column and not scene.figure.titles:
+        return _Pair(one, other, NEVER, 0)
+    # With no word for it, a step is not taken between two fields that the answer doesn't state.
+    is_unsaid = one.scope and other.scope and one.parts == other.parts == 1
+    needs_word = (is_unsaid or scene.is_contested) and not scene.figure.titles
+    is_own = not (one.doubt or other.doubt)
+    unasked = NEVER if needs_word else 0 if is_own else 1 if is_same_scope else 2
+    if is_same_scope or is_own:
+        return _Pair(one, other, 0, unasked)
     # A run of stated figures is seldom a step on the way.
     runs = (one.parts > 1 and not one.scope) + (other.parts > 1 and not other.scope)
-    is_related = one.scope is other.scope or one.column == other.column is not None
-    if is_related or one.is_count or other.is_count:
-        return runs, 2
-    return runs + (2 if one.doubt and other.doubt else 1), 2
+    is_related = (
+        is_stated or one.is_count or other.is_count or one.column == other.column is not None
+    )
+    apart = 0 if is_related else 2 if one.doubt and other.doubt else 1
+    return _Pair(one, other, runs + apart, unasked)

@@ -85,6 +85,12 @@ def has_token(text: str, token: str) -> bool:
     return False
 
 
+def has_word(text: str, word: str) -> bool:
+    """Whether a word stands in the text, maybe in the plural. "Unpaid" does not hold "paid"."""
+    bare = word.removesuffix("s")
+    return bare in text and any(has_token(text, bare + ending) for ending in ("", "s", "es"))
+
+
 def _is_part_of_number(text: str, start: int, end: int) -> bool:
     """The 25 of 555.25, or the 30 of 14:30."""
     marks = ".:" if end - start <= 2 else "."

@@ -239,3 +239,51 @@ def test_what_is_under_way_has_not_ended(real, answer):
 def test_a_records_own_arithmetic_does_not_excuse_a_value_in_the_wrong_field():
     quota = after({"limit": "20000.00", "used": "18763.00", "remaining": "1237.00"})
     assert stopped("Your remaining quota is ¥18,763.00.", quota) == ["¥18,763.00"]
+
+
+ORDER = {"order_no": "SO1", "subtotal": 200, "discount": 23.5, "shipping": 9.5, "total": 186}
+DEBTS = [
+    {"id": f"D{n}", "amount": amount, "currency": currency, "status": status, "rating": 4 + n % 2}
+    for n, (amount, currency, status) in enumerate(
+        [(101.37, "USD", "paid"), (251.75, "USD", "paid"), (77.11, "EUR", "unpaid")]
+    )
+]
+
+
+@pytest.mark.parametrize(
+    ("result", "answer"),
+    [
+        (ORDER, "The total for SO1 is $209.50."),
+        (ORDER, "SO1 的总额为 209.5 元。"),
+        (ORDER, "After the discount you pay $223.50."),
+        (ORDER, "Altogether you pay $386."),
+        ({"id": "AC1", "balance": 500, "last_payment": 112.25}, "AC1 has a balance of $387.75."),
+        ({"used": 287, "limit": 1000}, "You have 1287 left."),
+        ({"used": 287, "limit": 1000}, "You have used 71.3% of your limit."),
+        ({"amount": 2468, "fee_percent": 0.5}, "A 0.5% fee on $2,468.00 comes to $1,234.00."),
+        ([{"rate_pct": 41}, {"rate_pct": 20}], "The overall rate is 61%."),
+        (DEBTS, "The total is $430.23."),
+        (DEBTS, "The total is $1,664.23."),
+        (DEBTS, "You have 2 unpaid debts."),
+        ({"unit": "万元", "staff": 400}, "共有 400 万名员工。"),
+        ({"price": 122.5}, "You get 7 days: $17.50 per day."),
+    ],
+)
+def test_real_numbers_that_are_wrongly_put_together_are_stopped(result, answer):
+    assert stopped(answer, after(result))
+
+
+@pytest.mark.parametrize(
+    ("result", "answer"),
+    [
+        ({"amount": 2468, "fee_percent": 0.5}, "A 0.5% fee on $2,468.00 comes to $12.34."),
+        ({"quantity": 10, "price": 0.85}, "10 stamps at $0.85 each come to $8.50."),
+        ({"quantity": 5, "price": 5}, "5 pens at $5 each come to $25."),
+        ({"id": "P7", "status": "shipped"}, "I tried your card, and it was declined."),
+        ({"id": "P7", "status": "shipped"}, "好的，已完成查询。"),
+        ({"id": "P7", "status": "delivery_confirmed"}, "P7 is delivered."),
+        ({"id": "P7", "status": "approval_granted"}, "P7 is approved."),
+    ],
+)
+def test_plain_arithmetic_and_other_subjects_pass(result, answer):
+    assert stopped(answer, after(result)) == []

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 from handrail.guards.derived.terms import Term
 from handrail.guards.evidence import Evidence
@@ -15,7 +16,17 @@ from handrail.guards.sources import Source
 from handrail.guards.verdict import Supported
 
 Row = tuple[Source, Record]
-Column = tuple[Fact, Term, int, bool]  # a fact of it, its sum, its length, and if it is a guess
+
+
+class Column(NamedTuple):
+    fact: Fact
+    """One of its cells."""
+    total: Term
+    parts: int
+    is_object: bool
+    """Whether it is no column of a list, but the members of one object."""
+
+
 Sums = dict[object, list[Column]]
 
 _FEW_WORDS = re.compile(r"(?:[^\w+×=]{0,5}\w{1,12}){0,4}")
@@ -24,7 +35,7 @@ _MOST_MENTIONS, _MOST_RECORDS = 80, 12
 
 
 @dataclass(frozen=True)
-class Setting:
+class Scene:
     figure: Mention
     label: Label
     answer: Answer
