@@ -75,5 +75,5 @@ def _import(
 def _homes_of(name: str) -> list[Path]:
     """The folders that hold a module or a package, if it has been imported."""
     spec: ModuleSpec | None = getattr(sys.modules.get(name), "__spec__", None)
-    places = (spec.submodule_search_locations or [spec.origin]) if spec else []
+    places = (spec.submodule_search_locations or [spec.origin or ""]) if spec else []
     return [Path(place).parent for place in places if place]
