@@ -116,9 +116,9 @@ def _named_together(scene: Scene) -> Iterator[Scope]:
     groups += [list(group) for _, group in groupby(above, key=lambda m: m.passage.leader)][:2]
     groups += [[each for each in above if each.passage in scene.block], above[:2], subjects]
     for group in groups:
-        rows = {each.text: _row_named(scene, each) for each in group}
+        rows = dict.fromkeys({each.text: _row_named(scene, each) for each in group}.values())
         if len(rows) > 1:
-            yield Scope(tuple(rows.values()), max(map(scene.distance, group)))
+            yield Scope(tuple(rows), max(map(scene.distance, group)))
 
 
 def _row_named(scene: Scene, subject: Mention) -> Row:

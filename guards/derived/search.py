@@ -2,7 +2,7 @@
 
 Each working that is tried lets a wrong figure through now and then. So a working counts only if
 its rivals, those that are as likely or likelier, are few for the figure's digits: about 600 for
-$1,113, and 35 for 6. Each level of doubt makes the rivals before it count twice.
+$1,113, and 50 for 6. Each level of doubt makes the rivals before it count twice.
 """
 
 from collections.abc import Iterable
@@ -20,7 +20,7 @@ from handrail.guards.derived.workings import workings
 from handrail.guards.figures.readings import Clock, Day, Quantity, Role
 from handrail.guards.verdict import Contradicted, Fault, Supported
 
-_LEAST_ALLOWANCE = 32  # the rivals that even a figure of one digit may have
+_LEAST_ALLOWANCE = 48  # the rivals that even a figure of one digit may have
 _START, _START_IF_CONTESTED = 2, 8  # rivals that stand for "it was not worked out at all"
 _SHORT_LIST = 5  # in a longer list of rivals, one is a digit off by mere chance
 _SLIP = 0.3  # how much a rival that is one digit off counts for, against the figure's precision

@@ -20,7 +20,7 @@ from handrail.guards.figures.readings import Quantity, Role
 Working = tuple[float, Callable[[], Term]]  # its value, and a way to spell it out
 
 _MOST_SCOPES = 24
-_MOST_OPERANDS = 14  # of one level
+_MOST_OPERANDS = 8  # of one kind and one level
 
 
 class _Pair(NamedTuple):
@@ -76,7 +76,7 @@ def _pairs(scene: Scene, said: Quantity) -> Iterator[list[_Pair]]:
         # A record's own arithmetic would excuse any of its values in the wrong place.
         if scene.figure.hits:
             new = [each for each in new if not each.scope and each.parts == 1]
-        older, new = [*chain(*levels)], sorted(new, key=_use)[:_MOST_OPERANDS]
+        older, new = [*chain(*levels)], _most_used(new)
         levels.append(new)
         within = chain(product(new, older), combinations(new, 2))
         found += ((a, b) for a, b in within if a.scope and a.scope is b.scope)
@@ -89,9 +89,12 @@ def _pairs(scene: Scene, said: Quantity) -> Iterator[list[_Pair]]:
         ]
 
 
-def _use(operand: Operand) -> tuple[bool, bool]:
-    """Sorts first what is most used: like numbers and counts, then stated ones and lists' sums."""
-    return bool(operand.column and not operand.is_like), bool(operand.scope) != (operand.parts > 1)
+def _most_used(operands: list[Operand]) -> list[Operand]:
+    """The first few of each kind: stated figures, their sums, single fields and lists' sums."""
+    kinds = defaultdict[tuple[bool, bool], list[Operand]](list)
+    for each in operands:
+        kinds[bool(each.scope), each.parts > 1].append(each)
+    return [each for same in kinds.values() for each in same[:_MOST_OPERANDS]]
 
 
 def _paired(scene: Scene, one: Operand, other: Operand) -> _Pair:
