@@ -149,8 +149,11 @@ def _repeat(db: Sql, call: ToolCall, earlier: Action) -> Match:
         raise IntentRefused("repeat_of_open", call.context.language, earlier)
     if not has_identity_of(db, call, earlier):
         raise IntentRefused("repeat_of_other", call.context.language, earlier)
-    of_task = links.of_task(db, call.context.trace_id)
-    _check_not_rejected_in_task(call, with_same_identity(db, call), of_task)
+    candidates = with_same_identity(db, call)
+    for other in candidates:  # naming an older request must not resend what may have been sent
+        if other.state is State.UNKNOWN and _is_equal(db, call, other):
+            raise IntentRefused("repeat_of_open", call.context.language, other)
+    _check_not_rejected_in_task(call, candidates, links.of_task(db, call.context.trace_id))
     return Match(Meaning.REPEAT, earlier)
 
 

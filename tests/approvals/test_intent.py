@@ -207,6 +207,21 @@ async def test_a_program_is_refused_an_ambiguous_call_and_can_state_a_repeat(una
     assert len({each["id"] for each in repeats}) == 1 and bank.amounts == [5, 5, 5]
 
 
+async def test_an_older_request_is_not_repeated_while_an_equal_one_is_unknown(unattended, bank):
+    def lose_the_connection():
+        raise ConnectionResetError
+
+    first = await request(unattended)
+    bank.before_write = lose_the_connection
+    lost = await request(unattended, key="second")
+    bank.before_write = lambda: None
+
+    assert lost["state"] == "unknown"
+    with pytest.raises(Conflict, match=f"{lost['id']} has not ended"):
+        await request(unattended, repeat=first["id"])
+    assert bank.amounts == [5]
+
+
 async def test_what_is_open_or_for_something_else_cannot_be_repeated(office):
     ref = (await request(office))["id"]
     with pytest.raises(Conflict, match="has not ended"):
