@@ -42,7 +42,7 @@ _WITH_TWO_WORDS = re.compile(r"\S+ [a-z]+ [a-z]+")
 _BOUNDS = (Hedge.OVER, Hedge.UNDER)
 # The doubt that each round goes to. The plain workings come first, so that the deep round can use
 # them. The last round is for a total that stands before the parts which the deep round found.
-_DEPTHS = (2, 6, 2)
+_DEPTHS = (2, 6, 4)
 _MOST_FAILURES = 20  # after so many searches in vain, the answer has failed anyway
 
 

@@ -20,7 +20,6 @@ from handrail.guards.figures.readings import Quantity, Role
 Working = tuple[float, Callable[[], Term]]  # its value, and a way to spell it out
 
 _MOST_SCOPES = 24
-_MOST_OPERANDS = 8  # of one kind and one level
 
 
 class _Pair(NamedTuple):
@@ -62,13 +61,6 @@ def _pairs(scene: Scene, said: Quantity) -> Iterator[list[_Pair]]:
     names_rows = any(not each.doubt for each in near)
     levels: list[list[Operand]] = []
 
-    def rated(one: Operand, other: Operand) -> _Pair:
-        pair = _paired(scene, one, other)
-        # Where the passage names rows, its figure is seldom of other rows alone.
-        is_across = scene.is_contested or one.scope is not other.scope
-        is_aside = names_rows and is_across and one.doubt and other.doubt
-        return pair._replace(doubt=len(levels) - 1 + pair.doubt + (2 if is_aside else 0))
-
     for level in count():
         operands += chain(*(of_scope(scene, each, said) for each in near if each.doubt == level))
         new = [each for each in operands if each.doubt == level and each.size]
@@ -76,42 +68,41 @@ def _pairs(scene: Scene, said: Quantity) -> Iterator[list[_Pair]]:
         # A record's own arithmetic would excuse any of its values in the wrong place.
         if scene.figure.hits:
             new = [each for each in new if not each.scope and each.parts == 1]
-        older, new = [*chain(*levels)], _most_used(new)
+        older, new = [*chain(*levels)], _first_few(new, 8 if level < 2 else 5)
         levels.append(new)
-        within = chain(product(new, older), combinations(new, 2))
-        found += ((a, b) for a, b in within if a.scope and a.scope is b.scope)
         for low in range(level // 2 + 1):
             sides = levels[low], levels[level - low]
             across = combinations(sides[0], 2) if 2 * low == level else product(*sides)
             found += ((a, b) for a, b in across if not a.scope or a.scope is not b.scope)
-        yield [
-            rated(a, b) for a, b in found if a.is_like or b.is_like or said.role is not Role.MONEY
-        ]
+        within = chain(product(new, older), combinations(new, 2))
+        found += ((a, b) for a, b in within if a.scope and a.scope is b.scope)
+        is_money = said.role is Role.MONEY
+        useful = ((a, b) for a, b in found if a.is_like or b.is_like or not is_money)
+        yield [_paired(scene, a, b, level + _aside(scene, a, b) * names_rows) for a, b in useful]
 
 
-def _most_used(operands: list[Operand]) -> list[Operand]:
+def _aside(scene: Scene, one: Operand, other: Operand) -> int:
+    """Where the passage names rows, its figure is seldom of other rows alone."""
+    is_across = scene.is_contested or one.scope is not other.scope
+    return 2 if is_across and one.doubt and other.doubt else 0
+
+
+def _first_few(operands: list[Operand], most: int) -> list[Operand]:
     """The first few of each kind: stated figures, their sums, single fields and lists' sums."""
     kinds = defaultdict[tuple[bool, bool], list[Operand]](list)
     for each in operands:
         kinds[bool(each.scope), each.parts > 1].append(each)
-    return [each for same in kinds.values() for each in same[:_MOST_OPERANDS]]
+    return [each for same in kinds.values() for each in same[:most]]
 
 
-def _paired(scene: Scene, one: Operand, other: Operand) -> _Pair:
-    """The doubt that using the two together adds to their own."""
+def _paired(scene: Scene, one: Operand, other: Operand, doubt: int) -> _Pair:
+    """The pair, with what using the two together adds to their own `doubt`."""
     is_stated = not (one.scope or other.scope)
     is_same_scope = one.scope and one.scope is other.scope
-    is_for_each = (
-        one.is_count != other.is_count and one.parts + other.parts > 2 and not is_same_scope
-    )
-    if one is other or is_for_each:
-        return _Pair(
-            one,
-            other,
-            0,
-            NEVER if scene.is_contested else 1,
-            not (scene.is_contested and is_stated),
-        )
+    is_times_count = one.is_count != other.is_count and one.parts + other.parts > 2
+    if one is other or (is_times_count and not is_same_scope):
+        is_total = not (scene.is_contested and is_stated)
+        return _Pair(one, other, doubt, NEVER if scene.is_contested else 1, is_total)
     counts_rows = (one.is_count and one.scope) or (other.is_count and other.scope)
     if counts_rows or one.term.uses(other.term) or other.term.uses(one.term):
         return _Pair(one, other, NEVER, 0)
@@ -125,11 +116,10 @@ def _paired(scene: Scene, one: Operand, other: Operand) -> _Pair:
     is_own = not (one.doubt or other.doubt)
     unasked = NEVER if needs_word else 0 if is_own else 1 if is_same_scope else 2
     if is_same_scope or is_own:
-        return _Pair(one, other, 0, unasked)
+        return _Pair(one, other, doubt, unasked)
     # A run of stated figures is seldom a step on the way.
     runs = (one.parts > 1 and not one.scope) + (other.parts > 1 and not other.scope)
-    is_related = (
-        is_stated or one.is_count or other.is_count or one.column == other.column is not None
-    )
+    is_same_column = one.column == other.column is not None
+    is_related = is_stated or is_same_column or one.is_count or other.is_count
     apart = 0 if is_related else 2 if one.doubt and other.doubt else 1
-    return _Pair(one, other, runs + apart, unasked)
+    return _Pair(one, other, doubt + runs + apart, unasked)
