@@ -1,6 +1,6 @@
 """Input tokens for the quota question on the desk, and how much of a request can be cached.
 
-    pip install dashscope tiktoken && python benchmarks/tokens.py
+    pip install 'dashscope<1.24' tiktoken && python benchmarks/tokens.py
 
 Qwen's tokenizer counts the tools and the messages as JSON, much as its chat template writes them.
 """

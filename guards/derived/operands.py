@@ -159,5 +159,7 @@ def _is_like(said: Quantity, part: Quantity, fact: Fact | None) -> bool:
         has_its_unit = part.role is Role.PLAIN or bool(part.unit) == bool(said.unit)
         return said.role is Role.PLAIN or (has_its_unit and said.is_like(part))
     if part.role is Role.PLAIN:
-        return part.value >= 100 * min(part.step, 1) or bool(fact and fact in fact.record.amounts)
+        return part.value >= min(100 * part.step, Decimal(100)) or bool(
+            fact and fact in fact.record.amounts
+        )
     return part.role is Role.MONEY and said.shares_currency(part)
