@@ -112,10 +112,8 @@ def _is_filter(span: Span, is_bound: bool, reads: Sequence[Source]) -> bool:
         elif isinstance(reading, Day):
             has_figures = any(fact.readings for fact in index.root.facts[:20])
             is_scope = is_bound or not (reading.day and has_figures)
-        else:  # the 4.11 of {"version": "4.11"} is a name, and no amount
-            is_plain = isinstance(reading, Quantity) and reading.role is Role.PLAIN
-            version = f'"{gist(reading)}"' if is_plain and "." in str(gist(reading)) else None
-            is_scope = is_bound or bool(version and version in (read.content.arguments or ""))
+        else:
+            is_scope = is_bound
         if is_scope and gist(reading) in index.filters:
             return True
     return False

@@ -133,3 +133,7 @@ def test_what_asserts_nothing_needs_no_source(answer, wrong):
 def test_a_row_may_hold_the_bound_of_its_query_but_not_a_value_that_was_selected():
     assert stopped("$10", read([{"price": 10}], {"sql": "select price where stock < 10"})) == []
     assert stopped("$10", read([{"price": 10}], {"sql": "select 10 as price"})) == ["$10"]
+
+
+def test_a_decimal_that_the_model_passed_as_text_is_still_an_echo():
+    assert stopped("The price is 49.99.", read({"price": "49.99"}, {"price": "49.99"})) == ["49.99"]
