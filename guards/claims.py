@@ -246,9 +246,8 @@ def _in_english(place: _Place, said: str) -> bool:
     lead = _ASIDE.sub(" ", place.lead)
     if _NOT_YET.search(lead) or _GENERAL_RULE.match(lead if lead.strip(" -*•") else place.rest):
         return False
-    is_reason = said.endswith("way") and _COULD_NOT.search(
-        place.opening
-    )  # why it could not be done
+    # In "I couldn't, as the driver is on the way", the phrase is the reason for a failure.
+    is_reason = said.endswith("way") and _COULD_NOT.search(place.opening)
     if _NO_OBJECT.match(place.rest) or is_reason:
         return False
     if _DETERMINER.search(lead) and _NOUN.match(place.rest):

@@ -52,16 +52,20 @@ _DETAIL = re.compile(
 _HAN_SUBJECT = re.compile(r"(?:^|，|该|订单|目前|当前)$")
 _NEGATES = re.compile(r"(?:\b(?:un|in|dis|de|non ?|not ?|partial\w* |partly )|[未不]|部分已?)$")
 _EACH_ITS_OWN = re.compile("respectively|分别")
-# A status that no table lists may still show by its form that it is undecided, or has not ended.
-_UNDECIDED = re.compile(
-    r"(?:under review|(?:pending|awaiting) approval)|draft|submitted|待.?[审核批]核?|[审核批]+中"
+_ENDED = ("delivered", "cancelled", "refunded", "rejected", "completed", "closed", "expired")
+_UNDECIDED = (
+    r"under review|(?:pending|awaiting) approval|draft|submitted|待.?[审核批]核?|[审核批]+中"
 )
-_UNDER_WAY = re.compile(
+_UNDER_WAY = (
     r"in (?:transit|progress)|out for .*|on hold|(?!re)[a-z]+ing|queued|scheduled"
     r"|待(?:发货|出库|处理).*|[^退]*中"
 )
-_CONFIRMED = ("confirmed", "已确认")
-_ENDED = ("delivered", "cancelled", "refunded", "rejected", "completed", "closed", "expired")
+# A status that no table lists may still show by its form which others it rules out.
+_RULES_OUT = {
+    _UNDECIDED: (*_ENDED, "paid", "approved"),
+    _UNDER_WAY: _ENDED,
+    "confirmed|已确认": ("cancelled", "rejected"),
+}
 _OPENING_IT = re.compile(r"(?:yes\W+)?it(?:'s| is| has)(?: been| now| already)* \**")
 _PRONOUNS = frozenset(("it", "they", "which", "that", "and", "but", "both", "\0"))
 _OWN = frozenset(("the", "its", "their", "current", "your", "with", "and", "in", "has"))
@@ -127,11 +131,7 @@ class _Statuses:
         others = " | ".join(" ".join(key_words(each)) for each in (*record.flags, *filled))
         if _holds(others, said) or _holds(others, said_as):
             return True
-        if (_UNDER_WAY.fullmatch(real) and said_as in _ENDED) or (
-            _UNDECIDED.fullmatch(real) and said_as in (*_ENDED, "paid", "approved")
-        ):
-            return False
-        if real in _CONFIRMED and said_as in ("cancelled", "rejected"):
+        if any(said_as in out and re.fullmatch(form, real) for form, out in _RULES_OUT.items()):
             return False
         is_vague = said_as == "active" and real_as not in ("cancelled", "expired", "closed")
         is_known = said in STATUS_OF and real_as in IMPLIED_BY and not is_vague

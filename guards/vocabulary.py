@@ -4,6 +4,8 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
+from handrail.guards.figures.text import has_word
+
 MONEY_WORDS = (
     r"\b(?:amount|prices?|balance|costs?|fees?|fare|rent|salary|subtotal|cents)"
     r"|金额|价格?|余额|费用?"
@@ -127,6 +129,11 @@ _HAN_SYNONYMS = [word for word in _MEANINGS if not word.isascii() and len(word) 
 _FILLER = frozenset(("of", "per", "the", "num", "in", "at", "to", "is", "has", "on", "by", "a"))
 
 Terms = dict[str, frozenset[str]]  # each meaning, with the words that gave it
+
+
+def statuses_in(folded: str) -> set[str]:
+    """The everyday statuses that a text has a word for."""
+    return {status for word, status in STATUS_OF.items() if has_word(folded, word)}
 
 
 def meaning(word: str) -> str:

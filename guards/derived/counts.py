@@ -7,14 +7,14 @@ from itertools import takewhile
 from operator import le
 
 from handrail.guards.derived.scene import Scene
-from handrail.guards.derived.scopes import NONE, columns_like, scopes, signs_of
+from handrail.guards.derived.scopes import NONE, Scope, columns_like, signs_of
 from handrail.guards.derived.terms import Term, count_of
 from handrail.guards.evidence import Progress
 from handrail.guards.figures.readings import Quantity, Role
 from handrail.guards.figures.text import has_word
 from handrail.guards.layout import Form
 from handrail.guards.verdict import Supported
-from handrail.guards.vocabulary import STATUS_OF
+from handrail.guards.vocabulary import STATUS_OF, statuses_in
 
 _WHOLE_LIST = re.compile(r" ?(?:[a-z]+|[^\x00-\x7f]{1,4})(?: in total)?\*{0,2}[:.,，。]")
 _PART_OF_LIST = re.compile(r"(?:其中有?|of (?:which|them|these),? |的订单有|\b(?:top|first) |前)$")
@@ -28,7 +28,7 @@ _REACH = 2000
 _MOST_ITEMS = 100
 
 
-def counts(scene: Scene, said: Quantity) -> Iterator[Term]:
+def counts(scene: Scene, said: Quantity, near: list[Scope]) -> Iterator[Term]:
     figure, answer = scene.figure, scene.answer
     if said.role not in (Role.COUNT, Role.PLAIN):
         return
@@ -36,14 +36,11 @@ def counts(scene: Scene, said: Quantity) -> Iterator[Term]:
     if scene.is_contested and figure.paths:  # only "1 pending" can be a count after all
         clause = "".join(answer.folded[figure.end : figure.clause[1]].split()[:1])
     is_part = _PART.search(answer.words(figure.vicinity(80)))
-    for rows, doubt, name in scopes(scene):
+    for rows, doubt, name in near:
         is_meant = name in clause if scene.is_contested and figure.paths else is_part or not doubt
         if name and is_meant:
             yield count_of(len(rows), name, rows[0][0].name)
-    results, meant = (
-        answer.lookup.results,
-        {s for word, s in STATUS_OF.items() if has_word(clause, word)},
-    )
+    results, meant = answer.lookup.results, statuses_in(clause)
     # Records that were read one by one, and keys such as period1 to period3.
     read = {(s.index.root.label, f.wordings[0]) for s in results for f in s.index.statuses[:1]}
     keys = (key[:-1] for s in results for key in s.index.document.keys if key[-1:].isdigit())

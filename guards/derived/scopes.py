@@ -13,7 +13,7 @@ from handrail.guards.figures.readings import Quantity
 from handrail.guards.figures.text import has_word
 from handrail.guards.lookup import Hit
 from handrail.guards.mentions import Mention
-from handrail.guards.vocabulary import STATUS_OF
+from handrail.guards.vocabulary import STATUS_OF, statuses_in
 
 NONE = re.compile(r"\b(?:out of|no(?:ne|t)?|zero|without)\b|[没无缺]|不超")
 _BOUNDS = {  # a null character stands for the figure
@@ -69,7 +69,7 @@ def _picked(scene: Scene) -> Iterator[Scope]:
     """The rows that share a word of the figure's passage, or that pass its bounds."""
     figure, answer = scene.figure, scene.answer
     clause = answer.words(*figure.titles, figure.clause)
-    meant = {status for word, status in STATUS_OF.items() if has_word(clause, word)}
+    meant = statuses_in(clause)
     around = answer.words(figure.vicinity(120))
     for age, source in enumerate(answer.lookup.results[:8]):
         for word, records in source.index.groups:

@@ -12,7 +12,7 @@ from operator import le, ne
 
 from handrail.guards.derived.counts import counts, counts_a_list, true_bound
 from handrail.guards.derived.scene import Scene
-from handrail.guards.derived.scopes import signs_of
+from handrail.guards.derived.scopes import Scope, scopes, signs_of
 from handrail.guards.derived.shown import shown_working
 from handrail.guards.derived.terms import Term
 from handrail.guards.derived.times import moments, spans
@@ -53,15 +53,16 @@ def work_out(scene: Scene, depth: int) -> Supported | None:
         is_converted = said.unit and was and was.unit and said.states(was)
         if scene.supported[other].working and (other.text == figure.text or is_converted):
             return scene.supported[other]
-    exact = spans(scene, said.unit) if said.unit else counts(scene, said)
+    near = scopes(scene)
+    exact = spans(scene, said.unit) if said.unit else counts(scene, said, near)
     found = _match(said, (each for each in exact if said.states(Quantity(each.value))))
     # No arithmetic gives the length of a list, nor is 1.2% "within 1%".
     if found or said.role is Role.LABEL or counts_a_list(scene) or le in signs_of(scene, figure):
         return found
-    return _search(scene, said, 1 if scene.is_contested and figure.hits else depth)
+    return _search(scene, said, near, 1 if scene.is_contested and figure.hits else depth)
 
 
-def _search(scene: Scene, said: Quantity, depth: int) -> Supported | None:
+def _search(scene: Scene, said: Quantity, near: list[Scope], depth: int) -> Supported | None:
     """`precision` is how many figures of its size can be told apart: 1,113 for $1,113."""
     low, high = map(float, _range(said))
     step, digits = float(said.step), str(round(said.value / said.step))
@@ -78,7 +79,7 @@ def _search(scene: Scene, said: Quantity, depth: int) -> Supported | None:
     own = (f for (_, record), far in scene.records.items() if not far for f in record.numbers)
     held = {str(round(f.number.value / said.step)) for f in own if f.number and f.fits(said)}
     counted = (_START_IF_CONTESTED if scene.is_contested else _START) + len(held) + slips(held)
-    for level in islice(workings(scene, said), depth + 1):
+    for level in islice(workings(scene, said, near), depth + 1):
         rivals = {str(round(value / step)) for value, _ in level}
         close = (spell() for value, spell in level if low - step <= value <= high + step)
         if counted + len(rivals) <= allowance and (found := _match(said, close)):

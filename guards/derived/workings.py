@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from handrail.guards.derived.operands import Operand, of_scope, stated
 from handrail.guards.derived.scene import Scene
-from handrail.guards.derived.scopes import scopes
+from handrail.guards.derived.scopes import Scope
 from handrail.guards.derived.steps import NEVER, Step, doubts_of_steps, steps
 from handrail.guards.derived.terms import Term
 from handrail.guards.figures.readings import Quantity, Role
@@ -37,12 +37,12 @@ class _Pair(NamedTuple):
         return self.doubt + (doubt and (doubt - 1 if is_total else doubt + self.unasked))
 
 
-def workings(scene: Scene, said: Quantity) -> Iterator[list[Working]]:
+def workings(scene: Scene, said: Quantity, near: list[Scope]) -> Iterator[list[Working]]:
     """For each level of doubt in turn, the results that are of about the figure's size."""
     doubts, target = doubts_of_steps(scene, said), float(said.value)
     likeliest = min(doubts.values())
     pairs, results = defaultdict[int, list[_Pair]](list), defaultdict[int, list[Working]](list)
-    for level, new in enumerate(_pairs(scene, said)):
+    for level, new in enumerate(_pairs(scene, said, near[:_MOST_SCOPES])):
         for pair in new:  # a pair is not tried before the first level at which it could count
             pairs[pair.doubt_with(Step.SUM, likeliest)].append(pair)
         for pair in pairs.pop(level, ()):
@@ -55,9 +55,9 @@ def workings(scene: Scene, said: Quantity) -> Iterator[list[Working]]:
         yield results.pop(level, [])
 
 
-def _pairs(scene: Scene, said: Quantity) -> Iterator[list[_Pair]]:
+def _pairs(scene: Scene, said: Quantity, near: list[Scope]) -> Iterator[list[_Pair]]:
     """The pairs whose operands' doubt comes to each level in turn. A scope's counts only once."""
-    operands, near = list(stated(scene, said)), scopes(scene)[:_MOST_SCOPES]
+    operands = list(stated(scene, said))
     names_rows = any(not each.doubt for each in near)
     levels: list[list[Operand]] = []
 
