@@ -31,7 +31,8 @@ try:
     from psycopg_pool import ConnectionPool, PoolTimeout
 
     from handrail.storage.postgres_address import RECONNECT_SECONDS, Address
-    from handrail.storage.postgres_dialect import COLUMNS, Column, Dialect
+    from handrail.storage.postgres_columns import COLUMNS, Column
+    from handrail.storage.postgres_dialect import Dialect
     from handrail.storage.postgres_transactions import (
         BUSY_SECONDS,
         Beside,

@@ -5,28 +5,24 @@ and then do differently. What only SQLite accepts, PostgreSQL refuses by itself.
 """
 
 import string
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from enum import IntEnum, auto
 from functools import lru_cache
 
 from sqlglot import ErrorLevel, TokenType, exp, parse, tokenize
 from sqlglot.errors import ParseError, TokenError, UnsupportedError
 
 from handrail.storage.errors import UnportableSql
+from handrail.storage.postgres_columns import (
+    Column,
+    Number,
+    number_in,
+    rows_in,
+    stored_as,
+)
 
 Type = exp.DataType.Type
 
-# SQLite has four ways to store a value, and keeps dates and JSON as text.
-_STORED_AS = {
-    **dict.fromkeys(exp.DataType.INTEGER_TYPES, "BIGINT"),
-    **dict.fromkeys(exp.DataType.FLOAT_TYPES, "DOUBLE PRECISION"),
-    **dict.fromkeys(exp.DataType.TEXT_TYPES, "TEXT"),
-    **dict.fromkeys((Type.DATE, Type.DATETIME, Type.TIME, Type.TIMESTAMP, Type.JSON), "TEXT"),
-    **dict.fromkeys((Type.BLOB, Type.BINARY, Type.VARBINARY), "BYTEA"),
-    Type.BOOLEAN: "BOOLEAN",
-    Type.DECIMAL: "NUMERIC",
-}
 # Any other function that sqlglot knows is refused, as its translation may be only close.
 _ALIKE = (
     *(exp.Abs, exp.Ceil, exp.Floor, exp.Round, exp.Avg, exp.Count, exp.Max, exp.Min, exp.Sum),
@@ -42,43 +38,6 @@ _CATCH_UP = """SELECT SETVAL({counter}, MAX({key})) FROM {table}
 HAVING MAX({key}) > COALESCE(PG_SEQUENCE_LAST_VALUE({counter}), 0)"""
 _LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
 _MARK = "\0"  # around a parameter's number, as no SQL can contain it
-
-
-class _Number(IntEnum):
-    """How the two databases hold a number. Arithmetic gives the greatest of its operands' kinds."""
-
-    WHOLE = auto()
-    WIDENED = auto()
-    """Whole in SQLite, and a fraction in PostgreSQL, where 5 / 2 is then no longer 2."""
-    MIXED = auto()
-    """In SQLite, whole in some rows and a fraction in others. PostgreSQL has one type for all."""
-    REAL = auto()
-
-
-_NUMBERS = {"double precision": _Number.REAL, "numeric": _Number.MIXED}
-
-
-@dataclass(frozen=True)
-class Column:
-    table: str
-    name: str
-    type: str
-    not_null: bool
-    counts: bool
-    spelling: str
-    """Its name as the author wrote it, such as `createdAt`, which PostgreSQL lowers."""
-
-
-COLUMNS = """
-SELECT relname AS table, attname AS name, atttypid::regtype::text AS type, attnotnull AS not_null,
-    attidentity <> '' AS counts,
-    CASE WHEN lower(description) = lower(attname) THEN description ELSE attname END AS spelling
-FROM pg_attribute JOIN pg_class ON pg_class.oid = attrelid
-LEFT JOIN pg_description ON objoid = attrelid AND objsubid = attnum
-WHERE attnum > 0 AND NOT attisdropped AND relkind IN ('r', 'p', 'v')
-    AND relnamespace = current_schema()::regnamespace
-ORDER BY attrelid, attnum
-"""
 
 
 @dataclass(frozen=True)
@@ -145,8 +104,8 @@ def _refuse_unlike(tree: exp.Expr, columns: Sequence[Column]) -> None:
         if not isinstance(node, _ALIKE):
             raise UnportableSql(f"{_name_of(node)} has no exact equal there")
     for division in tree.find_all(exp.Div, exp.Mod):
-        unlike = _Number.WIDENED if isinstance(division, exp.Div) else _Number.REAL
-        if _number_in(division, columns) in (_Number.MIXED, unlike):
+        unlike = Number.WIDENED if isinstance(division, exp.Div) else Number.REAL
+        if number_in(division, columns) in (Number.MIXED, unlike):
             raise UnportableSql(
                 "only SQLite would drop the remainder when it divides a SUM, a FLOOR, a CEIL, a"
                 " DECIMAL or a value that may be a fraction. CAST it to INTEGER or to REAL"
@@ -195,10 +154,10 @@ def _as_in_sqlite(node: exp.Expr, columns: Sequence[Column]) -> exp.Expr:
         case exp.LT() | exp.LTE() | exp.GT() | exp.GTE() | exp.Between():
             if not node.find(exp.Column):  # a text column would bring its own order
                 node.set("this", _by_code_point(node.this))
-        case exp.Cast() if _stored_as(node.to) == "TEXT":
+        case exp.Cast() if stored_as(node.to) == "TEXT":
             return _ascii(node.this)
         case exp.Cast():
-            return _cast(node.this, _stored_as(node.to))
+            return _cast(node.this, stored_as(node.to))
         case exp.Literal() if node.is_number and not node.is_int:
             return _cast(node.copy(), "DOUBLE PRECISION")
         case exp.Literal() if node.is_string and isinstance(
@@ -235,7 +194,7 @@ def _as_in_sqlite(node: exp.Expr, columns: Sequence[Column]) -> exp.Expr:
 def _define(column: exp.ColumnDef) -> None:
     if column.kind is None:
         raise UnportableSql(f"the column {column.name} needs a type")
-    kind = _stored_as(column.kind)
+    kind = stored_as(column.kind)
     is_key = column.find(exp.PrimaryKeyColumnConstraint) or any(
         [name.name for name in key.expressions] == [column.name]
         for key in column.root().find_all(exp.PrimaryKey)
@@ -256,13 +215,13 @@ def _store_as_in_sqlite(tree: exp.Insert | exp.Update, columns: Sequence[Column]
     """
     own = [column for column in columns if column.table == tree.this.find(exp.Table).name]
     names = [name.name for name in tree.this.expressions or own]
-    rows = _rows_in(_without_stars(tree.expression, len(names)))
+    rows = rows_in(_without_stars(tree.expression, len(names)))
     assigned = [pair for row in rows for pair in zip(names, row, strict=False)]
     for each in (tree.args.get("conflict") or tree).expressions:  # a = 1, or (a, b) = (1, 2)
         targets = [target.name for target in each.this.find_all(exp.Column)]
         rows = [[each.expression]]
         if len(targets) > 1:
-            rows = _rows_in(_without_stars(each.expression, len(targets)))
+            rows = rows_in(_without_stars(each.expression, len(targets)))
         assigned += [pair for row in rows for pair in zip(targets, row, strict=False)]
     whole = {column.name: column for column in own if column.type == "bigint"}
     then: dict[str, exp.Expr] = {}
@@ -297,22 +256,6 @@ def _counter_of(column: Column) -> tuple[str, exp.Expr]:
     table, key = (exp.to_identifier(n, quoted=True).sql() for n in (column.table, column.name))
     counter = _written(exp.func("PG_GET_SERIAL_SEQUENCE", *map(exp.convert, (table, column.name))))
     return counter, exp.var(_CATCH_UP.format(counter=counter, table=table, key=key))
-
-
-def _rows_in(source: exp.Expr | None) -> list[list[exp.Expr]]:
-    """The values of each row that a VALUES, a SELECT or a tuple writes."""
-    if isinstance(source, exp.Values | exp.SetOperation | exp.Subquery):
-        return [row for part in source.iter_expressions() for row in _rows_in(part)]
-    is_row = isinstance(source, exp.Select | exp.Tuple)
-    return [[value.unalias() for value in source.expressions]] if source and is_row else []
-
-
-def _stored_as(declared: exp.DataType) -> str:
-    if declared.this not in _STORED_AS:
-        raise UnportableSql(
-            f"SQLite has no type {declared.sql()}. Use INTEGER, REAL, TEXT, BLOB or SERIAL KEY"
-        )
-    return _STORED_AS[declared.this]
 
 
 def _sorts_nulls(key: exp.Ordered, columns: Sequence[Column]) -> bool:
@@ -352,69 +295,6 @@ def _has_a_value(value: exp.Expr | None, filled: set[tuple[str, str]]) -> bool:
             ]
             return all(_has_a_value(result, filled) for result in results)
     return isinstance(value, exp.Literal)
-
-
-def _number_in(value: exp.Expr, columns: Sequence[Column], within: Sequence[str] = ()) -> _Number:
-    """The kind of number that an expression gives. `within` has the aliases being followed."""
-
-    def one_of(*choices: exp.Expr | None) -> _Number:
-        kinds = {
-            _Number.MIXED if isinstance(each, exp.Placeholder) else _number_in(each, columns, seen)
-            for each in filter(None, choices)
-            if each.sql() not in ("NULL", "0")  # either divides alike as any kind
-        }
-        is_mixed = _Number.REAL in kinds and len(kinds) > 1
-        return _Number.MIXED if is_mixed else max(kinds, default=_Number.WHOLE)
-
-    seen = [*within, value.name] if isinstance(value, exp.Column) else within
-    match value:
-        case exp.Predicate() | exp.Count() | exp.Length() | exp.StrPosition():
-            return _Number.WHOLE
-        case exp.Cast():
-            return _NUMBERS.get(_stored_as(value.to).lower(), _Number.WHOLE)
-        case exp.Avg() | exp.Round():
-            return _Number.REAL
-        case exp.Literal() if value.is_number and not value.is_int:
-            return _Number.REAL
-        case exp.Window() | exp.Filter():
-            return _number_in(value.this, columns, within)
-        case exp.Coalesce() | exp.Nullif():
-            return one_of(*value.iter_expressions())
-        case exp.If():
-            return one_of(value.args["true"], value.args.get("false"))
-        case exp.Case():
-            return one_of(*(it.args["true"] for it in value.args["ifs"]), value.args.get("default"))
-        case exp.Lag() | exp.Lead():
-            return one_of(value.this, value.args.get("default"))
-        case exp.Subquery():
-            return one_of(*(row[0] for row in _rows_in(value)))
-        case exp.Column():
-            found = {_NUMBERS.get(each.type, _Number.WHOLE) for each in _meant_by(value, columns)}
-            if value.name not in within:
-                found |= {one_of(*arms) for arms in _results_named(value.name, value.root())}
-            # A name that may mean several things counts as a real only if all of them are.
-            return max(found - {_Number.REAL} or found, default=_Number.WHOLE)
-    own = _Number.WIDENED if isinstance(value, exp.Sum | exp.Floor | exp.Ceil) else _Number.WHOLE
-    return max([own, *(_number_in(part, columns, within) for part in value.iter_expressions())])
-
-
-def _meant_by(name: exp.Column, columns: Sequence[Column]) -> list[Column]:
-    tables = {it.name for it in name.root().find_all(exp.Table) if it.alias_or_name == name.table}
-    named = [column for column in columns if column.name == name.name]
-    return [column for column in named if column.table in tables] or named
-
-
-def _results_named(name: str, tree: exp.Expr) -> Iterator[list[exp.Expr]]:
-    """Each result of that name in a statement, as its value in every arm of a UNION or VALUES."""
-    yield from ([each.this] for each in tree.find_all(exp.Alias) if each.alias == name)
-    named: list[tuple[list[str], exp.Expr | None]] = []
-    named += [(query.named_selects, query) for query in tree.find_all(exp.SetOperation)]
-    for cte in tree.find_all(exp.CTE):  # sqlglot reads VALUES there as a SELECT * from them
-        named += [(cte.alias_column_names, cte.find(exp.Values) if cte.this.is_star else cte.this)]
-    for names, query in named:
-        if name in names:
-            at = names.index(name)
-            yield [value for row in _rows_in(query) for value in row[at : at + 1]]
 
 
 def _substring(call: exp.Substring) -> exp.Expr:
