@@ -43,6 +43,7 @@ class _Clients:
             verify=httpx2.create_ssl_context(),  # shared, as making one reads files
             timeout=None,  # the timeout, like the retries, is the graph's
             follow_redirects=True,
+            event_hooks={"request": [aconfine_key]},
         )
         self._free = [self._new()] * _REQUESTS_PER_CLIENT
 
@@ -67,22 +68,11 @@ class OpenAICompatibleModel(HostedModel[_Clients]):
         return await traced(self.model, request, super().complete)
 
     def _connect(self) -> _Clients:
-        headers = {
-            "Authorization": f"Bearer {self._address['api_key']}",
-            "Content-Type": "application/json",
-            **self._address["default_headers"],
-            **{name: value for name, key in _ACCOUNT_HEADERS.items() if (value := os.getenv(key))},
-        }
-        return _Clients(headers)
-
-    @cached_property
-    def _address(self) -> dict[str, Any]:
-        return address_of(self.base_url, self.profile, self.api_key)
+        return _Clients(headers_for(address_of(self.base_url, self.profile, self.api_key)))
 
     @cached_property
     def _url(self) -> httpx2.URL:
-        query = self._address["default_query"] or None
-        return httpx2.URL(f"{self._address['base_url']}/chat/completions", params=query)
+        return url_of(address_of(self.base_url, self.profile, self.api_key), "chat/completions")
 
     def _fields(self, request: Request) -> dict[str, Any]:
         return {
@@ -103,17 +93,46 @@ class OpenAICompatibleModel(HostedModel[_Clients]):
                 if "stream" in body and response.is_success:
                     return await _streamed_reply(response, outgoing)
                 await response.aread()
-        try:
-            whole = response.json()
-        except ValueError:
-            whole = response.text
-        if not response.is_success:
-            raise ProviderError(whole, response)
-        if not isinstance(whole, dict):
-            raise ValueError("The response is not JSON.")
-        if whole.get("error") or not whole.get("choices"):
-            raise ProviderError(whole.get("error") or "The response holds no choices.")
+        whole = body_of(response, "choices")
         return read_reply(whole["choices"][0], whole.get("usage"))
+
+
+def url_of(address: dict[str, Any], operation: str) -> httpx2.URL:
+    return httpx2.URL(f"{address['base_url']}/{operation}", params=address["default_query"] or None)
+
+
+def headers_for(address: dict[str, Any]) -> dict[str, str]:
+    return {
+        "Authorization": f"Bearer {address['api_key']}",
+        "Content-Type": "application/json",
+        **address["default_headers"],
+        **{name: value for name, key in _ACCOUNT_HEADERS.items() if (value := os.getenv(key))},
+    }
+
+
+def confine_key(request: httpx2.Request) -> None:
+    """A redirect to another origin loses `Authorization`. This hook drops Azure's key with it."""
+    if "Authorization" not in request.headers:
+        request.headers.pop("api-key", None)
+
+
+async def aconfine_key(request: httpx2.Request) -> None:
+    confine_key(request)
+
+
+def body_of(response: httpx2.Response, field: str) -> dict[str, Any]:
+    """The JSON of a response that holds `field`. Any other response raises, in its own words."""
+    try:
+        body = response.json()
+    except ValueError:
+        body = response.text
+    if not response.is_success:
+        raise ProviderError(body, response)
+    if not isinstance(body, dict):
+        raise ValueError("The response is not JSON.")
+    if body.get("error") or not body.get(field):
+        raise ProviderError(body.get("error") or f"The response holds no {field}.")
+    return body
 
 
 async def _streamed_reply(response: httpx2.Response, outgoing: Outgoing) -> Reply:

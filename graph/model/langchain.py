@@ -19,6 +19,7 @@ from langgraph.constants import TAG_NOSTREAM
 from pydantic import SecretStr
 from pydantic_core import to_jsonable_python
 
+from handrail.graph.model.client import aconfine_key
 from handrail.graph.model.exchange import (
     ATTACHED,
     CACHE_POINT,
@@ -106,7 +107,7 @@ class ResponsesModel(_ThroughLangChain):
             use_responses_api=True,
             store=False,  # the thread is ours to keep, so reasoning travels with it, encrypted
             max_retries=0,
-            http_async_client=DefaultAsyncHttpxClient(),
+            http_async_client=DefaultAsyncHttpxClient(event_hooks={"request": [aconfine_key]}),
         )
         model.root_async_client.platform_headers()  # it reads files the first time
         return model

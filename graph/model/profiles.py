@@ -98,7 +98,7 @@ def profile_for(base_url: str) -> Profile:
 
 
 def address_of(base_url: str, profile: Profile, api_key: str) -> dict[str, Any]:
-    """The SDK's arguments for a URL as a portal shows it, perhaps with an operation and a query."""
+    """A client's arguments for a URL as a portal shows it, perhaps with an operation or a query."""
     url = urlsplit(base_url)
     path = re.sub(r"/(chat/completions|responses)$", "", url.path.rstrip("/"))
     query = dict(parse_qsl(url.query))

@@ -99,7 +99,9 @@ def _service(url: str) -> "Apprise":
     except ImportError:
         raise missing_extra("server", "Sending a notification") from None
     logging.getLogger("apprise").disabled = True  # it quotes URLs, which hold secrets
-    return Apprise([url], asset=AppriseAsset(app_id="Handrail", app_desc="Handrail"))
+    # A redirect would take a token in a service's own header to another origin.
+    asset = AppriseAsset(app_id="Handrail", app_desc="Handrail", http_redirects=False)
+    return Apprise([url], asset=asset)
 
 
 def read_channels(home: Path) -> dict[str, Channel]:

@@ -1,3 +1,4 @@
+import itertools
 import json
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -15,6 +16,8 @@ KEY = "sk-not-a-real-key"
 class StrictProvider(BaseHTTPRequestHandler):
     """As DashScope: strings only, ten at most, floats only. The model's name picks a failure."""
 
+    is_throttled = itertools.cycle([True, False])
+
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["content-length"])))
         texts = request["input"]
@@ -27,6 +30,8 @@ class StrictProvider(BaseHTTPRequestHandler):
             status, body = 401, {"error": {"message": f"Bad {self.headers['authorization']}"}}
         elif self.path.partition("?")[0] != "/v1/embeddings":
             status, body = 404, {"error": {"message": "No such path"}}
+        elif request["model"] == "busy" and next(self.is_throttled):
+            status, body = 429, {"error": {"message": "Slow down"}}
         elif (
             len(texts) > 10
             or request["encoding_format"] != "float"
@@ -59,6 +64,10 @@ def test_many_texts_come_back_in_order_as_unit_vectors(url):
 @pytest.mark.parametrize("ending", ["/chat/completions", "?api-version=2026-01-01"])
 def test_a_url_as_a_portal_shows_it_serves_for_embeddings_as_for_chat(url, ending):
     assert embedder_for("any", url + ending, KEY).embed(["a"]).shape == (1, 2)
+
+
+def test_a_throttled_request_is_tried_again(url):
+    assert embedder_for("busy", url, KEY).embed(["a"]).shape == (1, 2)
 
 
 def test_a_bad_key_is_named_but_not_shown(url):

@@ -68,6 +68,21 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
 
+class Moved(Endpoint):
+    """It redirects each request to `to`, and keeps the request's headers in `as_sent`."""
+
+    def __init__(self, to):
+        super().__init__()
+        self.RequestHandlerClass, self.to = _Redirecting, to
+
+
+class _Redirecting(_Handler):
+    def _answer(self):
+        self.send_response(307)
+        self.send_header("Location", self.server.to + self.path)
+        self.end_headers()
+
+
 class Provider(Endpoint):
     def __init__(self):
         super().__init__()
