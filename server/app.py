@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 from functools import partial
 from importlib.metadata import version
 
-from fastapi import FastAPI, Request, Response
+from fastapi import Depends, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import RedirectResponse
 
@@ -50,6 +50,17 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
             await app.state.runs.close()
 
 
+class _Bug(Exception):
+    """Carries a `ValueError` past the development server, which would answer with its text."""
+
+
+async def _carry_value_errors() -> AsyncIterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        raise _Bug(error) from error
+
+
 app = FastAPI(
     title="Handrail",
     version=version("handrail"),
@@ -60,9 +71,8 @@ app = FastAPI(
 )
 app.add_middleware(ThreadDeletion)  # added first, so it runs after the access checks
 app.add_middleware(AccessMiddleware)
-app.include_router(routes.router)
-app.include_router(probes.router)
-app.include_router(discovery.router)
+for router in (routes.router, probes.router, discovery.router):
+    app.include_router(router, dependencies=[Depends(_carry_value_errors)])
 app.state.readiness = probes.Readiness()
 console.mount(app)
 
@@ -75,7 +85,7 @@ async def _to_console() -> Response:
 @app.exception_handler(Exception)
 @app.exception_handler(HandrailError)
 async def _refuse(request: Request, error: Exception) -> Response:
-    return refusal_for(error, request)
+    return refusal_for(error.args[0] if isinstance(error, _Bug) else error, request)
 
 
 @app.exception_handler(RequestValidationError)

@@ -42,7 +42,8 @@ def test_an_agents_route_is_behind_sign_in_and_its_job_and_page_are_served(tmp_p
     (tmp_path / "pages").mkdir()
     (tmp_path / "pages/index.js").write_text("export const pages = [];")
     more = 'Extension(console="pages", largest_bodies={"POST /api/visits/{guest}": 2**21}, '
-    bug = '    assert guest != "bug", "s3cret"\n    workspace.db.insert'
+    bug = '    assert guest != "bug", "s3cret"\n    int("s3cret" if guest == "value" else 0)\n'
+    bug += "    workspace.db.insert"
     spec = save_reception(tmp_path, ("Extension(", more), ("    workspace.db.insert", bug))
     settings = {"HANDRAIL_AGENTS": spec, "HANDRAIL_SERVE_SHIPPED": "false"}
 
@@ -55,10 +56,11 @@ def test_an_agents_route_is_behind_sign_in_and_its_job_and_page_are_served(tmp_p
         server.db.execute("UPDATE visits SET at = '2001'")
         wait_until(lambda: not server.db.rows(guests), "the job")
 
-        failed = http.post("/api/visits/bug")
-        assert (failed.status_code, "s3cret" in failed.text) == (500, False)
-        assert "unexpected error" in failed.json()["detail"]
-        assert re.search(r"request_failed.*reception\.py:\d+ sign_in", server.log)
+        for guest, error in {"bug": "AssertionError", "value": "ValueError"}.items():
+            failed = http.post(f"/api/visits/{guest}")
+            assert (failed.status_code, "s3cret" in failed.text) == (500, False)
+            assert "unexpected error" in failed.json()["detail"]
+            assert re.search(rf"request_failed.*{error}.*reception\.py:\d+ sign_in", server.log)
 
         assert "./agents/reception/index.js" in http.get("/console/agents.js").text
         assert http.get("/console/agents/reception/index.js").status_code == 200
