@@ -58,9 +58,20 @@ def take(db: Sql, action: Action, shares: Sequence[Share]) -> None:
         )
 
 
-def pools_held_by(db: Sql, action: Action) -> set[str]:
-    sql = "SELECT pool FROM budget_shares WHERE action_id = ? AND given_back = 0"
-    return {row["pool"] for row in db.rows(sql, action.id)}
+def pools_held_by(db: Sql, action: Action) -> dict[str, str]:
+    """The pools of a request's shares, each with the time from which its share counts."""
+    sql = "SELECT pool, at FROM budget_shares WHERE action_id = ? AND given_back = 0"
+    return {row["pool"]: row["at"] for row in db.rows(sql, action.id)}
+
+
+def renew(db: Sql, action: Action, shares: Sequence[Share]) -> bool:
+    """Count those of the shares that a request holds from now. Without room, it loses them."""
+    held = pools_held_by(db, action)
+    own = [share for share in shares if share.pool in held]
+    give_back(db, action)
+    if has_room := all(fits(share, used(db, share.pool, share.budget.hours)) for share in own):
+        take(db, action, own)
+    return has_room
 
 
 def give_back(db: Sql, action: Action) -> None:
@@ -69,7 +80,8 @@ def give_back(db: Sql, action: Action) -> None:
 
 def take_again(db: Sql, action: Action) -> None:
     """Count a write's shares again, as it landed after it had been given up as not done."""
-    sql = "UPDATE budget_shares SET given_back = 0 WHERE action_id = ? AND revision = ?"
+    newest = "SELECT MAX(id) FROM budget_shares WHERE action_id = ? AND revision = ? GROUP BY pool"
+    sql = f"UPDATE budget_shares SET given_back = 0 WHERE id IN ({newest})"
     db.execute(sql, action.id, action.revision)
 
 

@@ -9,7 +9,7 @@ from handrail.approvals import ledger
 from handrail.approvals.action import SENDING, Action, State
 from handrail.approvals.commit import commit
 from handrail.approvals.host import GovernedTools, Host, before_sending, postponed, stale
-from handrail.approvals.recheck import TermsChanged, check_policy, reconsider
+from handrail.approvals.recheck import FRESH_SECONDS, TermsChanged, check_policy, reconsider
 from handrail.approvals.rights import standing_votes
 from handrail.approvals.settle import (
     landing_seconds,
@@ -139,7 +139,8 @@ def _call_for(host: Host, action: Action) -> ToolCall:
 
 def _recheck(tools: GovernedTools, call: ToolCall, action: Action) -> None:
     """What runs is what was approved, and is still allowed."""
-    check_policy(tools, call, action, _check_facts(call, action))
+    fresh = clock.now(-FRESH_SECONDS)  # first, or a slow preview would outlast every renewal
+    check_policy(tools, call, action, _check_facts(call, action), fresh)
 
 
 def _check_facts(call: ToolCall, action: Action) -> dict[str, Any]:

@@ -103,8 +103,11 @@ class Policy(BaseModel):
 
     def pools(self, case: Case) -> list[str]:
         """Every budget that a ruling may draw on, so that all can be locked beforehand."""
+        return [share.pool for share in self.every_share(case)]
+
+    def every_share(self, case: Case) -> list[Share]:
         numbers = range(1, len(self.rules) + 1)
-        return [share.pool for number in numbers for share in self.shares(number, case)]
+        return [share for number in numbers for share in self.shares(number, case)]
 
     def shares(self, number: int, case: Case) -> list[Share]:
         """What a case takes of a rule's budgets. A pool outlasts a change of numbers or order."""

@@ -13,9 +13,13 @@ from handrail.approvals.rights import standing_votes
 from handrail.approvals.rules import Rule
 from handrail.approvals.terms import Judgement, Terms, judge, ruling_with_holds, terms_of
 from handrail.prompts import say
+from handrail.storage import clock
 from handrail.storage.errors import Conflict
 from handrail.storage.sql import Database, Sql
 from handrail.tools.calls import CallFailed, ToolCall
+
+FRESH_SECONDS = 60
+"""A budget limits what runs, so a share that is older than this is taken anew for the write."""
 
 
 class TermsChanged(Exception):
@@ -26,7 +30,7 @@ class TermsChanged(Exception):
 
 
 def check_policy(
-    tools: GovernedTools, call: ToolCall, action: Action, preview: Mapping[str, Any]
+    tools: GovernedTools, call: ToolCall, action: Action, preview: Mapping[str, Any], fresh: str
 ) -> None:
     """Raises `TermsChanged`, and changes nothing, as it may run in a tool's own transaction."""
     db = tools.db
@@ -39,13 +43,17 @@ def check_policy(
         judged.is_frozen
         or not _has_enough(db, action, terms, judged)
         or _lacking(db, action, judged)
+        or _holds_older(db, action, terms, fresh)
     ):
         raise TermsChanged(terms)
 
 
 def reconsider(db: Database, action: Action, terms: Terms) -> Action:
-    """Deny the request, send it back to people, or take its share of a budget that is new."""
-    with db.locking(action.subject, *terms.policy.pools(terms.case())) as locked:
+    """Deny the request, send it back to people, or take the shares that it lacks."""
+    shares = terms.policy.every_share(terms.case())
+    with db.locking(action.subject, *(share.pool for share in shares)) as locked:
+        is_old = _holds_older(locked, action, terms, clock.now(-FRESH_SECONDS))
+        has_lost_shares = is_old and not budgets.renew(locked, action, shares)
         judged = judge(locked, terms, action)
         if judged.needs.approval == "deny":
             return ledger.deny(locked, action, judged.denial(action.language))
@@ -54,7 +62,8 @@ def reconsider(db: Database, action: Action, terms: Terms) -> Action:
                 locked, action, next(g for g in judged.grounds if g["kind"] == "freeze")
             )
         if _has_enough(locked, action, terms, judged):
-            budgets.take(locked, action, _lacking(locked, action, judged))
+            due = judged.shares if has_lost_shares else _lacking(locked, action, judged)
+            budgets.take(locked, action, due)
             reopened = None
         else:
             reopened = _reopen(locked, action, terms, judged)
@@ -67,7 +76,7 @@ def _reopen(db: Sql, action: Action, terms: Terms, judged: Judgement) -> Action:
     changes = {**judged.needs.level, **terms.escalation(), "expires_at": terms.deadline()}
     votes = standing_votes(db, replace(action, **changes))
     grounds = [{"kind": "policy"}, *judged.grounds]
-    if budgets.pools_held_by(db, action) != {share.pool for share in judged.shares}:
+    if budgets.pools_held_by(db, action).keys() != {share.pool for share in judged.shares}:
         budgets.give_back(db, action)
         budgets.take(db, action, judged.shares)
     return ledger.reopen(db, action, votes=votes, grounds=grounds, **changes)
@@ -102,6 +111,11 @@ def _satisfies(db: Sql, action: Action, needs: Rule) -> bool:
         judged_as = replace(action, **needs.level, escalated=action.escalated * is_same_role)
         return len(standing_votes(db, judged_as)) >= needs.people
     return needs.approval == "none" or (needs.approval == "requester" and bool(action.decided_by))
+
+
+def _holds_older(db: Sql, action: Action, terms: Terms, fresh: str) -> bool:
+    has_budgets = any(rule.budget for rule in terms.policy.rules)
+    return has_budgets and any(at < fresh for at in budgets.pools_held_by(db, action).values())
 
 
 def _lacking(db: Sql, action: Action, judged: Judgement) -> list[Share]:

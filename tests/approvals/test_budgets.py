@@ -2,7 +2,7 @@
 
 import asyncio
 import json
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
@@ -17,9 +17,10 @@ from handrail import (
     Unavailable,
     tool,
 )
-from handrail.approvals import budgets
+from handrail.approvals import budgets, ledger
 from handrail.approvals.policy import read_policies
 from handrail.approvals.rules import Case
+from handrail.storage import clock
 from support import shop
 from support.model import ORDER, SECOND, call
 from support.shop import DESCRIBED
@@ -128,6 +129,68 @@ async def test_the_window_slides_and_tuning_a_rule_forgets_nothing(open_office, 
 
     office.db.execute("UPDATE budget_shares SET at = '2000' WHERE amount = '40'")
     assert await till.states(44, 21, 1) == ["done", "done", "pending"]
+
+
+def let_hours_pass(office, hours):
+    for share in office.db.rows("SELECT id, at FROM budget_shares"):
+        at = clock.stamp(datetime.fromisoformat(share["at"]) - timedelta(hours=hours))
+        office.db.execute("UPDATE budget_shares SET at = ? WHERE id = ?", at, share["id"])
+
+
+CAPPED = {"budget": {"sum": "amount", "max": 60}}
+
+
+@pytest.mark.parametrize("waited", [23, 72])
+async def test_a_request_that_waited_counts_from_when_it_ran(open_office, till, waited):
+    office = await till.open(open_office, CAPPED, {"approval": "deny"})
+    ref = (await till.refund(40))["id"]
+    let_hours_pass(office, waited)
+    await office.approve(ref)
+
+    let_hours_pass(office, 23)
+    assert (till.paid, await till.states(21, 20)) == ([40], ["rejected", "pending"])
+
+
+@pytest.mark.parametrize(
+    ("next_rule", "state"), [({"approval": "deny"}, "rejected"), ({"role": "finance"}, "pending")]
+)
+async def test_requests_of_several_days_pass_no_budget_together(
+    open_office, till, next_rule, state
+):
+    office, refs = await till.open(open_office, CAPPED, next_rule), []
+    for _ in range(3):
+        refs.append((await till.refund(40))["id"])
+        let_hours_pass(office, 25)
+
+    await asyncio.gather(*map(office.approve, refs))
+
+    assert (till.paid, sorted(office.states())) == ([40], ["done", state, state])
+
+
+async def test_a_request_that_lost_its_share_draws_on_the_rule_it_runs_under(open_office, till):
+    office = await till.open(open_office, within(max=40), CAPPED, {"approval": "deny"})
+    refs = []
+    for _ in range(3):
+        refs.append([await till.refund(40), await till.refund(40)][1]["id"])
+        let_hours_pass(office, 25)
+    till.paid.clear()
+
+    for ref in refs:
+        await office.approve(ref)
+
+    assert till.paid == [40, 40]  # one from each budget
+
+
+async def test_a_late_write_that_landed_after_all_counts_once(open_office, till):
+    office = await till.open(open_office, CAPPED)
+    ref = (await till.refund(40))["id"]
+    let_hours_pass(office, 1)
+    till.fault = BusinessError("The card is closed.")
+    await office.approve(ref)
+
+    budgets.take_again(office.db, *ledger.select(office.db, "state = 'failed'"))
+
+    assert [each["used"] for each in budgets.in_use(office.db, "default")] == ["40"]
 
 
 async def test_a_denied_write_says_why_and_nobody_can_approve_it(open_office, till):
