@@ -6,7 +6,8 @@ from handrail.storage.errors import SetupError
 
 
 def missing_extra(extra: str, purpose: str) -> SetupError:
-    return SetupError(f'{purpose} needs the {extra} extra: pip install "handrail[{extra}]"')
+    how = f'pip install ".[{extra}]" in a clone of Handrail, or "handrail[{extra}] @ git+URL"'
+    return SetupError(f"{purpose} needs the {extra} extra: {how} with its repository's URL.")
 
 
 def require_extra(extra: str, purpose: str, *modules: str) -> None:

@@ -70,8 +70,8 @@ class Reason(Enum):
         "图片 {place} 的画面未经审核：视觉模型出错（{fault}）。",
     )
     NO_READER = (
-        "Image {place} was not read: install 'handrail[images]'.",
-        "图片 {place} 未能识别：请安装 handrail[images]。",
+        "Image {place} was not read: the images extra is not installed.",
+        "图片 {place} 未能识别：未安装 images 扩展。",
     )
     UNREADABLE = "Image {place} could not be read.", "图片 {place} 无法读取。"
     NOT_BASE64 = "Image {place} is not valid base64.", "图片 {place} 不是有效的 base64。"

@@ -156,7 +156,7 @@ def test_with_no_extras_an_agent_asks_pauses_and_is_approved(wheel, model, tmp_p
         "documents": ("documents",),
     }.items():
         done = subprocess.run([program, *arguments], capture_output=True, text=True, env=env)
-        assert f"handrail[{extra}]" in done.stdout + done.stderr
+        assert f"handrail[{extra}] @ git+" in done.stdout + done.stderr
         assert done.stderr.count("\n") <= 1
 
 
