@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime, tzinfo
 from decimal import Decimal
+from functools import cache
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Depends, Query
@@ -227,8 +228,7 @@ def _csv(
     after = None
     while True:
         rows, after = found.page(workspace.db, _EXPORT_BATCH, after)
-        calls = _calls(workspace, reader, rows, language)
-        yield _lines(map(_as_text, _cells(call, zone)) for call in calls)
+        yield _lines(_cells(call, zone) for call in _calls(workspace, reader, rows, language))
         if not after:
             return
 
@@ -256,12 +256,11 @@ def _amount_in(facts: Row) -> tuple[object, ...]:
 
 
 def _lines(rows: Iterable[Iterable[object]]) -> str:
-    text = io.StringIO()
-    csv.writer(text, quoting=csv.QUOTE_NONNUMERIC).writerows(rows)
+    text, as_text = io.StringIO(), cache(_as_text)  # most cells are like others in their column
+    safe = ([as_text(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
+    csv.writer(text, quoting=csv.QUOTE_NONNUMERIC).writerows(safe)
     return text.getvalue()
 
 
-def _as_text(cell: object) -> object:
-    if not isinstance(cell, str):
-        return cell
+def _as_text(cell: str) -> str:
     return visible(f"'{cell}" if cell.lstrip().startswith(_FORMULA_STARTS) else cell)
