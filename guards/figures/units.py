@@ -35,19 +35,16 @@ UNITS = {
     for name in cell.split()[1:]
 }
 _LONGEST_FIRST = sorted(UNITS, key=len, reverse=True)
-IN_LETTERS = "(?:(?:business|working|calendar)[ -])?(?:{})s?".format(
-    "|".join(filter(str.isascii, _LONGEST_FIRST))
-)
-IN_SIGNS = "个?(?:{})".format("|".join(name for name in _LONGEST_FIRST if not name.isascii()))
-_AT_END = re.compile(rf"(?<![a-z])(?:{IN_LETTERS}|{IN_SIGNS})(?=数?$)")
+_LATIN = "|".join(name for name in _LONGEST_FIRST if name.isascii())
+_OTHER = "|".join(name for name in _LONGEST_FIRST if not name.isascii())
+IN_LETTERS, IN_SIGNS = f"(?:(?:business|working|calendar)[ -])?(?:{_LATIN})s?", f"个?(?:{_OTHER})"
+_AT_END = re.compile(rf"(?<![a-z])(?:({_LATIN})s?|个?({_OTHER}))数?$")
 
 
 def unit_named(words: str) -> Unit | None:
     """The unit that ends "business days", "spent minutes" or 通话分钟数."""
     found = _AT_END.search(words[-24:])
-    name = re.split("[ -]", found[0])[-1] if found else ""
-    spellings = (name, name.removeprefix("个"), name.removesuffix("s"))
-    return next(filter(None, map(UNITS.get, spellings)), None)
+    return UNITS[found[1] or found[2]] if found else None
 
 
 def converted(value: Decimal, unit: Unit, to: Unit) -> set[Decimal]:

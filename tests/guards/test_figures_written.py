@@ -1,10 +1,14 @@
 """One real figure, written in all the ways people write it, and its near misses."""
 
 import json
+from datetime import date
 
 import pytest
 
 from handrail.guards import Evidence, check
+from handrail.guards.figures.readings import Clock, Day
+from handrail.guards.figures.spoken import days_meant, times_meant
+from handrail.guards.figures.text import has_token
 
 QUOTA = {
     "user_id": "zhangsan",
@@ -63,7 +67,8 @@ SOURCED = table("""
     14:30 | 2:30 PM | 2:30 p.m. | 9am | 下午2点半 | 下午两点三十分 | 下午2:30 | 上午9点 | 14点30分
     SO20260927001 | so20260927001 | 订单SO20260927001已支付 | #SO20260927001 | `SO20260927004`
     ＳＯ２０２６０９２７００１ | ending in 7285 | 尾号7285 | ****7285 | ZhangSan@corp.test
-    Your user id is zhangsan. | 工号：zhangsan
+    Your user id is zhangsan. | 工号：zhangsan | Q3 FY26 | FY2026 | 2026, September
+    up 40 pp | 40pp | 涨了40个点
 """)
 
 INVENTED = table("""
@@ -81,6 +86,7 @@ INVENTED = table("""
     14:35 | 2:30 AM | 9pm | 下午3点 | SO20260927002 | SO2026092700 | 订单SO20260927009已支付
     $1237元 | ¥1237美元 | Count 3: yes | Remaining 6 (CNY) | see https://corp.test/57.
     #W123 | lisi_2026 | ending in 7286 | 尾号6222 | lisi@corp.test | user id: lisi | 工号是lisi
+    FY24 | 2026, August | up 57 pp | 涨了57个点
 """)
 
 NO_FIGURE = table("""
@@ -97,6 +103,7 @@ NO_FIGURE = table("""
     one of them | a one-time code | the two orders | There are two ways | the last 4 digits | 24/7
     You may ask | Q3 | Your user ID is required. | Please give the order number (e.g. SO123).
     两个都可以 | 你们两位 | 请提供订单号，例如 SO20250101123
+    the 99.9th percentile | It ranked #3 | our #1 seller | 十全十美 | 四面八方 | 二十四节气
 """)
 
 
@@ -134,6 +141,42 @@ def test_figures_come_in_order_with_their_place_in_the_answer():
 def test_a_table_may_number_its_rows():
     rows = "| # | amount |\n|---|---|\n| 1 | 259.80 |\n| 2 | 3.50 |\n| 3 | 1237 |\n| 9 | 1237 |"
     assert [figure.text for figure in trace(rows) if figure.source is None] == ["9"]
+
+
+def test_a_first_column_that_does_not_count_from_one_holds_figures():
+    rows = "| room | amount |\n|---|---|\n| 101 | 259.80 |\n| 102 | 3.50 |"
+    assert [figure.text for figure in trace(rows) if figure.source is None] == ["101", "102"]
+
+
+@pytest.mark.parametrize(
+    ("said", "times"),
+    [
+        ("at 12:30 pm", {Clock(12, 30)}),
+        ("8 in the night", {Clock(20, 0)}),
+        ("晚上十二点", {Clock(0, 0)}),
+        ("差一刻八点", {Clock(7, 45), Clock(19, 45)}),
+    ],
+)
+def test_a_spoken_time_is_in_the_half_of_the_day_that_its_words_allow(said, times):
+    assert times_meant(said) == times
+
+
+@pytest.mark.parametrize(
+    ("said", "days"),
+    [
+        ("last monday", {Day(2026, 9, 21), Day(2026, 9, 28)}),
+        ("九十天后", {Day(2026, 12, 29)}),
+        ("the 3rd of next month", {Day(2026, 10, 1), Day(2026, 10, 3), Day(2026, 10, 31)}),
+        ("march 3rd", set()),
+    ],
+)
+def test_a_spoken_date_counts_from_today(said, days):
+    assert days_meant(said, date(2026, 9, 30)) == days
+
+
+def test_a_number_is_no_token_inside_a_decimal_or_a_time():
+    assert not any(has_token("555.25 at 14:30", part) for part in ("555", "25", "14", "30"))
+    assert all(has_token("555.25 of pm2.5", whole) for whole in ("555.25", "pm2"))
 
 
 def test_an_example_excuses_neither_an_amount_nor_a_report():
