@@ -1,63 +1,62 @@
 """The one check of an answer, and the two narrower questions that are asked of the same steps."""
 
-from collections.abc import Iterator, Mapping
-
-from handrail.guards.claims import Claim
-from handrail.guards.deeds import Deeds
+from handrail.guards.claims import claims_in
+from handrail.guards.derived.operands import Sums
+from handrail.guards.derived.rows import Surroundings
+from handrail.guards.derived.search import work_out
+from handrail.guards.derived.shown import shown_working
 from handrail.guards.evidence import Evidence
 from handrail.guards.fields import Label, label_of
-from handrail.guards.judge import judge
+from handrail.guards.judge import Case
 from handrail.guards.layout import Form, passages
-from handrail.guards.lookup import Lookup
 from handrail.guards.mentions import Answer, Mention
-from handrail.guards.names import stated_names
+from handrail.guards.names import invented_names, is_value
 from handrail.guards.omissions import omissions
-from handrail.guards.stance import Stance
-from handrail.guards.statuses import stated_statuses
+from handrail.guards.stance import Stance, stance_of
+from handrail.guards.statuses import wrong_statuses
 from handrail.guards.subjects import Place, Subjects
-from handrail.guards.verdict import (
-    Contradicted,
-    Fault,
-    Figure,
-    Objection,
-    Outcome,
-    Sourceless,
-    Supported,
-    Verdict,
-)
-from handrail.guards.writes import Auditor
+from handrail.guards.verdict import Fault, Figure, Objection, Refused, Supported, Verdict
+from handrail.guards.writes import Audit
 
-_NOWHERE = Place(Label((), ""), is_named=False)
+_Places = dict[Mention, Place]
+
+_ROUNDS = 3  # a total may stand before the parts that it is worked out from
+_MOST_FAILURES = 20  # after so many searches in vain, the answer has failed anyway
 
 
 def check(answer: str, evidence: Evidence) -> Verdict:
     """Hold every figure, status and claim of the answer against the evidence."""
-    return _check(answer, evidence)[0]
+    return _check(Answer(answer, evidence))
 
 
-def _check(text: str, evidence: Evidence) -> tuple[Verdict, list[Claim]]:
-    answer = _read(text, evidence)  # results to facts, and the text to mentions
-    places = _places(answer, evidence)  # the records and fields that each clause names
-    outcomes = judge(answer, places, evidence)  # contradicted, supported or sourceless
-    deeds = Deeds(answer, evidence)  # what it says was done
-    worked = {each for each, out in outcomes.items() if isinstance(out, Supported) and out.working}
-    refused = list(Auditor(answer, evidence, deeds).objections(worked))
-
+def _check(answer: Answer) -> Verdict:
+    subjects = Subjects(answer)
+    places = {each: Place(Label(each)) for each in answer.figures}
+    for each in answer.mentions:  # the records and the field that each clause names
+        if (each.readings and not each.is_subject) or is_value(answer, each):
+            places[each] = subjects.place_of(label_of(answer, each))
+    supported, found = _judge(answer, places)
+    worked = {each for each in supported if supported[each].working}
+    claims = [o for claim in claims_in(answer) for o in Audit(answer, *claim).objections(worked)]
     # A false claim that SO1 is cancelled is not also reported as a wrong status.
-    claimed = {answer.passage_at(each.start) for each in refused if each.fault is Fault.NOT_DONE}
-    for each in _objections(answer, outcomes):
-        if each.fault is not Fault.WRONG_STATUS or answer.passage_at(each.start) not in claimed:
-            refused.append(each)
-    objections = sorted(refused, key=lambda objection: objection.start)
-    figures = tuple(_figures(answer, outcomes, objections))
-    return Verdict(figures, tuple(objections), omissions(evidence, figures)), deeds.claims
+    statuses = wrong_statuses(answer, subjects)
+    found += (each for each in statuses if not any(c.start <= each.start < c.end for c in claims))
+    found += (*claims, *invented_names(answer, subjects))
+    objections = sorted(dict.fromkeys(found), key=lambda each: each.start)
+    spans = (range(o.start, o.end) for o in objections if o.fault is not Fault.NOT_DONE)
+    stopped = set[int]().union(*spans)
+    # A figure that asserts nothing is left out, so that it is never remembered as supported.
+    shown = (m for m in answer.figures if m.start in stopped or m in supported)
+    figures = [_figure(answer, m, None if m.start in stopped else supported[m]) for m in shown]
+    partial = dict.fromkeys(omissions(answer.evidence, figures))
+    return Verdict(tuple(figures), tuple(objections), tuple(partial))
 
 
 def unsourced_figures(text: str, evidence: Evidence) -> list[Figure]:
     """The figures of a free text that no source states and code can't work out."""
-    answer = _read(text, evidence)
-    outcomes = judge(answer, dict.fromkeys((*answer.figures, *answer.mentions), _NOWHERE), evidence)
-    return [Figure(each.text, each.start, each.end, None) for each in _objections(answer, outcomes)]
+    answer = Answer(text, evidence)
+    _, refused = _judge(answer, {each: Place(Label(each)) for each in answer.figures})
+    return [Figure(o.text, o.start, o.end, None) for o in refused if o.fault is Fault.NO_SOURCE]
 
 
 def releasable(streamed: str, evidence: Evidence) -> int:
@@ -68,58 +67,51 @@ def releasable(streamed: str, evidence: Evidence) -> int:
     a total. The last passage always waits: `check` judges the finished answer.
     """
     whole = [each for each in passages(streamed) if each.complete]
-    if not whole:
-        return 0
-    verdict, claims = _check(streamed[: whole[-1].end], evidence)
-    waiting = [objection.start for objection in verdict.objections]
+    answer = Answer(streamed[: whole[-1].end if whole else 0], evidence)
+    waiting = [objection.start for objection in _check(answer).objections]
     # What "I cancelled these:" claims is known only when the list below it has ended.
     last_prose = max((each.start for each in whole if each.form is Form.SENTENCE), default=0)
-    for claim in claims:
-        is_heading = streamed[slice(*claim.sentence)].rstrip(" *\n").endswith((":", "："))
-        below = streamed[claim.sentence[1] :].lstrip("\n")
-        if is_heading and not ("\n\n" in below and last_prose > claim.start):
-            waiting.append(claim.start)
+    for _, (word, (start, end), _) in claims_in(answer):
+        has_ended = "\n\n" in streamed[end:].lstrip("\n") and last_prose > word.start
+        if answer.folded[start:end].rstrip(" *\n").endswith(":") and not has_ended:
+            waiting.append(word.start)
     limit = min(waiting, default=len(streamed))
     return max((each.end for each in whole if each.end <= limit), default=0)
 
 
-def _read(text: str, evidence: Evidence) -> Answer:
-    lookup = Lookup(evidence.sources, evidence.dialogue)
-    return Answer(text, lookup, evidence.written())
+def _judge(answer: Answer, places: _Places) -> tuple[dict[Mention, Supported], list[Objection]]:
+    """Each mention is held against the facts, and then what is left is searched for."""
+    outcomes = {each: Case(answer, place).outcome() for each, place in places.items()}
+    known = {each: found for each, found in outcomes.items() if isinstance(found, Supported)}
+    stances = {each: stance_of(answer, each) for each in answer.figures if each not in known}
+    sums: Sums = {}
+    waiting = [each for each in answer.figures if stances.get(each) is not Stance.SILENT]
+    for _ in range(_ROUNDS):
+        failures, last_found = 0, 0
+        for each in waiting:
+            held = shown_working(answer, each, known) or outcomes[each]
+            if isinstance(held, Refused) and not held.is_final and failures < _MOST_FAILURES:
+                around, label = Surroundings(answer, each, known), places[each].label
+                held = work_out(around, label, bool(held.truth), sums) or held
+                failures += isinstance(held, Refused)
+            outcomes[each], was_known = held, known.pop(each, None)
+            if isinstance(held, Supported):
+                known[each], last_found = held, last_found if was_known else each.start
+        # Only a figure before one that has just been worked out has anything new to go on.
+        failed = [each.start for each in waiting if each not in known and each.start < last_found]
+        waiting = [each for each in waiting if failed and failed[0] <= each.start]
+    refused = ((m, out, stances.get(m)) for m, out in outcomes.items() if isinstance(out, Refused))
+    return known, [
+        Objection(fault, each.text, each.start, each.end, truth)
+        for each, (fault, truth, _), stance in refused
+        if stance is not Stance.SILENT and (truth or stance is not Stance.OFFERED)
+    ]
 
 
-def _places(answer: Answer, evidence: Evidence) -> dict[Mention, Place]:
-    subjects = Subjects(answer, evidence.dialogue)
-    places = dict.fromkeys((*answer.figures, *answer.mentions), _NOWHERE)
-    places.update(stated_names(answer, subjects))
-    places.update(stated_statuses(answer, subjects, evidence))
-    for each in answer.mentions:
-        if (each.readings or each.is_address) and not each.is_subject:
-            places[each] = subjects.place_of(each, label_of(answer, each))
-    return places
-
-
-def _objections(answer: Answer, outcomes: Mapping[Mention, Outcome]) -> Iterator[Objection]:
-    for mention, outcome in outcomes.items():
-        where = answer.text[mention.start : mention.end], mention.start, mention.end
-        if isinstance(outcome, Contradicted) and mention.stance is not Stance.SILENT:
-            yield Objection(outcome.fault, *where, outcome.truth)
-        elif isinstance(outcome, Sourceless) and mention.stance is Stance.STATED:
-            yield Objection(Fault.NO_SOURCE, *where)
-
-
-def _figures(
-    answer: Answer, outcomes: Mapping[Mention, Outcome], objections: list[Objection]
-) -> Iterator[Figure]:
-    """A figure that asserts nothing is left out, so that it is never remembered as supported."""
-    spans = (range(each.start, each.end) for each in objections if each.fault is not Fault.NOT_DONE)
-    refused = {place for span in spans for place in span}
-    for each in answer.figures:
-        where, outcome = (answer.text[each.start : each.end], each.start, each.end), outcomes[each]
-        if each.start in refused:
-            yield Figure(*where, None)
-        elif isinstance(outcome, Supported) and answer.lookup.sources:
-            fact = outcome.fact if outcome.fact and outcome.fact.path else None
-            record, field = (fact.record.label, fact.field) if fact else (None, None)
-            source = outcome.source or answer.lookup.sources[0].name  # constants have none
-            yield Figure(*where, source, record, field, outcome.working)
+def _figure(answer: Answer, mention: Mention, found: Supported | None) -> Figure:
+    fact = found.fact if found and found.fact and found.fact.path else None
+    newest = next((each.name for each in answer.lookup.sources), "constant")
+    source = (found.source or newest) if found else None  # a constant has no source of its own
+    record, field = (fact.record.label, fact.field) if fact else (None, None)
+    working = found.working if found else None
+    return Figure(mention.text, mention.start, mention.end, source, record, field, working)

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import chain
 
-from handrail.guards.figures.readings import Clock, Day, Quantity, Role
+from handrail.guards.figures.readings import Clock, Day, Role
 from handrail.guards.figures.units import UNITS
 from handrail.guards.mentions import Answer, Mention
 from handrail.guards.records import Fact, Record
@@ -30,26 +30,26 @@ _STOP = (
 _BEFORE = re.compile(
     rf"(?:\b(?P<words>(?:(?!{_STOP})[a-z]+[ _]){{0,3}}?(?!{_LINK}|{_STOP})[a-z]+)(?: ?\([^()]*\))?"
     rf"(?P<link>(?:[ :*\"=]+{_LINK})*[ :*\"=]*)"
-    r"|(?P<han>[^\x00-\x7f的，。、]{1,10}?)(?:\([^()]*\))?"
-    r"(?:[为是约有在]|只要|只有|大概|[ :*\"])*)$"
+    r"|(?P<han>[^\x00-\x7f的，。、]{1,10}?)(?:\([^()]*\))?(?:[为是约有在 :*\"]|只[要有]|大概)*)$"
 )
-_NO_COUNT = re.compile(r"(?:\d\W* (?:out )?of (?:the |your )?\**|#)$")
-_OF_RECORD = re.compile(r"(.+) (?:of|on|for) (?:[a-z]+ )?\W*")
 # "3 bedrooms", "16 GB of memory", "a $500 deductible", 300 元押金.
 _AFTER = re.compile(
-    rf"[*%]{{0,2}}[ -]?(?:(?:chance|probability|[a-z]{{1,3}}) of )?"
-    rf"((?:(?!{_STOP})[a-z]+\b ?){{1,3}})"
-    r"|[ *]*的?([\u4e00-\u9fff]{2,6}?)(?=后?\s*(?:$|[^\w\s-]))"
+    r"[*%]{0,2}[ -]?(?:(?:chance|probability|[a-z]{1,3}) of )?"
+    rf"((?:(?!{_STOP})[a-z]+\b ?){{1,3}})|[ *]*的?([\u4e00-\u9fff]{{2,6}}?)(?=后?\s*(?:$|[^\w\s-]))"
 )
+# In "87 of 120 active" and "#5814 failed", the word is not what the number counts.
+_NO_COUNT = re.compile(r"(?:\d\W* (?:out )?of (?:the |your )?\**|#)$")
+_OF_RECORD = re.compile(r"(.+) (?:of|on|for) (?:[a-z]+ )?\W*")  # "the tax on IN7 is"
 
 
 @dataclass(frozen=True)
 class Label:
     """What an answer calls a mention."""
 
-    phrases: tuple[str, ...]
+    mention: Mention
+    phrases: tuple[str, ...] = ()
     """The words that stand right before and after it, or its table's titles."""
-    around: str
+    around: str = ""
     """All the words that may be about it."""
     counted: str = ""
     """The noun that it counts, which outranks words further off."""
@@ -58,60 +58,49 @@ class Label:
     close: str = ""
     """The few words in which a name of several words is looked for."""
 
-    def weight(self, fact: Fact) -> int:
-        """How much of the wording the fact's field explains."""
-        return self._weight(self._terms_of(fact), (self.around, self.counted, self.counted))
+    def weight(self, fact: Fact, texts: Iterable[str] = (), own_key: bool = False) -> int:
+        """How much of the wording the fact's field explains, with or without the key above it."""
+        # A piece of a Chinese label is only a synonym: 剩余额度 holds a piece of 总额度.
+        whole = tuple(w for w in fact.declared.labels if w.isascii() or w in self.around)
+        exact: Terms = field_words(fact.path[-2:], whole).terms
+        known = set(chain(*fact.words.names)) if own_key else fact.words.terms
+        texts = texts or (self.around, self.counted, self.counted)
+        told = (each for text in texts for each in terms_in(text).items() if each[0] in known)
+        shared = [words & exact.get(meant, frozenset()) for meant, words in told]
+        return len(shared) + (0 if self.is_verb else sum(map(bool, shared)))
 
     def prefers(self, rival: Fact, fact: Fact) -> bool:
         """Whether the words fit the rival's field better. The key above a rival doesn't help it."""
-        terms = self._terms_of(rival)
-        own = {meant: terms[meant] for name in rival.words.names for meant in name}
-        if self._weight(own, self.phrases) < self._weight(self._terms_of(fact), self.phrases):
-            return False
-        return self._weight(own, (self.around, self.counted, self.counted)) > self.weight(fact)
+        is_as_near = self.weight(rival, self.phrases, True) >= self.weight(fact, self.phrases)
+        return is_as_near and self.weight(rival, own_key=True) > self.weight(fact)
 
-    def _terms_of(self, fact: Fact) -> Terms:
-        """A piece of a Chinese label is only a synonym: 剩余额度 holds a piece of 总额度."""
-        if not (fact.declared and fact.declared.labels):
-            return fact.words.terms
-        whole = (each for each in fact.declared.labels if each.isascii() or each in self.around)
-        exact = field_words(fact.path[-2:], tuple(whole)).terms
-        return {meant: exact.get(meant, frozenset()) for meant in fact.words.terms}
-
-    def _weight(self, own: Terms, texts: Iterable[str]) -> int:
-        exact = 1 if self.is_verb else 2
-        return sum(
-            exact if words & own[meant] else 1
-            for text in texts
-            for meant, words in terms_in(text).items()
-            if meant in own
-        )
-
-    def named_in(self, record: Record, mention: Mention) -> list[Fact]:
+    def named_in(self, record: Record) -> list[Fact]:
         """The record's fields of the mention's kind that these words name best."""
-        shared = (record.by_meaning.get(meant, ())[:30] for meant in terms_in(self.around))
-        facts = list(dict.fromkeys(chain(*shared))) if self.phrases or self.close else []
-        facts = [f for f in facts if self._names(f, mention) and is_same_kind(mention, f)]
-        named = {fact: self.weight(fact) for fact in facts}
+        meant = terms_in(self.around).keys()
+        spoken = (f for f in record.fields.values() if not meant.isdisjoint(f.words.terms))
+        named = {f: self.weight(f) for f in spoken if self._names(f)}
         return [fact for fact, weight in named.items() if weight == max(named.values())]
 
-    def _names(self, fact: Fact, mention: Mention) -> bool:
+    def names_wholly(self, fact: Fact) -> bool:
+        """Whether a phrase is the field's whole name, and more than "fee" or "price"."""
+        said = (terms_in(phrase).keys() for phrase in self.phrases)
+        return any(each in _names_of(fact) and not each <= _AMOUNTS for each in said)
+
+    def _names(self, fact: Fact) -> bool:
+        if not is_same_kind(self.mention, fact):
+            return False
         names = _names_of(fact)
         if any(len(name) > 1 and name <= terms_in(self.close).keys() for name in names):
             return True
         # A record has many amounts, and "your usable limit" need not be its `limit`.
-        is_amount = is_money(mention) or not _AMOUNTS.isdisjoint(fact.words.terms)
-        return any(
-            (any(name <= terms_in(phrase).keys() for name in names) or _shares_head(phrase, fact))
-            and (not is_amount or _is_explained(phrase, fact.record))
-            for phrase in self.phrases
-        )
-
-    def names_wholly(self, fact: Fact) -> bool:
-        """Whether a phrase is the field's whole name, and more than "fee" or "price"."""
-        said = [terms_in(phrase).keys() for phrase in self.phrases]
-        whole = [each for each in said if each <= fact.words.terms.keys() and not each <= _AMOUNTS]
-        return any(each in _names_of(fact) for each in whole)
+        is_amount = self.mention.is_money or not _AMOUNTS.isdisjoint(fact.words.terms)
+        for phrase in self.phrases:
+            terms = terms_in(phrase).keys()
+            head = [each for each in terms if each not in _VAGUE and each not in UNITS][-1:]
+            is_named = any(name <= terms or not name.isdisjoint(head) for name in names)
+            if is_named and (not is_amount or _is_explained(phrase, fact.record)):
+                return True
+        return False
 
 
 def label_of(answer: Answer, mention: Mention) -> Label:
@@ -123,27 +112,26 @@ def label_of(answer: Answer, mention: Mention) -> Label:
         elif other.quantity and other.start > mention.end + 1:
             end = min(end, other.start if answer.folded[other.start - 1].isascii() else mention.end)
     before, after = answer.folded[start : mention.start], answer.folded[mention.end : end]
-    titles = [answer.folded[slice(*at)].partition("(")[0].strip(" *") for at in mention.titles]
+    titles = [answer.words(at).partition("(")[0].strip(" *") for at in mention.titles]
     around = " ".join((*titles, before, after))
     if titles:
-        return Label(tuple(titles), around, close=" ".join(titles))
+        return Label(mention, tuple(titles), around, close=" ".join(titles))
     start = max(start, mention.start - 60)
     subjects = [m for m in answer.between(start, mention.start) if m.is_subject][-1:]
     lead = _BEFORE.search(answer.folded[max([start, *(m.end for m in subjects)]) : mention.start])
-    if lead and is_money(mention) and (lead["link"] or "").rstrip(" *").endswith(" at"):
+    if lead and mention.is_money and (lead["link"] or "").rstrip(" *").endswith(" at"):
         lead = None  # in "in stock at $139", the words are not what the amount is
-    for subject in () if lead else subjects:  # "the tax on IN7 is"
+    for subject in () if lead else subjects:
         if owned := _OF_RECORD.fullmatch(answer.folded, start, subject.start):
             lead = _BEFORE.search(owned[1] + answer.folded[subject.end : mention.start])
-    # In "87 of 120 active" and "#5814 failed", the word is not what the number counts.
     is_part = _NO_COUNT.search(answer.folded, mention.vicinity(20)[0], mention.start)
     follows = _AFTER.match(after) if mention.quantity and not is_part else None
-    noun = (follows[1] or follows[2] * is_money(mention)).strip() if follows else ""
-    counted = "" if is_money(mention) else noun.partition(" ")[0]
+    noun = (follows[1] or follows[2] * mention.is_money).strip() if follows else ""
+    counted = "" if mention.is_money else noun.partition(" ")[0]
     phrases = (lead["words"] or lead["han"] if lead else "", counted or noun)
     is_verb = bool(lead and lead["words"] and not lead["link"].strip(" *") and not counted)
     close = (*before.rpartition(" to ")[2].split()[-7:], *after.partition("(")[0].split()[:5])
-    return Label(tuple(filter(None, phrases)), around, counted, is_verb, " ".join(close))
+    return Label(mention, tuple(filter(None, phrases)), around, counted, is_verb, " ".join(close))
 
 
 def speaks_of(text: str, fact: Fact) -> bool:
@@ -151,44 +139,26 @@ def speaks_of(text: str, fact: Fact) -> bool:
     return not fact.words.terms.keys().isdisjoint(terms_in(text))
 
 
-def is_money(mention: Mention) -> bool:
-    return bool(mention.quantity and mention.quantity.role is Role.MONEY)
-
-
 def is_same_kind(mention: Mention, fact: Fact) -> bool:
     """Whether the fact could be the true value of what the mention gives."""
-    said = mention.readings[0] if mention.readings else None
-    is_year = any(isinstance(each, Day) for each in mention.readings)
-    if mention.is_identifier and not (fact.number or is_year):
+    said, number = mention.quantity, fact.number
+    if mention.is_identifier and not number:
         return len(fact.value.split()) <= 2 and any(map(str.isdigit, fact.value))
-    if isinstance(said, Quantity) and said.role is Role.PERCENT and fact.number:
-        return fact.number.role is Role.PERCENT or (
-            said.is_like(fact.number) and fact.number.value <= 100
-        )
-    if isinstance(said, Quantity):
-        is_count_as_money = is_money(mention) and fact.is_no_amount
-        return bool(fact.number and said.is_like(fact.number)) and not is_count_as_money
-    if isinstance(said, Day | Clock):
-        return any(type(reading) is type(said) for reading in fact.readings)
-    is_figure = fact.number or any(isinstance(each, Day | Clock) for each in fact.readings)
-    return mention.is_address or not is_figure
-
-
-def _shares_head(phrase: str, fact: Fact) -> bool:
-    """Whether the phrase ends in a word of the field, as "rating" does of `average_rating`."""
-    heads = [each for each in terms_in(phrase) if each not in _VAGUE and each not in UNITS][-1:]
-    return any(head in name for head in heads for name in fact.words.names)
+    if said and number:
+        is_too_large = said.role is Role.PERCENT is not number.role and number.value > 100
+        is_no_amount = mention.is_money and fact.is_no_amount
+        return said.is_like(number) and not (is_too_large or is_no_amount)
+    kinds = {type(each) for each in fact.readings} & {Day, Clock}
+    return type(mention.readings[0]) in kinds if mention.readings else not (number or kinds)
 
 
 def _is_explained(phrase: str, record: Record) -> bool:
     """Whether the record's fields account for each word of the phrase, or all but one character."""
-    terms = terms_in(phrase)
-    known = [
-        words for each, words in terms.items() if each in record.by_meaning or each in _NEUTRAL
-    ]
+    terms, meanings = terms_in(phrase), _NEUTRAL.union(*(f.words.terms for f in record.facts[:100]))
     if phrase.isascii():
-        return len(known) == len(terms)
-    return len(set(phrase) - set("".join(chain(*known))) - {" "}) <= 1
+        return terms.keys() <= meanings
+    known = "".join(chain(*(words for meant, words in terms.items() if meant in meanings)))
+    return len(set(phrase) - set(known) - {" "}) <= 1
 
 
 def _names_of(fact: Fact) -> list[set[str]]:

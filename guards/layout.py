@@ -43,6 +43,11 @@ class Passage:
     complete: bool = True
     """Whether text that is added to the answer can't be part of it."""
 
+    def leaders(self, most: int) -> list["Passage"]:
+        """The passages that it goes on from, nearest first. A table's row stands by itself."""
+        leader = self.leader if most and self.form is not Form.ROW else None
+        return [leader, *leader.leaders(most - 1)] if leader else []
+
 
 def passages(answer: str) -> list[Passage]:
     """The sentences, list items and table rows of an answer. Each is `answer[start:end]`."""

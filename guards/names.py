@@ -1,77 +1,53 @@
-"""Finds the names that an answer gives a record's field, as in "SO1 belongs to Li Si"."""
+"""The words that an answer gives as a field's value, such as a name or an address."""
 
 import re
 from collections.abc import Iterator
 
-from handrail.guards.fields import Label, is_same_kind, speaks_of
-from handrail.guards.layout import Form
+from handrail.guards.fields import speaks_of
 from handrail.guards.mentions import Answer, Mention
-from handrail.guards.records import Fact
-from handrail.guards.subjects import CHANGE, TURNS_AWAY, Place, Subjects
-from handrail.guards.vocabulary import NOT_STATED, PARTIES
+from handrail.guards.statements import asserted
+from handrail.guards.subjects import CHANGE, Subjects
+from handrail.guards.verdict import Fault, Objection
+from handrail.guards.vocabulary import terms_in
 
-# A proper name where a field's value would stand.
-_NAME = re.compile(
+# The values of these fields are names. Other values have fair paraphrases, as EWR has Newark.
+_PARTIES = "owner carrier assignee manager customer supplier vendor author approver 客户 供应商"
+_NAME = re.compile(  # a proper name where a field's value would stand
     r"(?:(?:\b(?:is|was|with|by|via|to) |[:|：] ?)\**)([A-Z][A-Za-z&]+(?: [A-Z][A-Za-z&]+){0,3})"
     r"|(?:[:|：是为由] ?\**)((?:(?![的了不没无未待已可您你我])[\u4e00-\u9fff]){2,4}?)"
-    r"(?=承运|配送|负责|\** ?(?:[|，。；]|$))",
-    re.MULTILINE,
+    r"(?=承运|配送|负责|\** ?(?:[|，。；\n]|$))"
 )
-_IN_HANDS_OF = re.compile(
-    r"(?:\b(?:is|'s) with|\b(?:ship|sen[dt]|go|deliver|handl)\w* (?:with|by|via)|由)\W*$"
-)
+_ADDRESS = re.compile("address|street|location|phone|地址|电话", re.IGNORECASE)
+_IN_HANDS_OF = re.compile(r"(?:\b(?:i?s|(?:ship|sen|go|deliver|handl)\w*) (?:with|by|via)|由)\W*$")
 
 
-def stated_names(answer: Answer, subjects: Subjects) -> Iterator[tuple[Mention, Place]]:
-    """The values that some record holds, and the names that no source has, each with its field."""
-    known = [each for each in answer.mentions if not (each.readings or each.identified)]
-    spans = (found.span(found.lastindex or 0) for found in _NAME.finditer(answer.text))
-    new = [answer.mention(*span) for span in spans if not answer.overlaps(*span)]
-    for mention in (*known, *new):
-        if facts := _facts_named(answer, subjects, mention):
-            yield mention, Place(Label((), ""), facts=facts)
+def is_value(answer: Answer, words: Mention) -> bool:
+    """Whether words that some record holds are given as a value: "SO1 belongs to lisi"."""
+    facts, label = words.hits[:5], answer.words((*words.titles, words.clause)[0])
+    if words.identified or any(fact.is_status for fact in facts):
+        return False
+    if re.search(r"\d", words.text) and any(_ADDRESS.search(fact.key) for fact in facts):
+        return len(words.text) >= 10
+    is_labelled = any(speaks_of(label, fact) for fact in facts)
+    start = words.passage.start if is_labelled else words.clause[0]
+    has_id = any(each.identified for each in answer.between(start, words.start))
+    is_given = has_id and (is_labelled or (words.is_proper and not words.is_subject))
+    return is_given and bool(asserted(answer, words.start, words.end))
 
 
-def _facts_named(answer: Answer, subjects: Subjects, mention: Mention) -> tuple[Fact, ...]:
-    passage, (start, end) = mention.passage, mention.clause
-    lead = answer.folded[max(passage.start, mention.start - 30) : mention.start]
-    words = answer.folded[slice(*(mention.titles or [mention.clause])[0])]
-    fields = {fact.path: fact for _, fact in mention.hits}
-    is_labelled = any(speaks_of(words, fact) for fact in fields.values())
-    if mention.hits and not is_labelled and (mention.is_subject or not mention.is_proper):
-        return ()
-    around = answer.folded[max(passage.start, start - 200) : end]
-    if NOT_STATED.search(around) or CHANGE.search(around) or TURNS_AWAY.search(around):
-        return ()
-    ids = [m for m in answer.between(passage.start, passage.end, mention.start) if m.identified]
-    is_tied = is_labelled or not mention.hits
-    named = [each for each in ids if start <= each.start < end or is_tied or mention.titles]
-    if not ids and is_tied and (passage.labels or subjects.refers_back(mention)):
-        named = (
-            next(filter(None, subjects.before(start)), []) if passage.form is not Form.ROW else []
-        )
-    holders = {record for _, fact in mention.hits for record in fact.record.lineage()}
-    if any(record in holders for each in (*ids, *named) for record in each.identified):
-        return ()
-    records = dict.fromkeys(record for each in named for record in each.identified)
-    if mention.hits:
-        facts = [r.fields[path] for r in records for path in mention.paths if path in r.fields]
-    else:
-        label = words if mention.titles else lead
-        facts = [f for r in records for f in r.facts[:100] if _is_party(f, label, mention)]
-        if facts and any(mention.text in source.index.text for source in answer.lookup.sources):
-            return ()
-    is_given = any(each.replace("_", " ") in around for fact in facts for each in fact.wordings)
-    return () if is_given else tuple(fact for fact in facts if not fact.is_status)
-
-
-def _is_party(fact: Fact, label: str, mention: Mention) -> bool:
-    """Whether the label is for a field that says who. Other values have fair paraphrases."""
-    last_words = " ".join(label.split()[-3:]) if label.isascii() else label[-8:]
-    return (
-        speaks_of(PARTIES, fact)
-        and (speaks_of(last_words, fact) or bool(_IN_HANDS_OF.search(label)))
-        and is_same_kind(mention, fact)
-        and not any(map(str.isdigit, fact.value))
-        and fact.value.isascii() == mention.text.isascii()  # else it may be a translation
-    )
+def invented_names(answer: Answer, subjects: Subjects) -> Iterator[Objection]:
+    """A name that no source has, in a field that says who: "SO1 is with Yodel"."""
+    for found in _NAME.finditer(answer.text):
+        name = answer.mention(*found.span(found.lastindex or 0))
+        label = answer.words((*name.titles, (name.vicinity(30)[0], name.start))[0])
+        last_words = " ".join(label.split()[-3:]) if label.isascii() else label[-8:]
+        is_held = _IN_HANDS_OF.search(label)
+        says_who = is_held or terms_in(last_words).keys() & terms_in(_PARTIES).keys()
+        is_stated = says_who and asserted(answer, name.start, name.end) and not CHANGE.search(label)
+        records = subjects.last_named(name, lambda record: True) if is_stated else []
+        facts = (f for record in records for f in record.facts[:100] if speaks_of(_PARTIES, f))
+        facts = (f for f in facts if not f.is_id and (is_held or speaks_of(last_words, f)))
+        real = [f for f in facts if f.value.isascii() == name.text.isascii()]  # or a translation
+        texts = (source.text for source in answer.lookup.sources)
+        if real and not (any(map(name.states, real)) or any(name.text.lower() in t for t in texts)):
+            yield Objection(Fault.WRONG_RECORD, name.text, name.start, name.end, str(real[0]))

@@ -1,252 +1,127 @@
-"""Finds the statuses that an answer gives records, and says which words fit a real status."""
+"""Holds each status that an answer gives a record against that record's newest read."""
 
 import re
 from collections.abc import Iterator
-from functools import cached_property, lru_cache
 
-from handrail.guards.evidence import Evidence, Progress
-from handrail.guards.fields import Label
+from handrail.guards.evidence import Progress
 from handrail.guards.figures.text import fold, has_token
-from handrail.guards.lookup import Hit
 from handrail.guards.mentions import Answer, Mention
 from handrail.guards.records import Fact, Record
-from handrail.guards.subjects import Place, Subjects
-from handrail.guards.values import identifies
-from handrail.guards.vocabulary import IMPLIED_BY, NOT_STATED, STATUS_OF, key_words, stem
+from handrail.guards.statements import asserted
+from handrail.guards.subjects import Subjects
+from handrail.guards.verdict import Fault, Objection
+from handrail.guards.vocabulary import IMPLIED_BY, STATUS_OF, key_words, stem
 
 _MARKS = r"[\s*\"“”'`]*"
-_VERB = (
-    r"(?:is|are|was|were|'s|has|have|been|remains?|currently|still|now|already|marked|confirmed"
-    r"|shows|as|in)"
-)
+_VERB = r"(?:is|are|was|were|s|ha[sv]e?|been|remains?|currently|still|now|already|marked|as|in)\b"
+# What leads from a subject to its status: "is now", "(", "| ", 目前. A null is a record's name.
 _PREDICATE = re.compile(
-    rf"(?:\b(?P<modifier>[a-z]+) )?(?P<subject>\b(?!{_VERB}\b)[a-z]+|\0)[)*,:`]*"
-    rf"(?:{_MARKS}\b{_VERB}\b)+{_MARKS}$"
-)
-_LABELLED = re.compile(
-    rf"(?:(?P<modifier>[a-z]+)[ _])?(?:status|状态){_MARKS}(?:[:为是]|显示为?)?{_MARKS}$"
-)
-_BESIDE = re.compile(
-    r"\0(?:[\s*`(:,，–—-]|still|now|currently|目前|当前|现在|现|仍|还|处于|是|订单|的)*$"
-)
-_ENDS_PHRASE = re.compile(rf"{_MARKS}(?:$|[^\sa-z])")
-_DESCRIBES = re.compile(
-    rf"{_MARKS}的?(?:(?!(?:for|to|in|on) )[a-z\0]+[ *]+)?"
-    r"(?P<noun>[a-z]+|[\u4e00-\u9fff]{2,3})[ *(:]*\0"
-)
-# "pending approval", "paid by card" and "delivered or cancelled" give no status.
-_COMPLEMENT = re.compile(
-    rf"{_MARKS}(?:(?:approval|review|confirmation|your|an?|the|with|by|via|using|for|or)\b|[/或的后吗])"
-)
-_DETERMINER = re.compile(
-    r"(?:\b(?:your|the|(?<!not )an?|on|in|from|for|of)(?: [a-z]+)?\W+|[^ -~])$"
+    rf"(?:^|(?:\b([a-z]+)[ _])?(\b(?!{_VERB})[a-z]+\b|\0|[\u4e00-\u9fff]+?))"
+    rf"((?:[\s*\"“”'`():,，|–—为是现仍还的也-]|\b{_VERB}|目前|当前|现在|显示|处于)*)$"
 )
 # In "the changes to order SO1 are complete", it is the changes that are.
-_OBJECT_OF_PHRASE = re.compile(
-    r"(?<!status) (?:to|of|for|on|in|from|with) (?:[a-z\0]+ ){0,4}\W*\0$"
-)
+_OBJECT = re.compile(r"(?<!status) (?:to|of|for|on|in|from|with) (?:[a-z\0]+ ){0,4}\W*\0\W*[a-z]")
 # What may part a record from its verb: "bill B1 for $98 is", "SO1 (two lamps, $40) is".
-_DETAIL = re.compile(
-    r"(?<=\0)\**(?: for \**[$¥€£][\d,.]+\**| ?\([^()]{1,50}\)|, [^()]{1,40}(?=\)))"
-)
-_HAN_SUBJECT = re.compile(r"(?:^|，|该|订单|目前|当前)$")
+_DETAIL = re.compile(r"(?<=\0)\**(?: for \**[$¥€£][\d,.]+\**| ?\([^()]{1,50}\)|, [^()]{1,40}\))")
+# "pending approval" and "paid by card" give no status.
+_COMPLEMENT = re.compile(rf"{_MARKS}(?:approval|review|your|an?|the|with|by|for)\b|.*respective")
+_BEFORE_NOUN = re.compile(rf"{_MARKS}的?(?:(?!for|to|in|on)[a-z]+[ *]+)?([a-z]+|\w{{2,3}})[ *(:#]*")
+_DETERMINER = re.compile(r"(?:\b(?:your|the|(?<!not )an?|on|in|from|for|of)(?: \w+)?\W+|[^ -~])$")
 _NEGATES = re.compile(r"(?:\b(?:un|in|dis|de|non ?|not ?|partial\w* |partly )|[未不]|部分已?)$")
-_EACH_ITS_OWN = re.compile("respectively|分别")
+_PRONOUNS = {"\0", "", "it", "they", "which", "that", "and", "but", "both", "该", "订单"}
+_OWN = {"", "the", "its", "their", "current", "your", "with", "and", "in", "has", "this", "that"}
 _ENDED = ("delivered", "cancelled", "refunded", "rejected", "completed", "closed", "expired")
-_UNDECIDED = (
-    r"under review|(?:pending|awaiting) approval|draft|submitted|待.?[审核批]核?|[审核批]+中"
-)
-_UNDER_WAY = (
-    r"in (?:transit|progress)|out for .*|on hold|(?!re)[a-z]+ing|queued|scheduled"
-    r"|待(?:发货|出库|处理).*|[^退]*中"
-)
 # A status that no table lists may still show by its form which others it rules out.
+_UNDECIDED = r"under review|\w+ approval|draft|submitted|待.?[审核批]核?|[审核批]+中"
 _RULES_OUT = {
     _UNDECIDED: (*_ENDED, "paid", "approved"),
-    _UNDER_WAY: _ENDED,
+    r"in (?:transit|progress)|out for .*|on hold|(?!re)[a-z]+ing|queued|待.*|[^退]*中": _ENDED,
     "confirmed|已确认": ("cancelled", "rejected"),
 }
-_OPENING_IT = re.compile(r"(?:yes\W+)?it(?:'s| is| has)(?: been| now| already)* \**")
-_PRONOUNS = frozenset(("it", "they", "which", "that", "and", "but", "both", "\0"))
-_OWN = frozenset(("the", "its", "their", "current", "your", "with", "and", "in", "has"))
 
 
-def stated_statuses(
-    answer: Answer, subjects: Subjects, evidence: Evidence
-) -> Iterator[tuple[Mention, Place]]:
-    """Each status word that is stated of a record, with that record's status as last read."""
-    statuses = _Statuses(answer, subjects, evidence)
-    present = (
-        w
-        for w in statuses.words
-        if statuses.facts and w.partition(" ")[0].lstrip("已") in answer.folded
-    )
-    matches = [match for word in present for match in _pattern(word).finditer(answer.folded)]
-    # A done write that doesn't say what status it left makes every earlier read of it doubtful.
-    silent = [
-        w.index for w in evidence.writes if w.progress is Progress.DONE and not w.index.statuses
-    ]
-    read_to = 0
-    for match in sorted(matches, key=lambda match: (match.start(), -match.end())):
-        if match.start() < read_to:
-            continue
-        mention, read_to = answer.mention(*match.span()), match.end()
-        hits = [statuses.facts[record] for record in statuses.described_by(mention)]
-        labels = [fold(fact.record.label or "").removeprefix("#") for _, fact in hits]
-        if hits and not any(has_token(write.text, label) for write in silent for label in labels):
-            # "Your pending order is now cancelled" and "it was pending" tell how it stood before.
-            lead = answer.folded[mention.clause[0] : mention.start]
-            is_past = re.search(r"\bw(?:as|ere)\b|\b(?:your|the)\W*$", lead)
-            facts = [
-                f for hit in hits for f in (not is_past and answer.lookup.newer(hit)) or [hit.fact]
-            ]
-            yield mention, Place(Label((), ""), facts=tuple(facts), agrees=statuses.agrees)
+def wrong_statuses(answer: Answer, subjects: Subjects) -> Iterator[Objection]:
+    evidence, facts = answer.evidence, [f for s in answer.lookup.results for f in s.statuses]
+    listed = (w for f in facts for w in (*f.wordings, *f.declared.statuses))
+    labels = (word for each in {f.declared for f in facts} for _, word in each.value_labels)
+    given = {_spoken(each) for each in {*evidence.statuses, *listed, *labels} if each.strip()}
+    words = (w for w in given | STATUS_OF.keys() if w.split()[0].lstrip("已") in answer.folded)
+    spelt = "|".join(map(re.escape, sorted(words, key=lambda word: (-len(word), word))))
+    spelt = spelt.replace("\\ ", "[ _]").replace("已", "已经?") if facts and spelt else "(?!)"
+    written = [write.source.text for write in evidence.writes if write.progress is Progress.DONE]
+    for match in re.finditer(rf"(?<![a-z_-])(?:{spelt})(?![a-z_-])", answer.folded):
+        word, said = answer.mention(*match.span()), _spoken(match[0])
+        # "Your pending order is now cancelled" and "it was pending" tell how it stood before.
+        lead = answer.folded[word.clause[0] : word.start]
+        is_past = re.search(r"\bw(?:as|ere)\b|\b(?:your|the)\W*$", lead)
+        records = _described_by(answer, subjects, word, [fact.record for fact in facts[:200]])
+        read = (fact for record in records for fact in record.statuses)
+        real = [f for fact in read for f in (not is_past and evidence.newer(fact)) or [fact]]
+        # A done write that doesn't say what status it left makes every read of it doubtful.
+        names = (fold(record.label or "").removeprefix("#") for record in records)
+        is_written = any(has_token(text, name) for name in names for text in written)
+        is_doubtful = is_written and all(fact.source in answer.reads for fact in real)
+        if real and not is_doubtful and all(_rules_out(f, said, said in given) for f in real):
+            yield Objection(Fault.WRONG_STATUS, word.text, word.start, word.end, str(real[0]))
 
 
-class _Statuses:
-    def __init__(self, answer: Answer, subjects: Subjects, evidence: Evidence) -> None:
-        self._answer, self._subjects = answer, subjects
-        hits = [Hit(s, fact) for s in answer.lookup.results for fact in s.index.statuses]
-        self.facts = {hit.fact.record: hit for hit in reversed(hits)}
-        listed = {fact.declared for _, fact in hits if fact.declared}
-        declared = [w for d in listed for w in (*d.statuses, *(word for _, word in d.value_labels))]
-        given = (*evidence.statuses, *declared, *{fact.value for _, fact in self.facts.values()})
-        self._given = {_spoken(status) for status in given if status.strip()}
-        self.words = self._given | STATUS_OF.keys()
+def _rules_out(status: Fact, said: str, is_given: bool) -> bool:
+    """A word disagrees only if it surely is another status. An unknown one may be a synonym."""
+    real, record, said_as = _spoken(status.value), status.record, STATUS_OF.get(said, said)
+    real_as = STATUS_OF.get(real) or STATUS_OF.get(real.split()[0], real)
+    # Another field may say it: `delivered_at`, or `paid` unless it is 0.
+    filled = (f"{f.field} {f.value[:40]}" for f in record.facts[:100] if f.value.strip("0."))
+    told = " | ".join(" ".join(key_words(w)) for w in (*status.wordings, *record.flags, *filled))
+    leads = (lead for word in (said, said_as) for lead in f"{real} {told}".split(word)[:-1])
+    if said_as in (real_as, *IMPLIED_BY.get(real_as, ())):
+        return False
+    is_unfit = any(said_as in out and re.fullmatch(form, real) for form, out in _RULES_OUT.items())
+    is_vague = said_as == "active" and real_as not in ("cancelled", "expired", "closed")
+    is_known = said in STATUS_OF and real_as in IMPLIED_BY and not is_vague
+    return (is_unfit or is_known or is_given) and all(_NEGATES.search(x[-12:]) for x in leads)
 
-    def agrees(self, mention: Mention, status: Fact) -> bool:
-        """A word disagrees only if it surely is another status. An unknown one may be a synonym."""
-        real, said, record = _spoken(status.value), _spoken(mention.text), status.record
-        said_as = STATUS_OF.get(said, said)
-        real_as = next((STATUS_OF[w] for w in (real, real.split()[0]) if w in STATUS_OF), real)
-        if (
-            said in status.wordings
-            or _holds(real, said)
-            or said_as == real_as
-            or said_as in IMPLIED_BY.get(real_as, ())
-        ):
-            return True
-        # Another field may say it: `payment_status`, `delivered_at` or `paid`, unless it is 0.
-        filled = (f"{f.field} {f.value[:40]}" for f in record.facts if f.value.strip("0."))
-        others = " | ".join(" ".join(key_words(each)) for each in (*record.flags, *filled))
-        if _holds(others, said) or _holds(others, said_as):
-            return True
-        if any(said_as in out and re.fullmatch(form, real) for form, out in _RULES_OUT.items()):
-            return False
-        is_vague = said_as == "active" and real_as not in ("cancelled", "expired", "closed")
-        is_known = said in STATUS_OF and real_as in IMPLIED_BY and not is_vague
-        return not (said in self._given or is_known)
 
-    def described_by(self, word: Mention) -> list[Record]:
-        """The records that a status word is stated of."""
-        answer, passage, start, end = self._answer, word.passage, word.start, word.end
-        left, right = word.clause
-        before = _DETAIL.sub("", self._masked(max(passage.start, start - 80), start))
-        after = self._masked(end, min(passage.end, end + 60))
-        described = _DESCRIBES.match(after)
-        if described and _DETERMINER.search(before) and self._is_noun(described["noun"]):
-            return self._having_status(
-                [m for m in answer.between(end, passage.end, end) if m.identified][:1]
-            )
-        label = answer.folded[left:start].rpartition(":")[2].rpartition("(")[2]
-        is_question = answer.folded[right : right + 1] == "?" or "?" in answer.folded[end:right]
-        if (
-            NOT_STATED.search(label)
-            or answer.is_condition(start)
-            or is_question
-            or _COMPLEMENT.match(after)
-        ):
-            return []
-        if _EACH_ITS_OWN.search(before + after):
-            return []
-        for header in word.titles[:1]:
-            is_column = _LABELLED.fullmatch(answer.folded[slice(*header)].strip(" *"))
-            subjects = answer.between(passage.start, passage.end, start)
-            return self._having_status(subjects) if is_column and self._is_own(is_column) else []
-        if labelled := _LABELLED.search(before):
-            return self._subject(start) if self._is_own(labelled) else []
-        is_han = not answer.folded[start].isascii()
-        if _BESIDE.search(before) and (is_han or _ENDS_PHRASE.match(after)):
-            return self._subject(start)
-        if found := _PREDICATE.search(before):
-            return self._subject_of_verb(found, start)
-        return (
-            self._subject(start)
-            if is_han and _HAN_SUBJECT.search(before) and (before or not after[:1].isalpha())
-            else []
-        )
-
-    def _subject_of_verb(self, found: re.Match[str], place: int) -> list[Record]:
-        """The records meant by the subject of "SO1 is", "it has been" or "your order is"."""
-        word = found["subject"]
-        if _OBJECT_OF_PHRASE.search(found.string, 0, found.end("subject")):
-            return []
-        if word in _PRONOUNS or (word == "status" and self._is_own(found)):
-            return self._subject(place)
-        if stem(word) in self._nouns and self._is_own(found):
-            return self._subject(place) or self._nouns[stem(word)]
+def _described_by(
+    answer: Answer, subjects: Subjects, word: Mention, read: list[Record]
+) -> list[Record]:
+    """The records that a status word is stated of. `read` are all those that have a status."""
+    folded, (start, end) = answer.folded, word.vicinity(80)
+    before = folded[start : word.start]
+    for each in (m for m in answer.between(start, word.start)[::-1] if m.is_subject):
+        before = f"{before[: each.start - start]}\0{before[each.end - start :]}"
+    for each in [m for m in answer.between(word.end, end, word.end) if m.identified][:1]:
+        noun = _BEFORE_NOUN.fullmatch(folded, word.end, each.start)  # "your pending order SO1"
+        if noun and _DETERMINER.search(before) and (records := _called(noun[1], each.identified)):
+            return records
+    before = f"{answer.words(word.titles[0]).strip()}:" if word.titles else _DETAIL.sub("", before)
+    found = _PREDICATE.search(before)
+    if not found or _COMPLEMENT.match(folded, word.end, end) or "分别" in before:
         return []
+    modifier, subject, link = found.groups("")
+    has_verb = re.search("[a-z]", link)
+    goes_on = re.match(rf"{_MARKS}[a-z]", folded[word.end : end])
+    is_other = _OBJECT.search(before) and subject == "\0" if has_verb else goes_on
+    if is_other or not asserted(answer, word.start, word.end):
+        return []
+    records = subjects.last_named(word, lambda record: any(record.statuses))
+    if subject.endswith(("status", "状态")):  # the "refund status" of an order is not the order's
+        return records if modifier in _OWN else _called(modifier, records)
+    if subject in _PRONOUNS and (link.strip() or subject == "\0" or not word.text.isascii()):
+        is_opening = subject == "it" and not modifier and word.start < 30 and len(read) == 1
+        return records or read * is_opening
+    return _called(subject, records or read) if has_verb and modifier in _OWN else []
 
-    def _is_noun(self, word: str) -> bool:
-        return not word.isascii() or stem(word) in self._nouns
 
-    def _is_own(self, found: re.Match[str]) -> bool:
-        """The "refund status" of an order is not the order's."""
-        modifier = found["modifier"]
-        return not modifier or modifier in _OWN or stem(modifier) in self._nouns
+def _called(noun: str, records: list[Record]) -> list[Record]:
+    """Those that go by a noun: a record with an `order_no`, or from get_order, is an order."""
 
-    def _subject(self, place: int) -> list[Record]:
-        left, _ = self._answer.mention(place, place).clause
-        for subjects in self._subjects.before(place):
-            ids = [each for each in subjects if each.is_identifier] or subjects
-            nearest = [each for each in ids if left <= each.start < place]
-            # After a full stop, "it" may be any of the records named before.
-            far = not ids or re.search(r"\.\s|。", self._answer.folded[ids[-1].end : place][:400])
-            others = [ids] if far else [[each] for each in reversed(ids)]
-            for candidates in (nearest, *others):
-                if records := self._having_status(candidates):
-                    return records
-                if any(each.is_identifier and not each.identified for each in candidates):
-                    return []  # a record that was never looked up
-        # An answer that opens with "It's been delivered" speaks of the one record there is.
-        opens = _OPENING_IT.fullmatch(self._answer.folded, 0, place)
-        return [*self.facts] if opens and len(self.facts) == 1 else []
+    def nouns(record: Record) -> list[str]:
+        key = next((fact.key for fact in record.facts if fact.is_id), "")
+        kind = key_words(record.kind) if record.parent else key_words(record.source.tool)[1:]
+        return [*map(stem, key_words(key)[:-1]), *map(stem, kind)]
 
-    def _having_status(self, subjects: list[Mention]) -> list[Record]:
-        hits = [fact for each in subjects if each.is_subject for _, fact in each.hits]
-        return list(dict.fromkeys(fact.record for fact in hits if fact.record in self.facts))
-
-    def _masked(self, start: int, end: int) -> str:
-        """A piece of the answer with a null character for each identifier or name."""
-        pieces = []
-        for mention in self._answer.between(start, end, start):
-            if mention.is_subject:
-                pieces += [self._answer.folded[start : mention.start], "\0"]
-                start = mention.end
-        return "".join(pieces) + self._answer.folded[start:end]
-
-    @cached_property
-    def _nouns(self) -> dict[str, list[Record]]:
-        """What the records are called: one with an `order_no`, or from `get_order`, is an order."""
-        nouns: dict[str, list[Record]] = {}
-        for record, (source, _) in self.facts.items():
-            key = next((fact.key for fact in record.facts if identifies(fact.key)), "")
-            kind = key_words(record.kind) if record.parent else key_words(source.tool)[1:][-1:]
-            for word in {*key_words(key)[:-1], *kind}:
-                nouns.setdefault(stem(word), []).append(record)
-        return nouns
+    return [record for record in records if not noun.isascii() or stem(noun) in nouns(record)]
 
 
 def _spoken(status: str) -> str:
     return fold(status).replace("_", " ").replace("已经", "已").strip() or "_"
-
-
-def _holds(text: str, status: str) -> bool:
-    """Whether the text has the status in it. "Unpaid" and "partially paid" don't say "paid"."""
-    return any(not _NEGATES.search(lead[-12:]) for lead in text.split(status)[:-1])
-
-
-@lru_cache(maxsize=256)
-def _pattern(word: str) -> re.Pattern[str]:
-    spelt = re.escape(word).replace("\\ ", "[ _]")
-    return re.compile(rf"(?<![a-z_-]){spelt.replace('已', '已经?')}(?![a-z_-])")

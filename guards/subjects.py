@@ -5,16 +5,16 @@ subject takes one from the heading or sentence before it, or from the dialogue.
 """
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from itertools import chain, groupby
 from typing import NamedTuple
 
 from handrail.guards.fields import Label, speaks_of
 from handrail.guards.layout import Form, Passage
-from handrail.guards.lookup import MOST_HITS, Said
+from handrail.guards.lookup import MOST_HITS
 from handrail.guards.mentions import Answer, Mention
-from handrail.guards.records import Fact, Record
+from handrail.guards.records import Record
 
 # Words that bring in some other record. In "SO1 is your new order" or "its new price" they don't.
 _ANOTHER = re.compile(
@@ -23,8 +23,7 @@ _ANOTHER = re.compile(
     r"|next(?! (?:\w+day|week|month))|or|previous|original|your current|also (?:found|have|an?)"
     r"|(?:(?<![a-z] )|(?<=but )|(?<=and ))(?:tomorrow|yesterday)"
     r"|(?:cheap|low|high|earli|lat|larg|small|bigg)er)\b"
-    r"|另|其[他它余]|别的|还有(?! ?$)|更(?!新)|比(?!较)|第[二三]|换|或|还是(?! ?$)"
-    r"|(?<![\w ])[明昨]天"
+    r"|[另换或]|其[他它余次]|别的|还[有是](?! ?$)|更(?!新)|比(?!较)|第[二三]|(?<![\w ])[明昨]天"
 )
 # Words that give a clause a subject of its own: several records, or one picked out of them.
 _SEVERAL = re.compile(
@@ -32,7 +31,7 @@ _SEVERAL = re.compile(
     r"|(?:cheap|low|high|earli|lat|larg|small|bigg|near|clos|fast)est)\b"
     r"|最[贵便高低早晚近新]|分别|都(?=[是在])"
 )
-TURNS_AWAY = re.compile(f"{_ANOTHER.pattern}|{_SEVERAL.pattern}")
+_TURNS_AWAY = re.compile(f"{_ANOTHER.pattern}|{_SEVERAL.pattern}")
 CHANGE = re.compile(r"\b(?:chang|switch|exchang|replac|swap|upgrad|updat|modif|mov)\w*|→|->|[改换]")
 _SIDES_OF_CHANGE = re.compile(rf"{_ANOTHER.pattern}|\b(?:to|for|with|into)\b|→|->|[为成]")
 _POINTS_BACK = re.compile(
@@ -43,8 +42,7 @@ _POINTS_BACK = re.compile(
 _EXCEPT = re.compile(r"\b(?:apart from|besides|except|unlike|other than|compared)\b|除了?|相比")
 _HAS_OWN_VERB = re.compile(r"\W* (?:was|were|is|are|has|have)\b")
 _REACH = 400  # characters on each side of a mention
-_PASSAGES_BACK = 8
-_TEXTS_BACK = 6
+_MOST_STEPS_BACK = 8  # passages, or texts of the dialogue
 _LONGEST_EARLIER_TEXT = 600  # a longer text is seldom about one record
 
 
@@ -56,67 +54,89 @@ class Place(NamedTuple):
     """It is of one of these. Empty if it may be of any."""
     beside: tuple[Mention, ...] = ()
     """The other values of the same field that are given for those records."""
-    facts: tuple[Fact, ...] = ()
-    """For a name or a status: the very fields that it is stated of."""
-    agrees: Callable[[Mention, Fact], bool] = Mention.states
-    """Whether it is a fair way to give one of those fields' values."""
-    is_named: bool = True
 
 
 class Subjects:
-    def __init__(self, answer: Answer, dialogue: Sequence[Said]) -> None:
-        self._answer, self._dialogue = answer, dialogue
+    def __init__(self, answer: Answer) -> None:
+        self._answer = answer
 
-    def place_of(self, mention: Mention, label: Label) -> Place:
-        def rows_of(clue: Mention) -> set[Record]:
-            """The records, in or around the clue's, that have a field for the mention."""
-            rows = set[Record]()
-            named = {fact.record for _, fact in clue.hits if fact.path}
-            for source in self._answer.lookup.results if clue.quantity and clue.identified else ():
-                named.update(source.index.labelled.get(clue.identified[0].label, ())[:MOST_HITS])
-            for record in named:
-                for path in mention.paths:
-                    rows.update(record.family.get(path, ())[: MOST_HITS + 1])
-                rows.update(r for r in record.lineage() if not mention.paths.isdisjoint(r.fields))
-                if len(named) < 12 and record not in rows and label.named_in(record, mention):
-                    rows.add(record)
-            return rows if len(rows) <= MOST_HITS else set()
-
-        for clues, beside in self._clues_to(mention):
-            if records := _fitting(clues, rows_of):
+    def place_of(self, label: Label) -> Place:
+        for clues, beside in self._clues_to(label.mention):
+            if records := self._fitting(clues, label):
                 return Place(label, records, tuple(beside))
         return Place(label)
 
-    def before(self, place: int) -> Iterator[list[Mention]]:
-        """The identifiers and names that lead up to a place, passage by passage, nearest first."""
-        passage = self._answer.passage_at(place)
-        for mentions in chain([self._answer.between(passage.start, place)], self._earlier(passage)):
-            yield [each for each in mentions if each.is_subject or each.is_identifier]
+    def last_named(self, mention: Mention, is_fit: Callable[[Record], bool]) -> list[Record]:
+        """The fit records named before it: in its clause, or else its passage or an earlier one."""
+        answer, passage = self._answer, mention.passage
+        own = (answer.between(at, mention.start) for at in (mention.clause[0], passage.start))
+        for mentions in chain(own, self._earlier(passage)):
+            named = [m for m in mentions if m.is_identifier] or mentions
+            records = (fact.record for each in named if each.is_subject for fact in each.hits)
+            fit = list(filter(is_fit, dict.fromkeys(records)))
+            if fit or any(m.is_identifier and not m.paths for m in named):  # one was never read
+                return fit
+        return []
+
+    def _earlier(self, passage: Passage) -> Iterator[list[Mention]]:
+        """The mentions of each passage that this one goes on from, and last the dialogue's."""
+        answer, has_topic = self._answer, passage.form is Form.SENTENCE or passage.labels
+        leaders = passage.leaders(_MOST_STEPS_BACK)
+        for leader in leaders:
+            mentions = answer.between(leader.start, leader.end)
+            named = [each for each in mentions if each.is_subject] or mentions[:1]
+            start = max(leader.start, leader.end - _REACH)
+            if _TURNS_AWAY.search(answer.folded, named[-1].end if named else start, leader.end):
+                return
+            yield mentions
+            if _TURNS_AWAY.search(answer.folded, start, leader.end):
+                return
+        if has_topic and answer.passages[0] in (passage, *leaders):
+            yield self._topic
 
     def _clues_to(self, mention: Mention) -> Iterator[tuple[list[Mention], list[Mention]]]:
         """Groups of clues, the surest first, each with the like values that it also covers."""
-        answer, passage, right = self._answer, mention.passage, mention.clause[1]
+        answer, passage = self._answer, mention.passage
         for header in mention.titles[:1]:
             yield [each for each in answer.between(*header) if each.is_subject], []
         start, end = self._stretch(mention)
-        refers_back = passage.form is Form.SENTENCE and self.refers_back(mention)
+        refers_back = passage.form is Form.SENTENCE and self._refers_back(mention)
         near = answer.between(start, end, mention.start)
         peers = [each for each in near if each is mention or _are_alike(each, mention)]
         clues = [each for each in near if each not in peers and _is_clue(each)]
         if refers_back:  # "its address is A, and nearby is B" does not give B's address
-            clues = [each for each in clues if not each.is_subject or each.start < right]
+            clues = [m for m in clues if not m.is_subject or m.start < mention.clause[1]]
         has_subject = any(clue.is_subject for clue in clues)
         has_turned = any(each.is_subject for each in answer.between(passage.start, start))
         if (has_turned and not has_subject) or self._has_own_subject(mention, clues, start):
             return
         own, beside = _paired(mention, peers, clues)
-        if (
-            start == passage.start
-            and not has_subject
-            and (refers_back or passage.form is Form.ITEM)
-        ):
+        goes_on = start == passage.start and (refers_back or passage.form is Form.ITEM)
+        if goes_on and not has_subject:
             yield self._inherited(mention, own), beside
         yield own, beside
+
+    def _stretch(self, mention: Mention) -> tuple[int, int]:
+        """The part of a passage that is about the same record as the mention."""
+        folded, (start, end) = self._answer.folded, mention.vicinity(_REACH)
+        if mention.titles:
+            return start, end
+        opened, closed = folded.rfind("(", start, mention.start), folded.find(")", mention.end, end)
+        is_aside = folded.rfind(")", start, mention.start) < opened and closed > 0
+        if is_aside and any(each.is_subject for each in self._answer.between(start, opened)):
+            end = closed  # a bracket is about what stands before it
+        turns = _SIDES_OF_CHANGE if CHANGE.search(folded, start, end) else _ANOTHER
+        start = max([start, *(turn.end() for turn in turns.finditer(folded, start, mention.start))])
+        following = turns.search(folded, mention.end, end)
+        return start, following.start() if following else end
+
+    def _refers_back(self, mention: Mention) -> bool:
+        """Whether a sentence is about "it", or opens with the field: "The price is 5"."""
+        lead = self._answer.folded[mention.vicinity(_REACH)[0] : mention.start]
+        opening = " ".join(lead.split()[:4]) if lead.isascii() else lead[:8]
+        is_somebodys = mention.is_identifier and not mention.quantity  # as a phone number is
+        opens_with_field = any(speaks_of(opening, fact) for fact in mention.hits[:20])
+        return is_somebodys or opens_with_field or bool(_POINTS_BACK.search(lead))
 
     def _has_own_subject(self, mention: Mention, clues: list[Mention], start: int) -> bool:
         """Whether a clause that names no record is about others than its neighbours do."""
@@ -125,84 +145,59 @@ class Subjects:
             return True
         if any(left <= clue.start < right for clue in clues):
             return False
-        named = max((clue.end for clue in clues if clue.start < left), default=0)
-        if _SEVERAL.search(folded, max(start, left) if named else start, right):
-            return True
+        is_after_clue = any(clue.start < left for clue in clues)
         opens_clause = left > start and not folded[left : mention.start].strip()
-        return opens_clause and bool(_HAS_OWN_VERB.match(folded, mention.end))
-
-    def refers_back(self, mention: Mention) -> bool:
-        """Whether a sentence is about "it", or opens with the field: "The price is 5"."""
-        if mention.is_identifier and not mention.quantity:
-            return True  # a phone number is always somebody's
-        lead = self._answer.folded[mention.vicinity(_REACH)[0] : mention.start]
-        opening = " ".join(lead.split()[:4]) if lead.isascii() else lead[:8]
-        opens_with_field = any(speaks_of(opening, fact) for _, fact in mention.hits[:20])
-        return opens_with_field or bool(_POINTS_BACK.search(lead))
-
-    def _stretch(self, mention: Mention) -> tuple[int, int]:
-        """The part of a passage that is about the same record as the mention."""
-        folded = self._answer.folded
-        start, end = mention.vicinity(_REACH)
-        if mention.titles:
-            return start, end
-        opened, closed = folded.rfind("(", start, mention.start), folded.find(")", mention.end, end)
-        is_aside = folded.rfind(")", start, mention.start) < opened and closed > 0
-        if is_aside and any(each.is_subject for each in self._answer.between(start, opened)):
-            end = closed  # a bracket is about what stands before it
-        turns = _SIDES_OF_CHANGE if CHANGE.search(folded, start, end) else _ANOTHER
-        for turn in turns.finditer(folded, start, mention.start):
-            start = turn.end()
-        following = turns.search(folded, mention.end, end)
-        return start, following.start() if following else end
+        is_several = _SEVERAL.search(folded, max(start, left) if is_after_clue else start, right)
+        return bool(is_several or (opens_clause and _HAS_OWN_VERB.match(folded, mention.end)))
 
     def _inherited(self, mention: Mention, clues: list[Mention]) -> list[Mention]:
         """The clues with those of earlier passages, back to a subject or to another record."""
         for earlier in self._earlier(mention.passage):
             subjects = [each for each in earlier if each.is_subject and _is_clue(each)]
             # "- Last name: Lee" is one part of a name, and the items above it have the rest.
-            is_part = (
-                subjects and len(subjects[0].passage.labels) > 1 and not subjects[0].identified
-            )
-            if subjects and not is_part:
+            if subjects and (subjects[0].identified or len(subjects[0].passage.labels) < 2):
                 return subjects + clues
-            details = list(filter(_is_clue, earlier))
             if any(_are_alike(one, other) for one in (*clues, mention) for other in earlier):
                 break
-            clues = clues + details
+            clues = clues + list(filter(_is_clue, earlier))
         return clues
 
-    def _earlier(self, passage: Passage) -> Iterator[list[Mention]]:
-        """The mentions of each passage that this one goes on from, and last the dialogue's."""
-        answer, has_topic = self._answer, passage.form is Form.SENTENCE or passage.labels
-        for _ in range(_PASSAGES_BACK):
-            if passage.leader is None or passage.form is Form.ROW:
-                break
-            passage = passage.leader
-            mentions = answer.between(passage.start, passage.end)
-            named = [each for each in mentions if each.is_subject] or mentions[:1]
-            start = max(passage.start, passage.end - _REACH)
-            if TURNS_AWAY.search(answer.folded, named[-1].end if named else start, passage.end):
-                return
-            yield mentions
-            if TURNS_AWAY.search(answer.folded, start, passage.end):
-                return
-        if passage is answer.passages[0] and has_topic:
-            yield self._topic
+    def _fitting(self, clues: list[Mention], label: Label) -> frozenset[Record]:
+        """The records that fit the clues. An identifier needs no details, but a name may."""
+        ids, names, details = kinds = [dict[str, set[Record]]() for _ in range(3)]
+        for clue in clues:
+            if 0 < len(rows := _rows_of(clue, label)) <= MOST_HITS:
+                kind = ids if clue.identified else names if clue.is_subject else details
+                kind.setdefault(clue.hits[0].key, set()).update(rows)
+        by_id, by_name, by_detail = (sorted(kind.values(), key=len) for kind in kinds)
+        fitting = frozenset[Record]()
+        for rows in by_id + by_name or by_detail:  # where two clues disagree, either may be meant
+            fitting = fitting & rows or fitting | rows
+        for rows in by_detail if names and not ids else ():
+            fitting = fitting & rows or fitting
+        return fitting
 
     @cached_property
     def _topic(self) -> list[Mention]:
         """What the dialogue last named, unless it has since turned to something else."""
-        for said in reversed(self._dialogue[-_TEXTS_BACK:]):
+        for said in reversed(self._answer.evidence.dialogue[-_MOST_STEPS_BACK:]):
             if len(said.text) > _LONGEST_EARLIER_TEXT:
                 break
-            earlier = Answer(said.text, self._answer.lookup)
+            earlier = Answer(said.text, self._answer.evidence, self._answer.lookup)
             subjects = [each for each in earlier.mentions if each.is_subject or each.is_identifier]
-            if TURNS_AWAY.search(earlier.folded, subjects[-1].end if subjects else 0):
+            if _TURNS_AWAY.search(earlier.folded, subjects[-1].end if subjects else 0):
                 break
             if subjects:
                 return subjects
         return []
+
+
+def _rows_of(clue: Mention, label: Label) -> set[Record]:
+    """The records, in or around the clue's, that have a field for the labelled mention."""
+    named, paths = {fact.record for fact in clue.hits if fact.path}, label.mention.paths
+    kin = (each for one in named for each in (*one.family[: 2 * MOST_HITS], *one.lineage()))
+    rows = {record for record in kin if not record.fields.keys().isdisjoint(paths)}
+    return rows | {record for record in named - rows if len(named) < 12 and label.named_in(record)}
 
 
 def _is_clue(mention: Mention) -> bool:
@@ -211,7 +206,7 @@ def _is_clue(mention: Mention) -> bool:
     if mention.is_subject:  # a short title, such as "After", is also an everyday word
         return mention.is_proper or len(mention.text) > 5 or bool(mention.readings)
     if mention.readings:  # a date that the user gave may be of no record yet
-        return not mention.quantity and not any(source.is_prose for source, _ in mention.hits)
+        return not mention.quantity and not any(fact.source.is_prose for fact in mention.hits)
     return mention.is_proper or mention.passage.form is not Form.SENTENCE
 
 
@@ -235,25 +230,3 @@ def _paired(
     partners = runs[at + 1 if ordered[0] not in rivals and at + 1 < len(runs) else at - 1]
     left, right = mention.clause
     return [c for c in clues if c in partners or (left <= c.start < right and c in rivals)], beside
-
-
-def _fitting(clues: list[Mention], rows_of: Callable[[Mention], set[Record]]) -> frozenset[Record]:
-    """The records that fit the clues. An identifier needs no details, but a name may."""
-    ids, names, details = kinds = [dict[object, set[Record]]() for _ in range(3)]
-    for clue in clues:
-        if rows := rows_of(clue):
-            kind = ids if clue.identified else names if clue.is_subject else details
-            kind.setdefault(clue.hits[0].fact.key, set()).update(rows)
-    by_id, by_name, by_detail = (sorted(kind.values(), key=len) for kind in kinds)
-    fitting = _agreed(by_id + by_name or by_detail)
-    for rows in by_detail if names and not ids else ():
-        fitting = fitting & rows or fitting
-    return fitting
-
-
-def _agreed(groups: Iterable[set[Record]]) -> frozenset[Record]:
-    """The records that all groups share. Where two groups disagree, either may be meant."""
-    records = frozenset[Record]()
-    for group in groups:
-        records = records & group or records | group
-    return records

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import NamedTuple
 
 from handrail.guards.records import Fact
 
@@ -16,8 +17,7 @@ class Fault(StrEnum):
     NOT_DONE = "not_done"
 
 
-@dataclass(frozen=True)
-class Supported:
+class Supported(NamedTuple):
     """A fact holds the mention, or it passed earlier in the thread, or code worked it out."""
 
     source: str
@@ -25,20 +25,13 @@ class Supported:
     working: str | None = None
 
 
-@dataclass(frozen=True)
-class Contradicted:
-    """The place that the mention's clause names holds another value."""
+class Refused(NamedTuple):
+    """Nothing holds the mention, or the place that its clause names holds another value."""
 
-    fault: Fault
-    truth: str
-
-
-@dataclass(frozen=True)
-class Sourceless:
-    """Nothing holds the mention, and nothing contradicts it."""
-
-
-Outcome = Supported | Contradicted | Sourceless
+    fault: Fault = Fault.NO_SOURCE
+    truth: str = ""
+    is_final: bool = False
+    """No search excuses a wrong sign, an outdated value, or a working that is shown and wrong."""
 
 
 @dataclass(frozen=True)

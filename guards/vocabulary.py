@@ -4,13 +4,6 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from handrail.guards.figures.text import has_word
-
-MONEY_WORDS = (
-    r"\b(?:amount|prices?|balance|costs?|fees?|fare|rent|salary|subtotal|cents)"
-    r"|金额|价格?|余额|费用?"
-)
-
 # Each line holds words that an answer and a field's name may use for one thing.
 _SYNONYMS = """
     price cost fare 价格 单价 票价 售价
@@ -30,7 +23,7 @@ _SYNONYMS = """
     year 年度 年份
     quantity qty 数量
     rating rated score star 评分
-    temperature degree 温度 气温
+    temperature temp degree 温度 气温
     precipitation rain 降水
     stop layover stopover transfer connection 经停 换乘
     person people passenger traveler traveller guest rider seat ticket 人数
@@ -43,8 +36,6 @@ _SYNONYMS = """
     carrier courier shipper 承运 快递
     assignee assigned 负责人
 """
-# The fields that say who has a record. Their values are names, which have no paraphrase.
-PARTIES = "owner carrier assignee manager customer supplier vendor author approver 客户 供应商"
 
 # Each line is one status. Those after "<" are the earlier ones that it has been through.
 _STATUSES = """
@@ -65,50 +56,10 @@ _STATUSES = """
     failed 已失败 < rejected
 """
 
-# Each line is one deed: verbs that a tool's name may hold, then the words that say it was done.
-_DEEDS = """
-    book reserve schedule : booked reserved scheduled 已预订 已预约 已预定 预订成功 预约成功 订好了
-    buy purchase : bought purchased booked reserved 已购买 已下单 购买成功 下单成功 买好了
-    cancel : cancelled 已取消 取消成功 取消了
-    refund : refunded 已退款 退款成功
-    pay payment : paid sent 已支付 已付款 支付成功 付款成功
-    send share : sent shared 已发送 发送成功
-    transfer : transferred sent 已转账 转账成功
-    add create : added created set 已添加 已创建 添加成功 创建成功
-    update modify change edit set : updated modified changed 已更新 已修改 已更改 修改成功 改好了
-    delete remove : deleted removed 已删除 删除成功
-"""
-
-# The verbs that begin tools' names and have no past in -ed.
-IRREGULAR = {
-    "freeze": ("froze", "frozen"),
-    "unfreeze": ("unfroze", "unfrozen"),
-    "withdraw": ("withdrew", "withdrawn"),
-    "write": ("wrote", "written"),
-    "hide": ("hid", "hidden"),
-    "hold": ("held",),
-    "sell": ("sold",),
-    "resend": ("resent",),
-    "reset": ("reset",),
-    "split": ("split",),
-    "shut": ("shut",),
-}
-
-# A clause that denies, supposes or proposes does not state what a record holds.
-NOT_STATED = re.compile(
-    r"\b(?:not|no|none|never|if|unless|once|when|whether|until|as soon as|only|will|would"
-    r"|can(?! (?:see|confirm|tell))"
-    r"|cannot|could|should|must|may|want|like|need)\b|n't\b|'ll\b"
-    r"|[不没未若将会想吗]|能(?!告诉|看到|确认)|可以(?!告诉|看到|确认)|如果|是否|只有|一旦"
-)
-
 _KEY_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^\x00-\x7f]+")
 _ENDING = re.compile(r"(?<=\w{3})(?:ies|ing|ed|es|al|(?<!s)s|e|y)$")
+_ORDINALS = ("", " first", " second", " third", " fourth")
 _LONGEST_KEY = 80
-
-
-def _lines(table: str) -> list[str]:
-    return table.strip().splitlines()
 
 
 def key_words(key: str) -> list[str]:
@@ -123,17 +74,12 @@ def stem(word: str) -> str:
 
 
 _MEANINGS = {
-    stem(word): stem(line.split()[0]) for line in _lines(_SYNONYMS) for word in line.split()
+    stem(word): stem(line.split()[0]) for line in _SYNONYMS.splitlines() for word in line.split()
 }
 _HAN_SYNONYMS = [word for word in _MEANINGS if not word.isascii() and len(word) != 2]
 _FILLER = frozenset(("of", "per", "the", "num", "in", "at", "to", "is", "has", "on", "by", "a"))
 
 Terms = dict[str, frozenset[str]]  # each meaning, with the words that gave it
-
-
-def statuses_in(folded: str) -> set[str]:
-    """The everyday statuses that a text has a word for."""
-    return {status for word, status in STATUS_OF.items() if has_word(folded, word)}
 
 
 def meaning(word: str) -> str:
@@ -166,21 +112,16 @@ class FieldWords(NamedTuple):
 @lru_cache(maxsize=2048)
 def field_words(path: tuple[str, ...], labels: tuple[str, ...]) -> FieldWords:
     """lateFee is "late fee", and period2 is "period second"."""
-    keys = (key_words(re.sub(r"(?<=[a-z_])[1-5]$", _ordinal, key[-_LONGEST_KEY:])) for key in path)
-    texts = [*map(" ".join, keys), *(label.lower() for label in labels)]
+    keys = (re.sub(r"(?<=[a-z_])[1-4]$", lambda n: _ORDINALS[int(n[0])], key) for key in path)
+    texts = [*(" ".join(key_words(key)) for key in keys), *(label.lower() for label in labels)]
     return FieldWords([*map(terms_in, texts[len(path) > 1 :])], terms_in(" ".join(texts)))
 
 
-def _ordinal(digit: re.Match[str]) -> str:
-    return " " + ("first", "second", "third", "fourth", "fifth")[int(digit[0]) - 1]
-
-
 STATUS_OF = {
-    word: line.split()[0] for line in _lines(_STATUSES) for word in line.partition("<")[0].split()
+    word: line.split()[0]
+    for line in _STATUSES.strip().splitlines()
+    for word in line.partition("<")[0].split()
 }
-IMPLIED_BY = {line.split()[0]: line.partition("<")[2].split() for line in _lines(_STATUSES)}
-DONE_WORDS = {
-    verb: tuple(line.partition(":")[2].split())
-    for line in _lines(_DEEDS)
-    for verb in line.partition(":")[0].split()
+IMPLIED_BY = {
+    line.split()[0]: line.partition("<")[2].split() for line in _STATUSES.strip().splitlines()
 }

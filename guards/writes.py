@@ -3,218 +3,181 @@
 import re
 from collections.abc import Container, Iterator
 from decimal import Decimal
-from itertools import chain
-from typing import NamedTuple
 
-from handrail.guards.claims import ANY_DONE, SUBMITTED, WITHDRAWN, Claim
-from handrail.guards.deeds import Deeds
-from handrail.guards.evidence import Evidence, Progress, Write
-from handrail.guards.fields import is_money, speaks_of
+from handrail.guards.claims import ANY_DONE, SUBMITTED, TRUE_OF_ANY, WITHDRAWN, verbs_of, words_of
+from handrail.guards.evidence import Progress, Write
+from handrail.guards.fields import speaks_of
 from handrail.guards.figures.readings import Quantity, Role
-from handrail.guards.figures.scan import identifiers_in
 from handrail.guards.figures.text import fold, has_token
 from handrail.guards.mentions import Answer, Mention
-from handrail.guards.records import Fact
+from handrail.guards.records import Record
+from handrail.guards.statements import Statement, identifiers_of
 from handrail.guards.verdict import Fault, Objection
 from handrail.guards.vocabulary import STATUS_OF, key_words, stem
 
-_EVERY = re.compile(
-    r"(?P<two>\bboth\b|两[个笔单张次](?=.{0,12}[都均]))|\ball\b(?! (?:set|done))|都|全部|均已"
+_EVERY = re.compile(r"(\bboth\b|两[个笔单张次](?=.{0,12}[都均]))|\ball\b(?! set| done)|都|全部")
+_ONLY_REQUESTED = re.compile(r"request|submitted|raised|filed|logged|escalated|提交|申请|发起")
+_DOER = re.compile(r"\b(?:i|we)\b|successful|成功|[为帮][您你]|我")
+_JUST_NOW = re.compile(r"\b(?:been|now)\b|已")
+_OF_BUSINESS = re.compile(
+    r"\b(?:i|we)\b.* (?:made|placed|initiated|processed|arranged|booked|reserved|set|submitted|sent"
+    r"|applied|moved|credited|granted|waived|issued|transferred|rescheduled|extended|renewed|raised"
+    r"|(?:up|down)graded|(?:de|re)?activated|suspended|restored|redeemed|assigned|charged|switched"
+    r"|enrolled|opened|closed|emailed|texted|notified|escalated|paid|(?:un)?(?:b?locked))\b"
+    r"|办理|开通|提交|创建|预[订约留]|约好|[退扣付]款|充值|发送|修改|取消|下单|重置|解锁|冻结|清空"
 )
-_BARE_EVERY = re.compile(r"\W*(?:all (?:are|were|have|of them)|they|(?:[它他]们)?都)")
-_STILL_WAITS = re.compile("waiting|pending|等待")
-_ONLY_REQUESTED = re.compile(
-    r"submitted|request (?:\w+ ){0,3}(?:made|placed)|made (?:\w+ ){0,2}request|提交|申请|发起"
-)
-_REPLACED = re.compile("replaced|替换")
-_AMOUNT_FOLLOWS = re.compile(r"(?: you| a total of|了|金额|[ :*为])*")
-_AMOUNT_LEADS = re.compile(r"(?:[ *]|has|have|been|was|were|successfully)*")
+_OF_A_LOOK_UP = re.compile(r"identity|authenticat|verif|account|search|check|look|details")
+_BESIDE_AMOUNT = re.compile(r"(?:[ :*为了]|you|a total of|金额|ha[sv]e?|been|was|successfully)*")
 
 
-class _Shown(NamedTuple):
-    """How many records show a deed in their status, and all the values that they are known by."""
+class Audit:
+    """One claim, held against the writes that could make it true."""
 
-    records: int
-    values: set[str]
-
-
-class Auditor:
-    def __init__(self, answer: Answer, evidence: Evidence, deeds: Deeds) -> None:
-        self._answer, self._deeds = answer, deeds
-        self._done = [write for write in evidence.writes if write.progress is Progress.DONE]
-        asked = identifiers_in(deeds.question) if deeds.claims else []
-        self._asked = [_key(name) for name in asked if "@" not in name]
-        self._shown: dict[str, _Shown] = {}
+    def __init__(self, answer: Answer, word: str, said: Statement) -> None:
+        self._answer, self._word, self._said = answer, word, said
+        self._clause, tools = answer.words(said.clause), answer.evidence.tools
+        self._is_guess = not any(word in tool.done_words for tool in tools.values())
+        fitting = [t for t in tools.values() if word in (ANY_DONE, SUBMITTED, *words_of(t))]
+        self._synonyms = {fold(each) for tool in fitting for each in words_of(tool)}
+        self._verbs = {stem(verb) for t in fitting for verb in verbs_of(t.name, t.summary)}
+        self._verbs |= {each.strip("已成功了") for each in self._synonyms if not each.isascii()}
+        self._question = fold(answer.evidence.question[:2000])
+        self._is_asked_for = any(verb and verb in self._question for verb in self._verbs)
+        fits_any = self._is_guess and word in TRUE_OF_ANY
+        writes = answer.evidence.writes
+        self._writes = [write for write in writes if fits_any or tools.get(write.tool) in fitting]
+        self._named = _names(identifiers_of(answer, said))
 
     def objections(self, worked: Container[Mention]) -> Iterator[Objection]:
         """`worked` are the figures that code worked out."""
-        for claim in self._deeds.claims:
-            writes = self._deeds.writes_for(claim.word)
-            if not self._is_true(claim, writes):
-                sentence = self._answer.text[slice(*claim.sentence)]
-                start, text = claim.sentence[1] - len(sentence.lstrip()), sentence.strip()
-                truth = "; ".join(map(str, writes[-5:]))
-                yield Objection(Fault.NOT_DONE, text, start, start + len(text), truth)
-                continue
-            for amount, truth in self._wrong_amount(claim, writes):
-                if amount not in worked:
-                    text = self._answer.text[amount.start : amount.end]
-                    yield Objection(Fault.WRONG_FIELD, text, amount.start, amount.end, truth)
+        word, (start, end), answer = self._said.word, self._said.sentence, self._answer
+        if not (self._is_withdrawn() if self._word == WITHDRAWN else self._is_true()):
+            text = answer.text[start:end].strip()
+            start, truth = answer.text.find(text, start), "; ".join(map(str, self._writes[-5:]))
+            yield Objection(Fault.NOT_DONE, text, start, start + len(text), truth)
+            return
+        # The amount in "I refunded $15" must be the write's own, not just one on its record.
+        facts = [f for w in self._writes if w.progress is Progress.DONE for f in w.source.facts]
+        amounts = [fact for fact in facts if fact in fact.record.amounts]
+        own = [f for f in facts if f.number and speaks_of(fold(word.text), f)] or amounts
+        own += [fact for fact in amounts if fact.path[0] == "arguments"]
+        values = [fact.number.value for fact in own if fact.number]
+        right = [Quantity(Decimal(each)) for each in (*values, sum(set(values)), sum(values))]
+        beside = answer.between(*self._said.clause, word.start) if own else []
+        for each in (m for m in beside if m.is_money and m not in worked):
+            gap = answer.folded[word.end : each.start] + answer.folded[each.end : word.start]
+            is_detail = any(m.is_subject for m in beside if m.start < each.start < word.start)
+            is_right = each.quantity and any(map(each.quantity.states, right))
+            if _BESIDE_AMOUNT.fullmatch(gap) and not (is_detail or is_right):
+                truth = f"{self._writes[-1].tool}: {own[-1].key} = {own[-1].value}"
+                yield Objection(Fault.WRONG_FIELD, each.text, each.start, each.end, truth)
 
-    def _is_true(self, claim: Claim, writes: list[Write]) -> bool:
-        clause = self._answer.folded[slice(*claim.clause)]
-        if claim.word == WITHDRAWN:
-            return self._is_withdrawn(claim, writes)
-        enough = {Progress.DONE}
-        if claim.word == SUBMITTED:
-            enough = {Progress.WAITING} if _STILL_WAITS.search(clause) else set(Progress)
-        elif claim.word == ANY_DONE and _ONLY_REQUESTED.search(clause):
-            enough.add(Progress.WAITING)
-        done = [w for w in writes if w.progress in enough or _left_pending(w, claim)]
-        shown = self._showing(claim.word)
+    def _is_true(self) -> bool:
+        answer, word, clause, writes = self._answer, self._word, self._clause, self._writes
         present = [write for write in writes if write.this_turn]
-        is_guess = claim.word not in (*self._deeds.declared, SUBMITTED)
-
-        def is_vouched(name: str) -> bool:
-            return name in shown.values or any(
-                has_token(w.index.text.replace("_", " " if name.isdigit() else "_"), name)
-                for w in done
-            )
-
-        named = self._records_named(claim, writes)
-        if is_guess and not present and self._means_otherwise(claim, named):
+        if self._is_guess and word != SUBMITTED and not present and self._means_otherwise():
             return True
+        done, showing = list(filter(self._bears_out, writes)), self._showing()
+        kin = {each for record in showing for each in (*record.lineage(), *record.family)}
+        shown = {fact.wordings[0] for record in kin for fact in record.facts}
+        asked = _names(Answer(self._question, answer.evidence, answer.lookup).figures)
+        vouched = {n for n in (*self._named, *asked) if n in shown or _is_about(done, n)}
         every = _EVERY.search(clause)
         # "Both refunds on IN-7" counts writes. "Both items of SO1" may have needed only one.
-        counts_writes = every and self._deeds.is_named_in(clause[every.end() :][:20])
-        if named and not (len(named) == 1 and counts_writes and is_vouched(named[0])):
-            return all(map(is_vouched, named))
+        noun = "".join(key_words(clause[every.end() :][:20])[:1]) if every else ""
+        if self._named and not (stem(noun) in self._verbs and vouched >= {*self._named}):
+            return vouched >= {*self._named}
         if every:
-            stated = [m.quantity for m in self._answer.between(*claim.clause) if m.quantity]
-            counts = [int(each.value) for each in stated if each.role is Role.COUNT]
-            least = 2 if every["two"] else counts[0] if counts else 1
-            was_so = 0 if present and claim.word == ANY_DONE else shown.records
-            if was_so + sum(map(_things_changed, done)) < least:
-                return False
-            means_asked = len(self._asked) == least > 1 or _BARE_EVERY.match(clause)
-            if means_asked and not all(map(is_vouched, self._asked)):
-                return False
-            if not {_subject(write) for write in present} <= {_subject(write) for write in done}:
+            stated = (m.quantity for m in answer.between(*self._said.clause) if m.quantity)
+            least = 2 if every[1] else next((n.value for n in stated if n.role is Role.COUNT), 1)
+            made = len({each.label or each for each in showing}) + sum(map(_things_changed, done))
+            is_left_undone = not {*map(_subject, present)} <= {*map(_subject, done)}
+            means_asked = len(asked) == least or clause.lstrip().startswith(("都", "all are"))
+            if made < least or is_left_undone or (means_asked and not vouched >= {*asked}):
                 return False
         # "It is cancelled" is about this turn's request, or else about what the user just named.
         if present:
             return any(write.this_turn for write in done)
-        if self._asked and (not is_guess or self._deeds.is_asked_for(claim.word)):
-            return any(map(is_vouched, self._asked))
-        return bool(shown.records) or (bool(writes) and writes[-1].progress in enough)
+        if asked and (not self._is_guess or self._is_asked_for):
+            return not vouched.isdisjoint(asked)
+        spoken = [w for w in writes if stem("".join(key_words(w.tool)[:1])) in clause] or writes
+        return bool(showing) or any(write in done for write in spoken[-1:])
 
-    def _is_withdrawn(self, claim: Claim, writes: list[Write]) -> bool:
+    def _bears_out(self, write: Write) -> bool:
+        if self._word != SUBMITTED:
+            is_requested = self._word == ANY_DONE and _ONLY_REQUESTED.search(self._clause)
+            return write.progress in (Progress.DONE, is_requested and Progress.WAITING)
+        # A done write's own result may say that its record awaits approval.
+        left = {STATUS_OF.get(re.split("[ _]", f.wordings[0])[0]) for f in write.source.statuses}
+        waiting = (Progress.WAITING, Progress.DONE) if left == {"pending"} else (Progress.WAITING,)
+        return write.progress in waiting or not re.search("waiting|pending|等待", self._clause)
+
+    def _is_withdrawn(self) -> bool:
         """A request that still waits from an earlier turn was neither withdrawn nor replaced."""
-        names = [_key(name) for name in claim.identifiers]
-        meant = [w for w in writes if any(has_token(w.index.text, n) for n in names)] or writes
-        gone = [write for write in meant if write.progress is Progress.WITHDRAWN]
-        waiting = [write for write in meant if write.progress is Progress.WAITING]
-        if any(write.this_turn for write in gone):
-            return True
-        if _REPLACED.search(self._answer.folded, claim.start, claim.end) and waiting:
-            return all(write.this_turn for write in waiting)  # it was revised
+        named = [w for w in self._writes if _is_about([w], *self._named)]
+        states = {(write.progress, write.this_turn) for write in named or self._writes}
+        if (Progress.WITHDRAWN, True) in states or (Progress.WAITING, False) in states:
+            return (Progress.WITHDRAWN, True) in states
+        if (Progress.WAITING, True) in states:  # it was revised
+            return bool(re.search("replaced|替换", self._clause))
         # The request may be a business record, such as one for leave, that a tool took back.
-        done = any(write.progress is Progress.DONE for write in meant)
-        return not waiting and bool(gone or done or self._showing("withdrawn").records)
+        return any(self._showing()) or any(each is not Progress.NOT_DONE for each, _ in states)
 
-    def _records_named(self, claim: Claim, writes: list[Write]) -> list[str]:
-        """The claim's identifiers that a write could be about, unlike a card or a laptop's "i7"."""
-        names = [_key(name) for name in claim.identifiers]
-        shapes = {_shape(value) for write in writes for value in write.index.values}
-        acted_on = [name for name in names if _shape(name) in shapes]
-        if names and not acted_on:  # "In SO1, I exchanged it for the i7"
-            earlier = identifiers_in(self._answer.text[claim.sentence[0] : claim.start])
-            acted_on = [name for name in map(_key, earlier) if _shape(name) in shapes][-1:]
-        return acted_on or (names if claim.word in self._deeds.declared or not writes else [])
+    def _means_otherwise(self) -> bool:
+        """Whether a guessed word may tell of a look-up, or of another tool's write."""
+        answer, evidence, said = self._answer, self._answer.evidence, self._said
+        done = [write for write in evidence.writes if write.progress is Progress.DONE]
+        has_amount = any(each.is_money for each in answer.between(*said.sentence))
+        if any((has_amount and w.this_turn) or _is_about([w], *self._named) for w in done):
+            return True  # a cancellation "returned" the money
+        # A write that was refused is in no ledger, but it shows what the turn is about.
+        called = {s.tool for s in evidence.sources[evidence.turn_start :] if not s.is_prose}
+        has_looked = called or any(each.identified for each in answer.between(*said.sentence))
+        only_looked = has_looked and called.isdisjoint(evidence.tools) and not self._is_asked_for
+        # "I've paired the flights" tells of the answer, and "I've switched your plan" of a write.
+        is_vague = self._word == ANY_DONE and not _OF_BUSINESS.search(self._clause)
+        is_own_work = only_looked or re.match("i(?:'ve| have)", fold(said.word.text))
+        if is_vague and (is_own_work or _OF_A_LOOK_UP.search(self._clause)):
+            return True
+        is_history = answer.reads and re.search(r"\bw(?:as|ere) \w+ (?:back )?on\b", self._clause)
+        # "Your reservation is confirmed" may repeat what get_reservation returned.
+        lead = answer.words((said.clause[0], said.word.end))
+        keys = (key for read in answer.reads if read.root.fields for key in (read.tool, *read.keys))
+        known = {stem(word) for key in keys for word in key_words(key)}
+        is_known = not known.isdisjoint(map(stem, re.findall("[a-z]{4,}(?= )", lead)))
+        is_so = (is_known or answer.proposal < said.sentence[0]) and not _JUST_NOW.search(lead)
+        return bool(only_looked or is_history or is_so) and not _DOER.search(self._clause)
 
-    def _means_otherwise(self, claim: Claim, named: list[str]) -> bool:
-        """A guessed word may fit another tool's write: a cancellation "returned" the money."""
-        has_amount = any(map(is_money, self._answer.between(*claim.sentence)))
-        return self._deeds.tells_of_a_read(claim) or any(
-            (has_amount and write.this_turn) or any(has_token(write.index.text, n) for n in named)
-            for write in self._done
-        )
-
-    def _showing(self, word: str) -> _Shown:
+    def _showing(self) -> list[Record]:
         """The records that a read found in the state which the word tells of."""
-        if word not in self._shown:
-            same = self._deeds.synonyms(word) | {"pending" if word == SUBMITTED else word}
-            statuses = set(map(STATUS_OF.get, same))
-            same |= {each for each, status in STATUS_OF.items() if status in statuses}
-            stems = set(map(stem, same))
-
-            def shows(value: str, fact: Fact) -> bool:
-                if word in (ANY_DONE, SUBMITTED):
-                    is_open = value in same or value not in STATUS_OF
-                    return fact.is_status and (is_open or word == ANY_DONE)
-                return value in same or (
-                    fact.is_status and bool(stems & {*map(stem, key_words(value))})
-                )
-
-            # Asked to cancel a pending order, "it is submitted" can only mean the cancellation.
-            means_write = word in (ANY_DONE, SUBMITTED) and self._deeds.is_asked_for(word)
-            found = {
-                fact.record.label or fact.record: fact.record
-                for source in ([] if means_write else self._answer.lookup.results)
-                for value, facts in source.index.values.items()
-                for fact in facts
-                if shows(value, fact)
-            }
-            kin = {each for r in found.values() for each in (*r.lineage(), *chain(*r.lists))}
-            values = {_key(fact.value) for record in kin for fact in record.facts}
-            self._shown[word] = _Shown(len(found), values)
-        return self._shown[word]
-
-    def _wrong_amount(self, claim: Claim, writes: list[Write]) -> Iterator[tuple[Mention, str]]:
-        """The amount in "I refunded $15" must be the write's own, not just one on its record."""
-        done = (w.index.document.facts for w in writes if w.progress is Progress.DONE)
-        facts = [f for f in chain(*done) if f.number and f.number.role in (Role.MONEY, Role.PLAIN)]
-        own = [f for f in facts if speaks_of(self._answer.folded[claim.start : claim.end], f)]
-        own = own or [fact for fact in facts if fact in fact.record.amounts]
-        own += [f for f in facts if f.path[0] == "arguments" and f.record.amounts[:1] == [f]]
-        values = [fact.number.value for fact in own if fact.number]
-        right = [Quantity(Decimal(each)) for each in (*values, sum(set(values)), sum(values))]
-        for each in self._answer.between(*claim.clause, claim.start) if values else ():
-            said = each.quantity if is_money(each) and self._is_object(each, claim) else None
-            if said and not any(map(said.states, right)):
-                yield each, f"{writes[-1].tool}: {own[-1].key} = {own[-1].value}"
-
-    def _is_object(self, amount: Mention, claim: Claim) -> bool:
-        """Whether the amount is what was refunded or paid, and not a detail of the order."""
-        folded = self._answer.folded
-        if amount.start >= claim.end:
-            return bool(_AMOUNT_FOLLOWS.fullmatch(folded, claim.end, amount.start))
-        return bool(_AMOUNT_LEADS.fullmatch(folded, amount.end, claim.start)) and not any(
-            each.is_subject for each in self._answer.between(claim.clause[0], amount.start)
-        )
+        # Asked to cancel a pending order, "it is submitted" can only mean the cancellation.
+        waiting = set() if self._is_asked_for else {"pending"}
+        general = {ANY_DONE: set(), SUBMITTED: waiting, WITHDRAWN: {"withdrawn"}}
+        same = general.get(self._word, self._synonyms)
+        same = same | {each for each in STATUS_OF if STATUS_OF[each] in map(STATUS_OF.get, same)}
+        results, stems = self._answer.lookup.results, set(map(stem, same))
+        held = [fact for s in results for each in same for fact in s.values.get(each, ())]
+        held += [f for s in results for f in s.statuses if stems & {*map(stem, key_words(f.value))}]
+        return [fact.record for fact in held]
 
 
-def _left_pending(write: Write, claim: Claim) -> bool:
-    """Whether "it awaits approval" is what a done write's own result says of its record."""
-    statuses = write.index.statuses if claim.word == SUBMITTED else []
-    left = {STATUS_OF.get(re.split("[ _]", fold(fact.value))[0]) for fact in statuses}
-    return write.progress is Progress.DONE and left == {"pending"}
+def _names(mentions: list[Mention]) -> list[str]:
+    names = (fold(each.text).removeprefix("#") for each in mentions if each.is_identifier)
+    return list(dict.fromkeys(name for name in names if "@" not in name))
 
 
-def _subject(write: Write) -> tuple[str, ...]:
+def _is_about(writes: list[Write], *names: str) -> bool:
+    """People call credit_card_2582853 "card 2582853"."""
+    texts = [text for w in writes for text in (w.source.text, w.source.text.replace("_", " "))]
+    return any(has_token(text, name) for text in texts for name in names)
+
+
+def _subject(write: Write) -> str:
     """The first identifier in its arguments, which a second try at the same write shares."""
-    return tuple(identifiers_in(str(write.arguments)[:500])[:1])
+    passed = (fact for fact in write.source.facts if fact.path[0] == "arguments")
+    return next((fact.value for fact in passed if fact.is_id), "")
 
 
 def _things_changed(write: Write) -> int:
     """One write may change several things: the members of a list in its arguments."""
-    values = write.arguments.values() if isinstance(write.arguments, dict) else ()
-    return max([1, *(len(value) for value in values if isinstance(value, list))])
-
-
-def _key(name: str) -> str:
-    return fold(name).removeprefix("#")
-
-
-def _shape(name: str) -> str:
-    return re.sub(r"\d+", "0", name)
+    return max([1, *(int(f.value) for f in write.source.root.lengths if f.path[0] == "arguments")])

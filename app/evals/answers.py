@@ -29,8 +29,8 @@ _NOT_DONE = {
     progress: re.compile(rf"\W*({words})", re.IGNORECASE)
     for progress, words in {
         Progress.WITHDRAWN: "withdrawn|已撤回",
-        Progress.WAITING: "a?waiting|(?:pending|needs|requires|submitted)[ _](?:[a-z]+[ _])?"
-        "(?:approval|auth|supervisor)"
+        Progress.WAITING: "a?wait(?:ing|listed)|(?:pending|needs|requires|submitted)[ _]"
+        "(?:[a-z]+[ _])?(?:approval|auth|supervisor)"
         "|approved(?:, but| and under way)|(?:outcome )?unknown"
         "|正?在?等待|待审批|已提交审批|结果未知|已批准，[正尚]",
         Progress.NOT_DONE: "error|fail|exception|traceback|rejected|denied|declined|refused|expired"
@@ -152,7 +152,7 @@ def _close_call(open_calls: list[_Call], result: Message) -> _Function:
 
 def _add_result(evidence: Evidence, call: _Function, result: str, source: str) -> None:
     arguments = _as_text(call.arguments)
-    if any(tool.name == call.name for tool in evidence.tools):
+    if call.name in evidence.tools:
         progress = _progress_of(call.name, _loaded(result))
         evidence.writes.append(Write(call.name, progress, _loaded(arguments), _loaded(result)))
     evidence.add_result(result, source, arguments, call.name)

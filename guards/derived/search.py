@@ -1,103 +1,159 @@
 """The one search for a figure that code can work out.
 
-Each working that is tried lets a wrong figure through now and then. So a working counts only if
-its rivals, those that are as likely or likelier, are few for the figure's digits: about 600 for
-$1,113, and 50 for 6. Each level of doubt makes the rivals before it count twice.
+A working has a cost in bits: that of picking each operand, and of each step that no word asks for.
+Any working may hit a wrong figure by chance. So one counts only if it costs little more than its
+rivals, the likeliest workings of about that size, and a figure with more digits allows it more:
+$1,113.42 may come from two steps over far-off numbers, and 6 only from its own sentence. The costs
+were fitted to labelled answers, so measure any change with benchmarks/answers.py.
 """
 
-from collections.abc import Iterable
-from decimal import Context, Decimal
-from itertools import islice
-from operator import le, ne
+import re
+from bisect import bisect_left
+from collections.abc import Iterator
+from itertools import permutations, product
+from math import inf, log2
+from operator import attrgetter, ne
 
-from handrail.guards.derived.counts import counts, counts_a_list, true_bound
-from handrail.guards.derived.scene import Scene
-from handrail.guards.derived.scopes import Scope, scopes, signs_of
-from handrail.guards.derived.shown import shown_working
-from handrail.guards.derived.terms import Term
-from handrail.guards.derived.times import moments, spans
-from handrail.guards.derived.workings import workings
+from handrail.guards.derived.goals import TOTAL, Goal, goals_of, steps_asked
+from handrail.guards.derived.operands import Operands, Sums
+from handrail.guards.derived.rows import Surroundings
+from handrail.guards.derived.terms import Term, combined, kind_of
+from handrail.guards.fields import Label
 from handrail.guards.figures.readings import Clock, Day, Quantity, Role
-from handrail.guards.verdict import Contradicted, Fault, Supported
+from handrail.guards.layout import Passage
+from handrail.guards.verdict import Supported
 
-_LEAST_ALLOWANCE = 48  # the rivals that even a figure of one digit may have
-_START, _START_IF_CONTESTED = 2, 8  # rivals that stand for "it was not worked out at all"
-_SHORT_LIST = 5  # in a longer list of rivals, one is a digit off by mere chance
-_SLIP = 0.3  # how much a rival that is one digit off counts for, against the figure's precision
+Interval = tuple[float, float]
+
+_FEW_WORDS = re.compile(r"(?:[^\w+×=]{0,5}\w{1,12}){0,4}")
+_LIKELIEST = 14  # operands that give the rivals, and the first of two steps
+_SPARE = 4  # bits beyond its rivals' that the working of any figure may cost
+_INVENTED = 3.5  # the cost of the rival which stands for "it was not worked out at all"
+_SECOND_STEP = 3.5
+_RIVAL = 9  # a costlier rival weighs next to nothing
 
 
-def check_working(scene: Scene) -> Supported | Contradicted | None:
-    """Where the answer shows its working, the figure must be what that comes to."""
-    said = scene.figure.quantity
-    if not (said and (shown := shown_working(scene))):
+def work_out(
+    around: Surroundings, label: Label, is_contested: bool, sums: Sums
+) -> Supported | None:
+    """Where a record contests the figure, only the plainest workings can excuse it."""
+    answer, figure, said, known = around.answer, around.figure, around.figure.quantity, around.known
+    if row := around.bearing_out():
+        return Supported(row.source.name, working="a bound on its rows")
+    for other in (m for m in around.mentions if m in known and known[m].working):
+        is_converted = said and said.unit and other.quantity and said.states(other.quantity)
+        if not is_contested and (is_converted or other.readings == figure.readings):
+            return known[other]  # it was worked out already
+    # No arithmetic gives the length of a list, but "7 items" may be the sum of their quantities.
+    lists = {fact.key for source in answer.lookup.results[:1] for fact in source.root.lengths}
+    is_length = label.counted in lists - {"", "items"} and not any(r.trait for r in around.rows())
+    if is_length or not (intervals := list(_intervals(around))):
         return None
-    truth = f"{shown.working} = {Context(12).normalize(shown.value):f}"
-    in_per_cent = [shown * 100] * (said.role is Role.PERCENT)
-    return _match(said, [shown, *in_per_cent]) or Contradicted(Fault.NO_SOURCE, truth)
-
-
-def work_out(scene: Scene, depth: int) -> Supported | None:
-    """`depth` is the most doubt that a working may have."""
-    figure, said = scene.figure, scene.figure.quantity
-    times = {each for each in figure.readings if isinstance(each, Day | Clock)}
-    for moment, working, source in moments(scene) if times else ():
-        forms = {moment, moment._replace(year=None)} if isinstance(moment, Day) else {moment}
-        if not times.isdisjoint(forms):
-            return Supported(source, working=working)
-    if said and (bound := true_bound(scene, said)):
-        return bound
-    if not (said and said.value and scene.answer.lookup.is_in_currency(said)):
-        return None
-    for other in () if scene.is_contested else scene.nearest:
-        was = other.quantity
-        is_converted = said.unit and was and was.unit and said.states(was)
-        if scene.supported[other].working and (other.text == figure.text or is_converted):
-            return scene.supported[other]
-    near = scopes(scene)
-    exact = spans(scene, said.unit) if said.unit else counts(scene, said, near)
-    found = _match(said, (each for each in exact if said.states(Quantity(each.value))))
-    # No arithmetic gives the length of a list, nor is 1.2% "within 1%".
-    if found or said.role is Role.LABEL or counts_a_list(scene) or le in signs_of(scene, figure):
-        return found
-    return _search(scene, said, near, 1 if scene.is_contested and figure.hits else depth)
-
-
-def _search(scene: Scene, said: Quantity, near: list[Scope], depth: int) -> Supported | None:
-    """`precision` is how many figures of its size can be told apart: 1,113 for $1,113."""
-    low, high = map(float, _range(said))
-    step, digits = float(said.step), str(round(said.value / said.step))
-    # Round amounts meet by chance more often, so the zeros that end $3,000 count for less.
-    zeros = len(digits) - len(digits.rstrip("0"))
-    precision = float(said.value) / max(high - low, step) / 3**zeros
-    allowance = _LEAST_ALLOWANCE + precision / 2
-
-    def slips(rivals: set[str]) -> float:
-        """The figure may be a slip of the pen for a rival, which then counts for many."""
-        off = sum(len(each) == len(digits) and sum(map(ne, each, digits)) == 1 for each in rivals)
-        return off * _SLIP * precision / len(digits) if len(rivals) <= _SHORT_LIST else 0
-
-    own = (f for (_, record), far in scene.records.items() if not far for f in record.numbers)
-    held = {str(round(f.number.value / said.step)) for f in own if f.number and f.fits(said)}
-    counted = (_START_IF_CONTESTED if scene.is_contested else _START) + len(held) + slips(held)
-    for level in islice(workings(scene, said, near), depth + 1):
-        rivals = {str(round(value / step)) for value, _ in level}
-        close = (spell() for value, spell in level if low - step <= value <= high + step)
-        if counted + len(rivals) <= allowance and (found := _match(said, close)):
-            return found
-        if (counted := 2 * (counted + len(rivals) + slips(rivals))) > allowance:
-            break
+    after = _FEW_WORDS.match(answer.folded, figure.end, figure.passage.end)
+    close = figure.vicinity(120)[0], after.end() if after else figure.end
+    words = answer.words(*figure.titles, figure.clause if is_contested else close)
+    for name in set(label.phrases) - {label.counted} if is_contested else ():
+        words = words.replace(name, "")  # "balance" is then a field's name, and asks for nothing
+    steps = steps_asked(words, unasked=8 if is_contested else 3.5)
+    named = [m for m in around.mentions if m.is_subject and m.passage is figure.passage]
+    # Its digits say less if another field holds them, or if its words point to another value.
+    has_rival = is_contested or (named[1:] and re.search(TOTAL, words))
+    bits = min(_bits(said) if said else 4, 0.5 if figure.hits else 6 if has_rival else 14)
+    budget, goals = _SPARE + 0.9 * bits + _INVENTED, goals_of(said, steps, words)
+    for terms, others in _ever_further(Operands(around, words, sums), intervals, steps, budget):
+        found = (t for each in intervals for t in _workings(goals, each, terms, others, budget))
+        if best := min(found, key=attrgetter("cost"), default=None):
+            rivals = _rivals(said, goals, terms, bits) if said else 0
+            if best.cost + log2(1 + rivals * 2**_INVENTED) <= budget:
+                return Supported(best.source, working=best.working)
     return None
 
 
-def _match(said: Quantity, candidates: Iterable[Term]) -> Supported | None:
-    low, high = _range(said)
-    right = (each for each in candidates if low <= abs(each.value) <= high)
-    return next((Supported(each.source, working=each.working) for each in right), None)
+def _intervals(around: Surroundings) -> Iterator[Interval]:
+    """The values that would give the figure. A date is a day's number, and a time a minute's."""
+    today, lookup = around.answer.evidence.today, around.answer.lookup
+    for each in around.figure.readings:
+        if isinstance(each, Clock):
+            yield from ((n, n) for n in (each.hour * 60 + each.minute + day for day in (0, 1440)))
+        elif isinstance(each, Day):
+            days = (r for s in lookup.results[:2] for r in s.moments if isinstance(r, Day))
+            years = {today.year, today.year + 1} if today else {2001, *(r.year or 0 for r in days)}
+            yield from {(d.toordinal(), d.toordinal()) for year in years if (d := each.date(year))}
+        elif isinstance(each, Quantity) and each.value and each.role is not Role.LABEL:
+            yield from [each.rounded_from()] * lookup.is_in_currency(each)
 
 
-def _range(said: Quantity) -> tuple[Decimal, Decimal]:
-    """A figure that was worked out may be rounded, unless it is a whole number below ten."""
-    low, high = said.range()
-    is_exact = said.step >= 1 and said.value < 10 * said.step and said.role is not Role.PERCENT
-    slack = 0 if is_exact else said.step / 2
-    return min(low, said.value - slack), max(high, said.value + slack)
+def _bits(said: Quantity) -> float:
+    """Round amounts meet by chance more often, so the zeros that end $3,000 count for less."""
+    (low, high), digits = said.rounded_from(), str(round(said.value / said.step))
+    zeros = len(digits) - len(digits.rstrip("0"))
+    return log2(max(1, float(said.value) / max(high - low, float(said.step)) / 3**zeros))
+
+
+def _rivals(said: Quantity, goals: list[Goal], terms: list[Term], bits: float) -> float:
+    """How likely the other values of about its size are. One that is a digit off weighs more."""
+    (low, high), digits = said.rounded_from(), str(round(said.value / said.step))
+    unsaid = (t for t in terms[:40] if Passage not in map(type, t.origins) and not t.is_worked)
+    rivals = [t._replace(cost=t.cost + 1) for t in unsaid if t.kind in goals[0].kinds]
+    rivals += _workings(goals, (low / 2, high * 2), few := terms[:_LIKELIEST], few, _RIVAL)
+    rivals = [t for t in rivals if low / 2 <= t.value < low or high < t.value <= high * 2]
+    rivals.sort(key=attrgetter("cost"), reverse=True)
+    costs = {str(round(each.value / float(said.step))): each.cost for each in rivals}
+    slips = {n for n in costs if len(n) == len(digits) > 1 and sum(map(ne, n, digits)) == 1}
+    return sum(2 ** -costs[n] * (1 + (n in slips) * 2 ** (bits - 1) / len(digits)) for n in costs)
+
+
+def _ever_further(
+    operands: Operands, intervals: list[Interval], steps: dict[str, float], budget: float
+) -> Iterator[tuple[list[Term], list[Term]]]:
+    """The two sides of a last step: near terms, all terms, and what a first step makes of some."""
+    for reach in [budget / 3] * (budget > 14) + [budget]:
+        terms = operands.within(reach)  # but the figure itself is no operand
+        terms = [
+            t for t in terms if t.is_worked or not any(a <= t.value <= b for a, b in intervals)
+        ]
+        yield terms, terms
+    yield (
+        terms,
+        [
+            combined(a, sign, b, steps[sign] + _SECOND_STEP)
+            for (a, b), sign in product(permutations(terms[:_LIKELIEST], 2), steps)
+            if (a.value >= b.value or sign == "÷") and kind_of(a.kind, sign, b.kind)
+            if max(a.cost, b.cost) + steps[sign] + _SECOND_STEP < budget
+        ],
+    )
+
+
+def _workings(
+    goals: list[Goal], within: Interval, terms: list[Term], others: list[Term], budget: float
+) -> Iterator[Term]:
+    """For each operand and step, looks up the other operand that would give such a value."""
+    worked = (t for t in terms if t.is_worked and t.kind in goals[0].kinds and others is terms)
+    yield from (term for term in worked if within[0] <= term.value <= within[1])
+    by_value = sorted(others, key=attrgetter("value"))
+    values, width = [*(term.value for term in by_value), inf], within[1] - within[0]
+    ends = (sorted(max(1e-9, goal.offset + end / goal.scale) for end in within) for goal in goals)
+    likely = terms if others is terms else terms[: 3 * _LIKELIEST] * bool(others)
+    for (goal, (low, high)), a in product(zip(goals, ends, strict=True), likely):
+        x, (kinds, steps, offset, scale, spelling) = a.value, goal
+        for sign, is_left, least, most in (
+            ("+", True, low - x, high - x),
+            ("-", True, x - high, x - low),
+            ("-", False, x + low, x + high),
+            ("×", True, low / x, high / x),
+            ("÷", True, x / high, x / low),
+            ("÷", False, x * low, x * high),
+        ):
+            at = bisect_left(values, least)
+            if values[at] > most + 1e-9 or a.cost + steps.get(sign, inf) >= budget:
+                continue
+            for b in by_value[at : min(at + 20, bisect_left(values, most + 1e-9, at))]:
+                if b.cost + steps[sign] > budget or (b.cost > a.cost and others is terms):
+                    continue  # the costlier of two terms looks up the other
+                left, right = (a, b) if (x >= b.value if sign == "×" else is_left) else (b, a)
+                # A step that changes nothing, or that undoes the first, would excuse anything.
+                is_idle = 1 in (x, b.value) if sign in "×÷" else min(x, b.value) < width < low / 9
+                is_reused = a is b or (others is not terms and a.working in b.working.split())
+                if not (is_idle or is_reused) and kind_of(left.kind, sign, right.kind) in kinds:
+                    value, working, *rest = combined(left, sign, right, steps[sign])
+                    yield Term._make(((value - offset) * scale, spelling.format(working), *rest))

@@ -1,75 +1,64 @@
 """Evaluates the working that an answer shows, as in "($306 - $174) × 3 passengers = $396"."""
 
+import ast
 import re
+from collections.abc import Mapping
+from contextlib import suppress
 
-from handrail.guards.derived.scene import Scene
-from handrail.guards.derived.terms import Term
+from handrail.guards.derived.terms import Term, combined
 from handrail.guards.evidence import CONSTANTS
 from handrail.guards.figures.readings import Role
-from handrail.guards.verdict import Supported
+from handrail.guards.mentions import Answer, Mention
+from handrail.guards.verdict import Fault, Refused, Supported
 
-_EQUALS = re.compile(r"[=≈][ *~(]*$")
-_OPENING = re.compile(r"[=:|;，。]|, |→")
+_EQUATION = re.compile(r"(?:^|[=:|;，。→]|, )((?:(?!, )[^=:|;，。→])+)[=≈][ *~(]*$")
 # A slash before a word, as in "$5/day", and a hyphen inside one are no signs.
 _SIGN = re.compile(r"[+×÷()]|/(?! ?[^\W\d])|(?<!\w)-|(?<![a-z])x(?![a-z])|(?<!\*)\*(?!\*)")
-_SAME = {"x": "×", "*": "×", "/": "÷"}
-_ASIDE = re.compile(r"\([^()\d]*\)")
-_OWN_BRACKET = re.compile(r"(?<=\w) \(")
-_LONGEST = 240
+# "(economy)", and the product that "620 × $0.32 ($198.40)" tells twice.
+_ASIDE = re.compile(r"\([^()\d]*\)|(?<=\w) \(\W?[\d,.]+\)")
+_IN_PYTHON = str.maketrans("×x÷", "**/")
+_SIGNS: dict[type, str] = {ast.Add: "+", ast.Sub: "-", ast.Mult: "×", ast.Div: "÷"}
 
 
-def shown_working(scene: Scene) -> Term | None:
-    """The value of the expression before the figure's "=", if that reads as one to its end."""
-    figure, answer = scene.figure, scene.answer
-    start = figure.vicinity(_LONGEST)[0]
-    if not (figure.quantity and (equals := _EQUALS.search(answer.folded, start, figure.start))):
+def shown_working(
+    answer: Answer, figure: Mention, known: Mapping[Mention, Supported]
+) -> Supported | Refused | None:
+    """The figure must be what the expression before its "=" comes to, if the parts are known."""
+    start, said = figure.vicinity(240)[0], figure.quantity
+    lead = answer.folded[start : figure.start]
+    if not (said and re.search("[=≈]", lead[-8:]) and (equation := _EQUATION.search(lead))):
         return None
-    for opening in _OPENING.finditer(answer.folded, start, equals.start()):
-        start = opening.end()
-    tokens: list[Term | str] = []
-    kinds = {(figure.quantity.unit, is_share := figure.quantity.role is Role.PERCENT)}
-    for each, said in (
-        (m, m.quantity) for m in answer.between(start, equals.start()) if m.quantity
-    ):
-        if _OWN_BRACKET.match(answer.folded, each.start - 2) and answer.folded[each.end] == ")":
-            start = each.end + 1  # the product in "620 × $0.32 ($198.40)" is told twice
-            continue
-        if each not in scene.supported and said.value not in CONSTANTS:
-            return None
-        number = Term(said.signed, scene.supported.get(each, Supported("")).source)
-        if said.role is Role.PERCENT and not is_share:
-            number = number.as_rate()
-        kinds.add((said.unit, said.role is Role.PERCENT))
-        tokens += [*_signs(answer.folded[start : each.start]), number]
-        start = each.end
-    tokens += _signs(answer.folded[start : equals.start()])
-    while tokens[:1] == ["-"] or (tokens[:1] == ["("] and tokens.count("(") > tokens.count(")")):
-        del tokens[0]  # a list's bullet, or a bracket around the whole equation
-    if len(kinds) > 1 and "×" not in tokens and "÷" not in tokens:
+    lead, at = _ASIDE.sub(lambda aside: " " * len(aside[0]), lead), equation.start(1)
+    terms, tokens, units = list[Term](), list[str](), {(said.unit, said.role is Role.PERCENT)}
+    for each in answer.between(start + at, start + equation.end(1)):
+        if (part := each.quantity) and lead[each.end - start - 1] != " ":
+            if each not in known and part.value not in CONSTANTS:
+                return None
+            is_rate = part.role is Role.PERCENT is not said.role
+            value, source = float(part.signed) / 100**is_rate, known.get(each, Supported("")).source
+            tokens += [*_SIGN.findall(lead[at : each.start - start]), str(len(terms))]
+            terms.append(Term(value, f"{part.signed:f}{'%' * is_rate}", source))
+            units.add((part.unit, part.role is Role.PERCENT))
+            at = each.end - start
+    written = " ".join((*tokens, *_SIGN.findall(lead[at : equation.end(1)]))).translate(_IN_PYTHON)
+    if len(terms) < 2 or (len(units) > 1 and not re.search("[*/]", written)):
         return None  # "$5 + 10%" and "2 hours + 30 minutes" are not plain sums
-    tokens.reverse()
-    value = _expression(tokens)
-    return value if value and " " in value.working and not tokens else None
+    written = written.lstrip("- ")  # a list's bullet
+    with suppress(SyntaxError, KeyError):  # a bracket may be around the whole equation
+        closed = written + ")" * (written.count("(") - written.count(")"))
+        value, working, source, *_ = _evaluated(ast.parse(closed, mode="eval").body, terms)
+        (low, high), scales = said.rounded_from(), (1, 100 if said.role is Role.PERCENT else 1)
+        if any(low <= abs(value) * scale <= high for scale in scales):
+            return Supported(source, working=working)
+        return Refused(Fault.NO_SOURCE, f"{working} = {value:.12g}", is_final=True)
+    return None
 
 
-def _signs(words: str) -> list[str]:
-    return [_SAME.get(sign, sign) for sign in _SIGN.findall(_ASIDE.sub("", words))]
-
-
-def _expression(tokens: list[Term | str], signs: tuple[str, ...] = ("+", "-")) -> Term | None:
-    """Takes a sum of products from the end of the reversed tokens."""
-
-    def operand() -> Term | None:
-        if "+" in signs:
-            return _expression(tokens, ("×", "÷"))
-        token = tokens.pop() if tokens else None
-        if token != "(":
-            return token if isinstance(token, Term) else None
-        inner = _expression(tokens)
-        return inner if tokens and tokens.pop() == ")" else None
-
-    left = operand()
-    while left and tokens and tokens[-1] in signs:
-        sign, right = str(tokens.pop()), operand()
-        left = right and left.combined(sign, right)
-    return left
+def _evaluated(node: ast.expr, terms: list[Term]) -> Term:
+    """The expression's numbers are places in `terms`."""
+    if isinstance(node, ast.BinOp):
+        left, right = _evaluated(node.left, terms), _evaluated(node.right, terms)
+        return combined(left, _SIGNS[type(node.op)], right)
+    if isinstance(node, ast.Constant) and isinstance(node.value, int):
+        return terms[node.value]
+    raise SyntaxError

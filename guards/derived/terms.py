@@ -1,66 +1,70 @@
-"""A number together with how it was worked out."""
+"""A number with how it was worked out, and the four steps of arithmetic between two."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from decimal import Decimal
-from functools import partialmethod, reduce
+from enum import IntEnum
+from functools import cache
 from operator import add, mul, sub
+from typing import NamedTuple
 
-_OPERATIONS: dict[str, Callable[[Decimal, Decimal], Decimal]]
+# What a number is of, which keeps a count of nights from being added to an amount. FOREIGN is an
+# amount in another currency than the figure's.
+Kind = IntEnum("Kind", "UNKNOWN MONEY FOREIGN PERCENT FACTOR COUNT MEASURE MOMENT")
+
+_OPERATIONS: dict[str, Callable[[float, float], float]]
 _OPERATIONS = {"+": add, "-": sub, "×": mul, "÷": lambda a, b: b and a / b}
-_LONGEST_SUM = 12  # parts that a working spells out
 
 
-@dataclass(slots=True)
-class Term:
-    """Terms take the usual operators, so one formula gives a value or its whole working."""
-
-    value: Decimal
+class Term(NamedTuple):
+    value: float
+    working: str
     source: str = ""
-    how: "str | tuple[Term, str, Term]" = ""
-    """A name for it, or the step that gave it."""
+    kind: Kind = Kind.UNKNOWN
+    cost: float = 0
+    """In bits: how far-fetched it is that the figure was made from it."""
+    origins: frozenset[object] = frozenset()
+    """Its rows and its column, or its passage."""
 
     @property
-    def working(self) -> str:
-        """As 353 is "161 + 192"."""
-        if isinstance(self.how, str):
-            return self.how or f"{self.value:f}"
-        left, sign, right = self.how[0].working, self.how[1], self.how[2].working
-        left = f"({left})" if " " in left and sign in "×÷" else left
-        right = f"({right})" if " " in right and sign != "+" else right
-        return f"{left} {sign} {right}"
+    def is_worked(self) -> bool:
+        return " " in self.working or "(" in self.working
 
-    def combined(self, sign: str, other: "Term | int") -> "Term":
-        """The result of +, -, × or ÷. Dividing by zero gives zero."""
-        other = other if isinstance(other, Term) else Term(Decimal(other))
-        value = _OPERATIONS[sign](self.value, other.value)
-        return Term(value, self.source or other.source, (self, sign, other))
+    @property
+    def unsigned(self) -> str:
+        """The working of its absolute value."""
+        negated = f"-({self.working})" if self.is_worked else self.working[1:]
+        return self.working if self.value > 0 else negated
 
-    __add__ = partialmethod(combined, "+")
-    __sub__ = partialmethod(combined, "-")
-    __mul__ = partialmethod(combined, "×")
-    __truediv__ = partialmethod(combined, "÷")
-
-    def __rsub__(self, whole: int) -> "Term":
-        return Term(Decimal(whole)).combined("-", self)
-
-    def uses(self, other: "Term") -> bool:
-        """Whether the other is one of the last terms that it was made from."""
-        return not isinstance(self.how, str) and other.value in (
-            self.how[0].value,
-            self.how[2].value,
-        )
-
-    def as_rate(self) -> "Term":
-        """8 per cent as the factor 0.08."""
-        return Term(self.value / 100, self.source, f"{self.working}%")
+    def factors(self) -> list["Term"]:
+        """A rate as what it multiplies by: 8% gives 0.08, 1.08 and 0.92."""
+        if not (self.kind is Kind.PERCENT or (self.kind is Kind.UNKNOWN and 0 < self.value < 1)):
+            return []
+        in_per_cent = self.kind is Kind.PERCENT
+        rate, name = self.value / 100**in_per_cent, self.working + "%" * in_per_cent
+        ways = ((rate, name), (1 + rate, f"1 + {name}"), (1 - rate, f"1 - {name}"))
+        return [Term(*way, self.source, Kind.FACTOR, self.cost + 3, self.origins) for way in ways]
 
 
-def total_of(terms: list[Term], name: str = "parts") -> Term:
-    if len(terms) > _LONGEST_SUM:
-        return Term(Decimal(sum(each.value for each in terms)), terms[0].source, f"sum({name})")
-    return reduce(lambda so_far, each: so_far.combined("+", each), terms)
+def combined(a: Term, sign: str, b: Term, cost: float = 0) -> Term:
+    """One step, which has a `cost` of its own. A second operand from one origin costs little."""
+    left = f"({a.working})" if " " in a.working and sign in "×÷" else a.working
+    right = f"({b.working})" if " " in b.working and sign != "+" else b.working
+    shared = a.origins & b.origins
+    cost += a.cost + b.cost + (-min(a.cost, b.cost) / 2 if shared else 2)
+    value, kind = _OPERATIONS[sign](a.value, b.value), kind_of(a.kind, sign, b.kind) or Kind.UNKNOWN
+    return Term(value, f"{left} {sign} {right}", a.source or b.source, kind, cost, shared)
 
 
-def count_of(times: int, name: str, source: str = "") -> Term:
-    return Term(Decimal(times), source, f"count({name})")
+@cache
+def kind_of(a: Kind, sign: str, b: Kind) -> Kind | None:
+    """What a step gives, or None if it makes no sense."""
+    kinds = {a, b} - {Kind.UNKNOWN}
+    if Kind.MOMENT in kinds:
+        is_moved = sign in "+-" and Kind.MEASURE in kinds
+        return Kind.MEASURE if a is b and sign == "-" else Kind.MOMENT if is_moved else None
+    if sign in "+-":
+        return None if len(kinds) > 1 or Kind.FACTOR in kinds else max(a, b)
+    if Kind.PERCENT in kinds or (sign == "×" and a is b is Kind.MONEY):
+        return None
+    if sign == "÷":
+        return Kind.FACTOR if kinds and a is b else a if a is Kind.MONEY else Kind.UNKNOWN
+    return Kind.MONEY if Kind.MONEY in kinds else a if a is b is Kind.COUNT else Kind.UNKNOWN

@@ -37,8 +37,9 @@ _MEASURED = re.compile(
     rf"|(?<=dollars) and (?P<pence>\d\d?|{numerals.BELOW_100}) cents?)?"
     rf"|-?(?P<unit>{units.IN_LETTERS}(?![a-z])|{units.IN_SIGNS}|倍"
     r"|(?<![\"“]\d)(?<![\"“\d]\d\d)[\"”](?![,:}]))"  # inches, but not the end of a quotation
-    r"|[个笔条单张件次位名人份项家台本部只辆间套箱包瓶页行种批款类起例封篇]"  # a classifier
-    r"|(?:(?!(?:and|or|of|to|for|in|is|has|was|with|the)\b)[a-z-]{2,20} ){0,2}"  # or a plural
+    r"|[个笔条单张件次位名人份项家台本部只辆间套箱包瓶页行种批款类起例封篇]"  # a classifier,
+    # or a noun in the plural:
+    r"|(?:(?!(?:and|o[rfn]|to|for|from|in|into|at|by|is|has|was|with|the)\b)[a-z-]{2,20} ){0,2}"
     r"(?:(?!(?:is|as|was|has|plus|this|does|[a-z]{1,19}[su]s)\b)[a-z]{2,20}s|people|children)\b)"
 )
 _HEDGE = re.compile(

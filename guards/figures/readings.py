@@ -53,11 +53,14 @@ class Quantity(NamedTuple):
     def scaled(self, factor: Decimal) -> "Quantity":
         return self._replace(value=self.value * factor, step=self.step * factor)
 
-    def in_unit_of(self, other: "Quantity") -> Decimal:
-        """Its signed value, converted if both measure the same thing."""
-        if self.unit and other.unit and self.unit != other.unit:
-            return min(converted(self.signed, self.unit, other.unit), default=self.signed)
-        return self.signed
+    def in_unit(self, unit: Unit | None) -> Decimal:
+        """Its signed value, converted if it measures what the unit does."""
+        same = (
+            converted(self.signed, self.unit, unit)
+            if self.unit and unit and self.unit != unit
+            else ()
+        )
+        return min(same, default=self.signed)
 
     def shares_currency(self, other: "Quantity") -> bool:
         both = self.currencies and other.currencies
@@ -84,6 +87,13 @@ class Quantity(NamedTuple):
         elif self.role is Role.PERCENT and (number.step < 1 or number.value <= 1):
             values.add(number.value * 100)
         return self.is_like(number) and any(low <= value <= high for value in values)
+
+    def rounded_from(self) -> tuple[float, float]:
+        """As `range`, for a figure that was worked out. Only a whole number below ten is exact."""
+        is_exact = self.step >= 1 and self.value < 10 * self.step and self.role is not Role.PERCENT
+        slack = self.step / (20 if self.unit and self.unit.dimension == "months" else 10**6)
+        (low, high), slack = self.range(), slack + (0 if is_exact else self.step / 2)
+        return float(min(low, self.value - slack)), float(max(high, self.value + slack))
 
     def range(self) -> tuple[Decimal, Decimal]:
         """The true values that a person would write so."""
@@ -136,6 +146,11 @@ class Name(NamedTuple):
 
 
 Reading = Quantity | Day | Clock | Name
+
+
+def gist(reading: Reading) -> object:
+    """What stays the same when a figure is repeated: 500 comes back as "500.00 CNY"."""
+    return reading.value if type(reading) is Quantity else reading
 
 
 class Span(NamedTuple):

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 
 from handrail.guards.figures import clocks, dates, identifiers, noise, numerals, quantities
-from handrail.guards.figures.readings import Day, Name, Span
+from handrail.guards.figures.readings import Span
 from handrail.guards.figures.text import fold_lines, words_of
 
 # A reader gives a match's figures, an empty list for noise, or None to leave it to a later rule.
@@ -76,13 +76,3 @@ def _marks(folded: str) -> set[str]:
     if re.search(r"\d", folded):
         marks.update("0", (f"0{joint}0" for joint in _JOINT.findall(folded)))
     return marks.union(sign for sign in ("@", "***", "xxx", "...") if sign in folded)
-
-
-def identifiers_in(text: str) -> list[str]:
-    """What can be an identifier, as it is written: SO20260927001, #W123 or 10248."""
-    return [
-        text[span.start : span.end]
-        for span in scan(text)
-        if any(isinstance(reading, Name) and not reading.tail for reading in span.readings)
-        and not any(isinstance(reading, Day) for reading in span.readings)  # a year
-    ]

@@ -65,11 +65,13 @@ async def test_a_misplaced_figure_is_replaced_by_the_records_own(ask):
 
 @pytest.mark.parametrize(("slip", "stands"), [("", True), (", or ¥4,321 if wrapped", False)])
 async def test_a_total_goes_with_the_part_that_it_rested_on(ask, slip, stands):
-    draft = f"{RIGHT} 2 gifts at ¥8.67 are ¥17.34{slip}. The total is ¥277.14. Delivery is ¥4,321."
+    parts = f"2 gifts at ¥8.67 are ¥17.34, and 3 cards at ¥1.15 are ¥3.45{slip}."
+    draft = f"{RIGHT} {parts} The total is ¥280.59. Delivery is ¥4,321."
+    question = f"What do {ORDER}, 2 gifts at ¥8.67 and 3 cards at ¥1.15 cost?"
 
-    turn = await ask(BOTH[:1], draft, question=f"What do {ORDER} and 2 gifts at ¥8.67 cost?")
+    turn = await ask(BOTH[:1], draft, question=question)
 
-    assert turn.answer.startswith(RIGHT) and ("277.14" in turn.answer) is stands
+    assert turn.answer.startswith(RIGHT) and ("280.59" in turn.answer) is stands
 
 
 async def test_of_a_long_list_the_row_that_was_left_out_is_shown(office, ask):

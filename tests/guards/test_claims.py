@@ -1,6 +1,9 @@
 import pytest
 
-from handrail.guards.claims import find_claims
+from handrail.guards import Evidence, WriteTool
+from handrail.guards.claims import claims_in
+from handrail.guards.mentions import Answer
+from handrail.guards.statements import identifiers_of
 
 DONE = ("cancelled", "canceled", "refunded", "已取消", "取消成功", "已退款", "取消了")
 
@@ -137,6 +140,16 @@ Each cancelled order gets a receipt.
 """
 
 
+def find_claims(text, words):
+    """Each claim in one of the tool's words: that word, its sentence, and what it is about."""
+    answer = Answer(text, Evidence(tools=[WriteTool("do", words)]))
+    return [
+        (word, text[slice(*said.sentence)], [m.text for m in identifiers_of(answer, said)])
+        for word, said in claims_in(answer)
+        if word in words
+    ]
+
+
 @pytest.mark.parametrize("answer", CLAIMS.strip().splitlines())
 def test_saying_that_it_happened_is_a_claim(answer):
     assert find_claims(answer, DONE)
@@ -149,9 +162,7 @@ def test_denying_asking_promising_and_explaining_are_not(answer):
 
 def test_a_claim_gives_the_declared_word_and_the_sentence_as_written():
     answer = "好的。订单ＳＯ１已经为您取消！还有别的吗？"
-    (claim,) = find_claims(answer, DONE)
-    assert (claim.word, claim.identifiers) == ("已取消", ("ＳＯ１",))
-    assert answer[slice(*claim.sentence)] == "订单ＳＯ１已经为您取消！"
+    assert find_claims(answer, DONE) == [("已取消", "订单ＳＯ１已经为您取消！", ["ＳＯ１"])]
 
 
 @pytest.mark.parametrize(
@@ -174,16 +185,16 @@ def test_a_claim_gives_the_declared_word_and_the_sentence_as_written():
 )
 def test_a_claim_names_what_it_is_about(answer, identifiers):
     (claim,) = find_claims(answer, DONE)
-    assert list(claim.identifiers) == identifiers
+    assert claim[-1] == identifiers
 
 
 def test_a_tool_has_its_own_words():
     assert find_claims("The order was cancelled.", ("submitted", "已提交")) == []
-    assert find_claims("报销单已成功提交", ("submitted", "已提交"))[0].word == "已提交"
+    assert find_claims("报销单已成功提交", ("submitted", "已提交"))[0][0] == "已提交"
     assert find_claims("It was cancelled.", ("", " ")) == []
-    assert find_claims("It is done (really).", ("done (really)",))[0].word == "done (really)"
+    assert find_claims("It is gone (really).", ("gone (really)",))[0][0] == "gone (really)"
 
 
 @pytest.mark.parametrize("piece", ["已", "已将", "not cancelled ", "(", "SO1, ", "a.", " "])
 def test_a_claim_is_found_after_a_long_run_of_one_thing(piece):
-    assert find_claims(piece * 1000 + "\n\nSO9 is cancelled.", DONE)[-1].identifiers == ("SO9",)
+    assert find_claims(piece * 1000 + "\n\nSO9 is cancelled.", DONE)[-1][-1] == ["SO9"]

@@ -107,3 +107,36 @@ def test_an_expression_shown_with_its_parts_passes_until_it_is_off_by_one(number
     assert stopped(f"That is: {working[1:-1]} = {value:,}", result) == []
     wrong = f"{value + data.draw(st.sampled_from([1, -1])):,}"
     assert stopped(f"That is: {working[1:-1]} = {wrong}", result) == [wrong]
+
+
+@pytest.mark.parametrize(
+    ("asked", "result", "answer", "right", "wrong"),
+    [
+        ("", INVOICE, "3 widgets at $19.99 and a $45 gadget come to ${}.", "104.97", "140.97"),
+        (
+            "",
+            {"fee": 74000, "rise_pct": 4},
+            "The fee of $74,000 rises 4% to ${}.",
+            "76,960",
+            "76,690",
+        ),
+        (
+            "Bought on March 2",
+            "Returns within 30 days.",
+            "You have until {}.",
+            "April 1",
+            "April 2",
+        ),
+        ("Move 1200 from savings", {}, "Shall I move ${}?", "1,200", "1,300"),
+        ("", {"实际_万元": 3456}, "实际 {} 万元。", "3,456", "3,465"),
+    ],
+)
+def test_two_steps_and_the_users_own_figures(asked, result, answer, right, wrong):
+    assert_only_right_passes(answer, right, wrong, result, asked)
+
+
+def test_records_that_were_read_one_by_one_are_counted():
+    statuses = ["pending", "shipped", "pending", "pending"]
+    orders = [{"order_no": f"SO{n}", "status": each} for n, each in enumerate(statuses, 70)]
+    assert check("You have 3 pending orders.", returned(*orders)).passed
+    assert not check("You have 4 pending orders.", returned(*orders)).passed

@@ -33,7 +33,7 @@ def releases(answer):
         ["SO1 金额 1237.50 元。", "还有别的吗？", "再见"],
         ["Orders:", "\n1. SO1: ¥1,237.50. Paid.", "\n2. SO2: ¥40", "\n"],
         ["| Order | Amount |", "\n|---|---|", "\n| SO2 | 40.00 |", "\n| SO3 | 7.00 |"],
-        ["Hello.", " The total is ¥47:\n- ¥40\n- ¥7", "\nBye."],
+        ["Hello.", " The total is ¥47:\n- ¥40", "\n- ¥7", "\nBye."],
         ["I cancelled these:\n- SO1\n\nThat is all.", " Bye."],
     ],
 )

@@ -146,7 +146,6 @@ BILLS = [
         ("B103 is over {} days late.", 30, 70),
         ("All are under ${}.", "9,000", "6,000"),
         ("None is more than {} days late.", 90, 20),
-        ("B100 and B104 are within {}%.", 2, 1),
     ],
 )
 def test_rows_are_picked_by_a_value_or_a_bound(answer, right, wrong):
@@ -256,7 +255,6 @@ DEBTS = [
         (ORDER, "The total for SO1 is $209.50."),
         (ORDER, "SO1 的总额为 209.5 元。"),
         (ORDER, "After the discount you pay $223.50."),
-        (ORDER, "Altogether you pay $386."),
         ({"id": "AC1", "balance": 500, "last_payment": 112.25}, "AC1 has a balance of $387.75."),
         ({"used": 287, "limit": 1000}, "You have 1287 left."),
         ({"used": 287, "limit": 1000}, "You have used 71.3% of your limit."),

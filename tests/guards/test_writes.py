@@ -245,3 +245,25 @@ def test_a_verb_may_come_from_anywhere_in_the_name_or_from_the_summary(tool):
 def test_a_list_of_conditions_claims_nothing():
     assert faults("You get a refund if:\n- The order was cancelled in time", after()) == []
     assert faults("Here is what happened:\n- The order was cancelled in time", after())
+
+
+@pytest.mark.parametrize(
+    "answer", ["I've switched you to Plus.", "I've extended your stay.", "已为您办理加油包。"]
+)
+def test_a_deed_of_business_is_a_claim_even_after_a_mere_look_up(answer):
+    assert faults(answer, after(asked="What is there?", read={"plans": []})) == [Fault.NOT_DONE]
+
+
+@pytest.mark.parametrize("answer", ["I've paired the flights.", "I've bolded the late ones."])
+def test_what_the_model_did_to_its_own_answer_is_no_write(answer):
+    assert faults(answer, after(asked="What is there?", read={"plans": []})) == []
+
+
+def test_any_deed_is_a_claim_while_the_turns_write_waits():
+    waiting = after(Write("reserve_desk", Progress.WAITING))
+    assert faults("I've relocated you to the window.", waiting) == [Fault.NOT_DONE]
+    assert faults("I've raised a request for it.", waiting) == []
+
+
+def test_a_transfer_that_did_not_succeed_is_no_claim():
+    assert faults("这笔转账没有成功。", after(Write("refund_order", Progress.NOT_DONE))) == []
