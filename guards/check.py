@@ -1,5 +1,7 @@
 """The one check of an answer, and the two narrower questions that are asked of the same steps."""
 
+from functools import cache, partial
+
 from handrail.guards.claims import claims_in
 from handrail.guards.derived.operands import Sums
 from handrail.guards.derived.rows import Surroundings
@@ -37,7 +39,8 @@ def _check(answer: Answer) -> Verdict:
             places[each] = subjects.place_of(label_of(answer, each))
     supported, found = _judge(answer, places)
     worked = {each for each in supported if supported[each].working}
-    claims = [o for claim in claims_in(answer) for o in Audit(answer, *claim).objections(worked)]
+    audit = cache(partial(Audit, answer))  # one for each word
+    claims = [o for word, said in claims_in(answer) for o in audit(word).objections(said, worked)]
     # A false claim that SO1 is cancelled is not also reported as a wrong status.
     statuses = wrong_statuses(answer, subjects)
     found += (each for each in statuses if not any(c.start <= each.start < c.end for c in claims))
@@ -48,8 +51,8 @@ def _check(answer: Answer) -> Verdict:
     # A figure that asserts nothing is left out, so that it is never remembered as supported.
     shown = (m for m in answer.figures if m.start in stopped or m in supported)
     figures = [_figure(answer, m, None if m.start in stopped else supported[m]) for m in shown]
-    partial = dict.fromkeys(omissions(answer.evidence, figures))
-    return Verdict(tuple(figures), tuple(objections), tuple(partial))
+    cut = dict.fromkeys(omissions(answer.evidence, figures))
+    return Verdict(tuple(figures), tuple(objections), tuple(cut))
 
 
 def unsourced_figures(text: str, evidence: Evidence) -> list[Figure]:
@@ -71,7 +74,7 @@ def releasable(streamed: str, evidence: Evidence) -> int:
     waiting = [objection.start for objection in _check(answer).objections]
     # What "I cancelled these:" claims is known only when the list below it has ended.
     last_prose = max((each.start for each in whole if each.form is Form.SENTENCE), default=0)
-    for _, (word, (start, end), _) in claims_in(answer):
+    for _, (word, (start, end), *_) in claims_in(answer):
         has_ended = "\n\n" in streamed[end:].lstrip("\n") and last_prose > word.start
         if answer.folded[start:end].rstrip(" *\n").endswith(":") and not has_ended:
             waiting.append(word.start)
@@ -87,16 +90,19 @@ def _judge(answer: Answer, places: _Places) -> tuple[dict[Mention, Supported], l
     sums: Sums = {}
     waiting = [each for each in answer.figures if stances.get(each) is not Stance.SILENT]
     for _ in range(_ROUNDS):
-        failures, last_found = 0, 0
+        failures, before = 0, set(known)
         for each in waiting:
             held = shown_working(answer, each, known) or outcomes[each]
             if isinstance(held, Refused) and not held.is_final and failures < _MOST_FAILURES:
                 around, label = Surroundings(answer, each, known), places[each].label
                 held = work_out(around, label, bool(held.truth), sums) or held
                 failures += isinstance(held, Refused)
-            outcomes[each], was_known = held, known.pop(each, None)
+            outcomes[each] = held
             if isinstance(held, Supported):
-                known[each], last_found = held, last_found if was_known else each.start
+                known[each] = held
+            else:
+                known.pop(each, None)
+        last_found = max((each.start for each in known.keys() - before), default=0)
         # Only a figure before one that has just been worked out has anything new to go on.
         failed = [each.start for each in waiting if each not in known and each.start < last_found]
         waiting = [each for each in waiting if failed and failed[0] <= each.start]

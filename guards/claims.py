@@ -58,7 +58,7 @@ _LOOK_UP = (
     "|list|includ|exclud|not|mention|explain|summar|calculat|comput|compar|count|sort|group|filter"
     "|round|convert|assum|us|tri|attempt|need|receiv|gather|quer|examin|analy|highlight|outlin"
     "|provid|help|answer|limit|reach|hit|encounter|miss|mark|prepar|draft|select|pick|rank|estimat"
-    "|organi|compil|order|combin|separat|consider|ignor|skipp|treat|match|identif"
+    "|organi|compil|order|combin|separat|consider|ignor|skipp|treat|match"
 )
 _HAN_LOOK_UP = (
     "[查找搜看算选列]|检索|[获读]取|整理|汇总|统计|核[对实]|确认|[验认]证|登录|推荐|准备|[显展]示"
@@ -84,6 +84,7 @@ _PHRASES = {
         rf"(?!(?:{_LOOK_UP}|cancel|retract|replac|submitt)\w{{0,4}}ed)"
         r"(?:[a-z]+ed|sent|paid)\b(?! (?:on|that)\b)"
         rf"|\b(?:was able|managed) to (?!{_LOOK_UP})\w+"
+        r"|\b(?:request|cancellation) (?:is|was|has been) approved|(?:申请|审批)已经?(?:批准|通过)"
         r"|successful(?=[.!,])|\b(?:went|gone) through\b(?! (?:the|your|all|each|every)\b)"
         r"|^[a-z]+ (?:completed?|confirmed)(?=!)|^(?:all )?(?:done|set)(?=[.!,])"
         r"|(?:办|弄|处理|安排)[好妥]了|搞定了|已(?:经|[为帮][您你])*(?:办[好妥]|搞定|办理完)"
@@ -92,7 +93,7 @@ _PHRASES = {
         rf"|(?!{_HAN_LOOK_UP}|祝)[\u4e00-\u9fff]{{2}}(?<![已未不没有能])成功(?=[。,，!了])"
     ),
 }
-# What makes a guessed word, the null, a report: "I booked", "has been booked", or a headline.
+# What makes a guessed word a report: "I booked", "was booked", or a headline. \0 marks its place.
 _REPORTS = re.compile(
     r"(?:^|\b(?:i|we|and|is|are|was|were|been|got)\b|'[sr]e?\b)(?:\W|\b(?:have|ve|now|just|all"
     r"|already|also|\w+ly)\b)*\0|^\W*\w+ \0\W*$|successful"

@@ -76,10 +76,10 @@ class Label:
 
     def named_in(self, record: Record) -> list[Fact]:
         """The record's fields of the mention's kind that these words name best."""
-        meant = terms_in(self.around).keys()
-        spoken = (f for f in record.fields.values() if not meant.isdisjoint(f.words.terms))
-        named = {f: self.weight(f) for f in spoken if self._names(f)}
-        return [fact for fact, weight in named.items() if weight == max(named.values())]
+        spoken = chain(*(record.by_meaning.get(each, ())[:30] for each in terms_in(self.around)))
+        named = {fact: self.weight(fact) for fact in dict.fromkeys(spoken) if self._names(fact)}
+        most = max(named.values(), default=0)
+        return [fact for fact, weight in named.items() if weight == most]
 
     def names_wholly(self, fact: Fact) -> bool:
         """Whether a phrase is the field's whole name, and more than "fee" or "price"."""
@@ -126,7 +126,7 @@ def label_of(answer: Answer, mention: Mention) -> Label:
             lead = _BEFORE.search(owned[1] + answer.folded[subject.end : mention.start])
     is_part = _NO_COUNT.search(answer.folded, mention.vicinity(20)[0], mention.start)
     follows = _AFTER.match(after) if mention.quantity and not is_part else None
-    noun = (follows[1] or follows[2] * mention.is_money).strip() if follows else ""
+    noun = (follows[1] or (follows[2] if mention.is_money else "")).strip() if follows else ""
     counted = "" if mention.is_money else noun.partition(" ")[0]
     phrases = (lead["words"] or lead["han"] if lead else "", counted or noun)
     is_verb = bool(lead and lead["words"] and not lead["link"].strip(" *") and not counted)
@@ -145,7 +145,7 @@ def is_same_kind(mention: Mention, fact: Fact) -> bool:
     if mention.is_identifier and not number:
         return len(fact.value.split()) <= 2 and any(map(str.isdigit, fact.value))
     if said and number:
-        is_too_large = said.role is Role.PERCENT is not number.role and number.value > 100
+        is_too_large = said.role is Role.PERCENT and number.role != said.role and number.value > 100
         is_no_amount = mention.is_money and fact.is_no_amount
         return said.is_like(number) and not (is_too_large or is_no_amount)
     kinds = {type(each) for each in fact.readings} & {Day, Clock}
@@ -154,11 +154,11 @@ def is_same_kind(mention: Mention, fact: Fact) -> bool:
 
 def _is_explained(phrase: str, record: Record) -> bool:
     """Whether the record's fields account for each word of the phrase, or all but one character."""
-    terms, meanings = terms_in(phrase), _NEUTRAL.union(*(f.words.terms for f in record.facts[:100]))
+    terms = terms_in(phrase)
+    known = [terms[each] for each in terms if each in record.by_meaning or each in _NEUTRAL]
     if phrase.isascii():
-        return terms.keys() <= meanings
-    known = "".join(chain(*(words for meant, words in terms.items() if meant in meanings)))
-    return len(set(phrase) - set(known) - {" "}) <= 1
+        return len(known) == len(terms)
+    return len(set(phrase) - set("".join(chain(*known))) - {" "}) <= 1
 
 
 def _names_of(fact: Fact) -> list[set[str]]:

@@ -6,6 +6,7 @@ a fair reading.
 
 import re
 from collections.abc import Iterable
+from decimal import Decimal
 from itertools import chain
 
 from handrail.guards.fields import is_same_kind, speaks_of
@@ -26,9 +27,8 @@ _DIRECTION = re.compile(
     r"|charge|withdr|less|lower|reduc|purchase|expense|outstanding|south|west)|\(\W?[\d,.]+\)"
     r"|[欠退减降亏负扣付少跌花用折–]|支出|优惠|透支|消费"
 )
-_PAST = re.compile(
-    r"\b(?:was|were|had|previous\w*|original\w*|old|earlier|before|from|paid)\b|→|->|[原从由]|[之此]前"
-)
+_PAST = re.compile(r"\b(?:previous\w*|original\w*|old|earlier|before)\b|→|->|[原从由]|[之此]前")
+_PAST_TENSE = re.compile(r"\b(?:was|were|had|from|paid)\b")
 _CALLED_LOCAL = re.compile(r"\blocal|\byour time|[当本]地|北京时间")
 _CALLED_UTC = re.compile(r"\b(?:utc|gmt)\b(?! ?[+-])|世界时")
 _WITH_TWO_WORDS = re.compile(r"\S+ [a-z]+ [a-z]+")
@@ -51,8 +51,12 @@ class Case:
             named = [each for each in records if each.source.place >= place]
             newer = [each.root for each in self._answer.lookup.results if each.place >= place]
             rival = self._named_rival(named if records else newer)
-            if rival and not (_PAST.search(self._words) or (figure.derived and len(named) > 1)):
+            if rival and not (self._is_past or (figure.derived and len(named) > 1)):
                 return Refused(Fault.WRONG_VALUE, str(rival), is_final=True)
+            if not self._is_past and (changed := self._changed_since(figure.derived or "")):
+                return Refused(Fault.WRONG_VALUE, str(changed), is_final=True)
+            if figure.derived and len(records) == 1 and self._named_rival(records):
+                break  # a sum is not one record's own value
             if figure.derived or not faults:
                 return Supported(figure.source or "", working=figure.derived)
         if not faults and len(records) < 4 and (rival := self._named_rival(records)):
@@ -125,7 +129,7 @@ class Case:
         """What the same place holds now, unless the answer says that it gives an earlier value."""
         is_named = self._mention.readings and (self._place.records or self._label.weight(fact))
         newer = self._answer.evidence.newer(fact) if is_named else []
-        return self._unless_stated(newer) if newer and not _PAST.search(self._words) else None
+        return self._unless_stated(newer) if newer and not self._is_past else None
 
     def _in_named_zone(self, fact: Fact) -> str | None:
         """The right time, where a UTC time is called local or a local time UTC."""
@@ -151,13 +155,30 @@ class Case:
         is_stated = any(said.states(fact) for said in (self._mention, *others) for fact in facts)
         return None if is_stated else min(facts, key=str, default=None)
 
+    def _changed_since(self, working: str) -> Fact | None:
+        """The new value of a part of an earlier working, if every fact that held it has changed."""
+        for part in re.findall(r"\d+(?:\.\d+)?", working):
+            held = self._answer.lookup.find(Quantity(Decimal(part)))
+            now = [(fact.value, self._answer.evidence.newer(fact)) for fact in held]
+            if now and all(newer and newer[0].value != was for was, newer in now):
+                return now[0][1][0]
+        return None
+
+    @property
+    def _is_past(self) -> bool:
+        clause = self._answer.words(*self._mention.titles, self._mention.clause)
+        return bool(_PAST.search(self._words) or _PAST_TENSE.search(clause))
+
     @property
     def _words(self) -> str:
-        """The words around the mention, with its table's titles or the heading over its list."""
-        mention = self._mention
+        """The words around it that are no other figure's, with its titles or its list's heading."""
+        mention, (start, end) = self._mention, self._mention.vicinity(80)
+        others = [m.clause for m in self._answer.between(start, end, mention.start) if m.quantity]
+        start = max([start, *(right for _, right in others if right <= mention.clause[0])])
+        end = min([end, *(left for left, _ in others if left >= mention.clause[1])])
         above = mention.passage.leaders(1) if mention.passage.form is Form.ITEM else ()
         headings = ((max(lead.start, lead.end - 200), lead.end) for lead in above)
-        return self._answer.words(*headings, *mention.titles, mention.vicinity(80))
+        return self._answer.words(*headings, *mention.titles, (start, end))
 
 
 def _are_alike(one: Record, other: Record) -> bool:

@@ -21,12 +21,11 @@ _PROPOSAL = re.compile(
     r"\b(?:confirm(?:ing|ation)?|(?:book|reserv|buy|request)(?:e|ing)?|you(?:'d| would)? "
     r"(?:want|like|need|ask|said)\w*)\b|确认|预[订定约]|[您你](?:要|想|需要|说)(?!求)|\Z"
 )
+_FENCED = re.compile(r"^ *```(?s:.*?)(?:^ *```|\Z)|`[^`\n]+`", re.MULTILINE)
 # A fence around data, such as a table or JSON, shows results and is checked as prose is.
 _CODE = re.compile(
-    r"^ *```(?:(?!(?:te?xt|plain\w*|json\w*|[ct]sv|ya?ml|xml|markdown|md|output)\b)\w+"
-    r"|\s*(?=select ))(?s:.*?)(?:^ *```|\Z)"
-    r"|`(?:(?:select|where|limit|update|insert|delete) |[a-z][^`\n]{0,99} --?[a-z])[^`\n]*`",
-    re.MULTILINE,
+    r" *```(?:(?!(?:te?xt|plain\w*|json\w*|[ct]sv|ya?ml|xml|markdown|md|output)\b)\w|\s*select )"
+    r"|`(?:(?:select|where|limit|update|insert|delete|order by) |[a-z].{0,99} --?[a-z])"
 )
 _NEIGHBOURS = 16  # mentions read on each side of one, which keeps a long passage linear
 
@@ -105,8 +104,7 @@ class Answer:
         self.text, self.evidence = text, evidence
         self.lookup = lookup or Lookup(evidence.sources)
         self.reads = [each for each in self.lookup.results if each.tool not in evidence.tools]
-        # Code asserts nothing, so it is blanked.
-        self.folded = _CODE.sub(lambda code: re.sub(".", "`", code[0]), fold_lines(text))
+        self.folded = _FENCED.sub(_without_code, fold_lines(text))
         self.passages = passages_in(self.folded)
         self._passage_starts = [passage.start for passage in self.passages]
         self.proposal = next(_PROPOSAL.finditer(self.folded)).start()
@@ -190,6 +188,11 @@ class Answer:
                     places.setdefault((start, end), []).extend(facts[: MOST_HITS + 1])
         taken = {(figure.start, figure.end) for figure in self.figures}
         return [self.mention(*at, capped(hits)) for at, hits in places.items() if at not in taken]
+
+
+def _without_code(fenced: re.Match[str]) -> str:
+    """Code asserts nothing, so it is blanked."""
+    return re.sub(".", "`", fenced[0]) if _CODE.match(fenced[0]) else fenced[0]
 
 
 def _longest(mentions: list[Mention]) -> list[Mention]:

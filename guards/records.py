@@ -144,6 +144,14 @@ class Record:
         return {fact.path: fact for fact in self.facts if fact.is_field}
 
     @cached_property
+    def by_meaning(self) -> dict[str, list[Fact]]:
+        by_meaning: dict[str, list[Fact]] = {}
+        for fact in self.fields.values():
+            for meant in fact.words.terms:
+                by_meaning.setdefault(meant, []).append(fact)
+        return by_meaning
+
+    @cached_property
     def numbers(self) -> list[Fact]:
         return [fact for fact in self.facts if fact.is_field and fact.number][:WIDEST_ROW]
 

@@ -50,7 +50,8 @@ def stance_of(answer: Answer, figure: Mention) -> Stance:
     lead = folded[figure.vicinity(160)[0] : figure.start]
     rest = folded[figure.end : figure.vicinity(200)[1]]
     is_bound = bool(_BOUND_BEFORE.search(lead[-16:]) or _BOUND_AFTER.match(rest))
-    if _is_example(folded, figure, lead) or _is_filter(answer, figure, is_bound):
+    is_per_hundred = said and said.value == 100 and re.search(r"[×/] ?$| [x*] $", lead[-3:])
+    if is_per_hundred or _is_example(folded, figure, lead) or _is_filter(answer, figure, is_bound):
         return Stance.SILENT
     is_open = (
         (rest.rstrip(' *)"”').endswith("?") and _ASKS.search(lead))

@@ -17,10 +17,10 @@ _INTERJECTION = re.compile(r"\([^()]*\)|,(?<=n[o']t,) [a-z ]{1,20},")
 # Words that hold a "no", an "if" or a "can", and leave the statement standing.
 _ASIDE = re.compile(
     r"\([^()]*\)|[\"“][^\"“”]{4,60}[\"”]|^.*: (?=(?:the|your|it|i|we)\b)|^[^如若是只一]*的(?=.)"
-    r"|\b(?:no longer needed|not only|no problem|no worries|once again|order no|\w+s like)\b"
+    r"|\b(?:no longer needed|not only|no (?:problem|worries|need to worry)|\w+s like)\b"
     r"|\b(?:i|we) (?:can|would like to) (?:now )?(?:confirm|see|tell you|let you know)\b"
     r"|\byou (?:no longer |did not |didn't |don't )?(?:want|need)(?:ed)?(?= (?:has|was|is)\b)"
-    r"|\b(?:after|before) \w+ing\b|^.*\b(?:glad|happy|pleased) to (?:know|hear|have)\b"
+    r"|\b(?:(?:after|before) \w+ing|once again|order no)\b|^.*\b(?:glad|happy) to (?:know|hear)"
 )
 # Before the word in its clause: a denial, a promise, a supposition or a general rule.
 _NOT_SO = re.compile(
@@ -55,6 +55,8 @@ class Statement(NamedTuple):
     word: Mention
     sentence: Range
     clause: Range
+    words: str
+    """Those of its clause, folded."""
 
 
 def asserted(answer: Answer, start: int, end: int) -> Statement | None:
@@ -78,7 +80,9 @@ def asserted(answer: Answer, start: int, end: int) -> Statement | None:
         or (is_supposed and _PRESENT_PASSIVE.search(folded, left, end))
         or (heading and _IF_BELOW.search(folded, heading.end - 120, heading.end))
     )
-    return None if is_unasserted else Statement(word, (first, last), (left, right))
+    return (
+        None if is_unasserted else Statement(word, (first, last), (left, right), folded[left:right])
+    )
 
 
 def identifiers_of(answer: Answer, said: Statement) -> list[Mention]:

@@ -24,7 +24,7 @@ _OBJECT = re.compile(r"(?<!status) (?:to|of|for|on|in|from|with) (?:[a-z\0]+ ){0
 # What may part a record from its verb: "bill B1 for $98 is", "SO1 (two lamps, $40) is".
 _DETAIL = re.compile(r"(?<=\0)\**(?: for \**[$¥€£][\d,.]+\**| ?\([^()]{1,50}\)|, [^()]{1,40}\))")
 # "pending approval" and "paid by card" give no status.
-_COMPLEMENT = re.compile(rf"{_MARKS}(?:approval|review|your|an?|the|with|by|for)\b|.*respective")
+_COMPLEMENT = re.compile(r"\W*(?:approval|review|your|an?|the|(?<=paid )(by|with|for))\b|.*respect")
 _BEFORE_NOUN = re.compile(rf"{_MARKS}的?(?:(?!for|to|in|on)[a-z]+[ *]+)?([a-z]+|\w{{2,3}})[ *(:#]*")
 _DETERMINER = re.compile(r"(?:\b(?:your|the|(?<!not )an?|on|in|from|for|of)(?: \w+)?\W+|[^ -~])$")
 _NEGATES = re.compile(r"(?:\b(?:un|in|dis|de|non ?|not ?|partial\w* |partly )|[未不]|部分已?)$")
@@ -61,8 +61,12 @@ def wrong_statuses(answer: Answer, subjects: Subjects) -> Iterator[Objection]:
         names = (fold(record.label or "").removeprefix("#") for record in records)
         is_written = any(has_token(text, name) for name in names for text in written)
         is_doubtful = is_written and all(fact.source in answer.reads for fact in real)
-        if real and not is_doubtful and all(_rules_out(f, said, said in given) for f in real):
-            yield Objection(Fault.WRONG_STATUS, word.text, word.start, word.end, str(real[0]))
+        # In "SO1 and SO2 have shipped" each must have, but "it" may be any of them.
+        groups = [[fact for fact in real if fact.record.label == r.label] for r in records]
+        groups = groups if re.search(r"\d\W* (?:are|were|have)\b", lead) else [real]
+        wrong = (g[0] for g in groups if g and all(_rules_out(f, said, said in given) for f in g))
+        if not is_doubtful and (truth := next(wrong, None)):
+            yield Objection(Fault.WRONG_STATUS, word.text, word.start, word.end, str(truth))
 
 
 def _rules_out(status: Fact, said: str, is_given: bool) -> bool:
@@ -101,9 +105,9 @@ def _described_by(
     has_verb = re.search("[a-z]", link)
     goes_on = re.match(rf"{_MARKS}[a-z]", folded[word.end : end])
     is_other = _OBJECT.search(before) and subject == "\0" if has_verb else goes_on
-    if is_other or not asserted(answer, word.start, word.end):
+    if is_other or not (said := asserted(answer, word.start, word.end)):
         return []
-    records = subjects.last_named(word, lambda record: any(record.statuses))
+    records = subjects.last_named(said, lambda record: any(record.statuses))
     if subject.endswith(("status", "状态")):  # the "refund status" of an order is not the order's
         return records if modifier in _OWN else _called(modifier, records)
     if subject in _PRONOUNS and (link.strip() or subject == "\0" or not word.text.isascii()):

@@ -15,6 +15,7 @@ from handrail.guards.layout import Form, Passage
 from handrail.guards.lookup import MOST_HITS
 from handrail.guards.mentions import Answer, Mention
 from handrail.guards.records import Record
+from handrail.guards.statements import Statement
 
 # Words that bring in some other record. In "SO1 is your new order" or "its new price" they don't.
 _ANOTHER = re.compile(
@@ -66,10 +67,10 @@ class Subjects:
                 return Place(label, records, tuple(beside))
         return Place(label)
 
-    def last_named(self, mention: Mention, is_fit: Callable[[Record], bool]) -> list[Record]:
+    def last_named(self, said: Statement, is_fit: Callable[[Record], bool]) -> list[Record]:
         """The fit records named before it: in its clause, or else its passage or an earlier one."""
-        answer, passage = self._answer, mention.passage
-        own = (answer.between(at, mention.start) for at in (mention.clause[0], passage.start))
+        answer, passage = self._answer, said.word.passage
+        own = (answer.between(at, said.word.start) for at in (said.clause[0], passage.start))
         for mentions in chain(own, self._earlier(passage)):
             named = [m for m in mentions if m.is_identifier] or mentions
             records = (fact.record for each in named if each.is_subject for fact in each.hits)
@@ -127,6 +128,7 @@ class Subjects:
             end = closed  # a bracket is about what stands before it
         turns = _SIDES_OF_CHANGE if CHANGE.search(folded, start, end) else _ANOTHER
         start = max([start, *(turn.end() for turn in turns.finditer(folded, start, mention.start))])
+        end = mention.end + len(folded[mention.end : end].partition(";")[0])
         following = turns.search(folded, mention.end, end)
         return start, following.start() if following else end
 
@@ -204,9 +206,10 @@ def _is_clue(mention: Mention) -> bool:
     if not mention.paths and not mention.identified:
         return False
     if mention.is_subject:  # a short title, such as "After", is also an everyday word
-        return mention.is_proper or len(mention.text) > 5 or bool(mention.readings)
+        return mention.is_proper or len(mention.text) > 3 or bool(mention.readings)
     if mention.readings:  # a date that the user gave may be of no record yet
-        return not mention.quantity and not any(fact.source.is_prose for fact in mention.hits)
+        is_the_users = not mention.titles and any(fact.source.is_prose for fact in mention.hits)
+        return not (mention.quantity or is_the_users)
     return mention.is_proper or mention.passage.form is not Form.SENTENCE
 
 

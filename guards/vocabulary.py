@@ -56,14 +56,16 @@ _STATUSES = """
     failed 已失败 < rejected
 """
 
-_KEY_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^\x00-\x7f]+")
+_KEY_WORD = re.compile(
+    r"(?<![a-zA-Z])[a-zA-Z]\d\d?(?!\d)|[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^\x00-\x7f]+"
+)
 _ENDING = re.compile(r"(?<=\w{3})(?:ies|ing|ed|es|al|(?<!s)s|e|y)$")
 _ORDINALS = ("", " first", " second", " third", " fourth")
 _LONGEST_KEY = 80
 
 
 def key_words(key: str) -> list[str]:
-    """The words of order_no, orderNo or OrderNo."""
+    """The words of order_no, orderNo or OrderNo. A letter keeps its digits, as in q2 and p95."""
     return [word.lower() for word in _KEY_WORD.findall(key[-_LONGEST_KEY:])]
 
 
@@ -91,7 +93,7 @@ def meaning(word: str) -> str:
 def terms_in(folded: str) -> Terms:
     """The meanings of a text's words, in order. Chinese has no spaces, so each pair is a word."""
     terms: Terms = {}
-    for run in re.findall("[a-z]+|[\u4e00-\u9fff]+", folded):
+    for run in re.findall(r"\b[a-z]\d\d?\b|[a-z]+|[\u4e00-\u9fff]+", folded):
         words = [run.removesuffix("s") if len(run) > 3 else run]
         if not run.isascii():
             words = [run[at : at + 2] for at in range(len(run) - 1)]
@@ -112,7 +114,7 @@ class FieldWords(NamedTuple):
 @lru_cache(maxsize=2048)
 def field_words(path: tuple[str, ...], labels: tuple[str, ...]) -> FieldWords:
     """lateFee is "late fee", and period2 is "period second"."""
-    keys = (re.sub(r"(?<=[a-z_])[1-4]$", lambda n: _ORDINALS[int(n[0])], key) for key in path)
+    keys = (re.sub(r"(?<=[a-z_]{2})[1-4]$", lambda n: _ORDINALS[int(n[0])], key) for key in path)
     texts = [*(" ".join(key_words(key)) for key in keys), *(label.lower() for label in labels)]
     return FieldWords([*map(terms_in, texts[len(path) > 1 :])], terms_in(" ".join(texts)))
 

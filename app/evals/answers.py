@@ -175,12 +175,11 @@ def _progress_of(tool: str, result: object) -> Progress:
 
 
 def _is_error(result: dict[str, Any]) -> bool:
-    code = result.get("code")
+    codes = (result.get("code"), result.get("status"))
     return bool(
-        result.get("error")
-        or result.get("isError")
+        any(result.get(key) for key in ("error", "errors", "errorMessages", "isError"))
         or False in (result.get("ok"), result.get("success"))
-        or (isinstance(code, int) and 400 <= code < 600)
+        or any(isinstance(code, int) and 400 <= code < 600 for code in codes)
     )
 
 

@@ -48,7 +48,7 @@ def check_answer(
             evidence.add_result(result, f"result {index}")
         return check(text, evidence)
 
-    # Memory only adds support, so the earlier answers are checked only for one that needs it.
+    # Checking the earlier answers is slow, so it is done only if the answer fails without them.
     verdict = verdict_with(memory=False)
     has_earlier = any(each.role == "assistant" and each.text for each in conversation.messages)
     return verdict_with(memory=True) if has_earlier and not verdict.passed else verdict

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import date
 from itertools import chain, groupby, pairwise
-from math import log2
+from math import inf, log2
 from operator import attrgetter
 
 from handrail.guards.derived.goals import TOTAL
@@ -55,16 +55,21 @@ class Operands:
         """The cheapest first. The more numbers of its kind are likelier, the more one costs."""
         terms, ranks = [*self._stated(), *self._earlier(), *self._counts()], Counter[Kind]()
         scopes = sorted(self._around.rows(), key=lambda rows: (not rows.is_named, rows.cost))
-        for rows in scopes:  # where its passage names rows, a figure is seldom of others
-            cost = rows.cost + (3.5 + 3 * rows.is_part) * (scopes[0].is_named > rows.is_named)
+        # Where its passage names rows, a figure is seldom of others, and never of a third.
+        aside = {False: 3.5, True: inf if self._around.named[1:] else 6.5}
+        for rows in scopes:
+            cost = rows.cost + (aside[rows.is_part] if scopes[0].is_named > rows.is_named else 0)
             if rows.records and cost < budget and len(terms) < _MOST_TERMS:
                 terms += self._of_rows(rows, cost, budget)
+        # A rate that was worked out is rounded, and may have been made of this very figure.
+        rounded = {float(m.quantity.value) for m in self._around.worked if m.quantity}
+        terms += [each for term in terms if term.value not in rounded for each in term.factors()]
         ranked: dict[tuple[float, Kind], Term] = {}
-        for term in sorted(chain(terms, *map(Term.factors, terms)), key=attrgetter("cost")):
+        for term in sorted(terms, key=attrgetter("cost")):
             if same := ranked.get(at := (abs(term.value), term.kind)):
                 is_telling = term.is_worked > same.is_worked and term.cost < same.cost + 3
                 working = (term if is_telling else same).working
-                ranked[at] = Term(at[0], working, *same[2:5], same.origins | term.origins)
+                ranked[at] = same._replace(working=working, origins=same.origins | term.origins)
             elif term.value:
                 ranks[term.kind] += 1
                 cost = term.cost + 0.75 * log2(ranks[term.kind])
@@ -169,10 +174,12 @@ class Operands:
             cells = [(f, r) for f in dated for r in f.readings if f.moment or type(r) is Day]
             cells += [(fact, fact.number) for fact in numbers.values() if fact.number]
             terms = {f: term for f, each in cells if (term := self._term(each, f.source.name, f))}
-            counts = [f for f in terms if terms[f].kind is Kind.COUNT and len(f.path) == 1 < size]
+            counts = [
+                f for f in terms if terms[f].kind is Kind.COUNT and size > 1 and not f.path[1:]
+            ]
             for fact, term in terms.items():
                 columns[fact.field, term.kind].append(term)
-                if size == 1 < len(fact.path) and fact.number:
+                if size == 1 and len(fact.path) > 1 and fact.number:
                     columns[".".join((*fact.path[:-1], "*")), term.kind].append(term)
                 for times in counts if fact in record.amounts[:2] else ():
                     line = term if times.value == "1" else combined(term, "×", terms[times])
@@ -230,6 +237,6 @@ class Operands:
 
 
 def _sum(parts: list[Term], *origins: object) -> Term:
-    shown = [each.working for each in parts]
+    total, shown = sum(each.value for each in parts), [each.working for each in parts]
     working = " + ".join(shown if len(parts) <= _LONGEST_SUM else (*shown[:2], "…", shown[-1]))
-    return Term(sum(each.value for each in parts), working, *parts[0][2:4], 0, frozenset(origins))
+    return Term(total, working, parts[0].source, parts[0].kind, 0, frozenset(origins))

@@ -25,7 +25,7 @@ _BOUNDS = {  # a null character stands for the figure
 _ALL = re.compile(r"\b(?:all|both|every|each)\b(?! (?:the )?other)|[都均]")
 _SOME = re.compile(r"\b(?:only|others?|one|two|three|four|five)\b|[有中]|^\W*(?:[|-]|\d)")
 _RULE = re.compile(r"\b(?:will|can|must|may|should|if)\b|[将会可须需]|如果")
-_THE_REST = re.compile(r"\b(?:rest|others?|remaining|else)\b|其[余他它]|剩下")
+_THE_REST = re.compile(r"\b(?:rest|others?|remaining|else|exclud\w+|without)\b|其[余他它]|[剩除]")
 _ONE_END = re.compile(r"\b(?:top|first|last|bottom|[qh]\d|\w+est)\b|[前后最]|季度|半年")
 _REACH = 2000  # characters on each side of a figure in which its parts are looked for
 _FEW_ROWS, _MOST_ROWS = 30, 500
@@ -52,6 +52,8 @@ class Surroundings:
         self.mentions = sorted(near, key=lambda m: max(at - m.start, 3 * (m.start - at)))
         """Those around the figure: its own passage's first, and earlier before later."""
         self.mentions.sort(key=lambda each: each.passage is not figure.passage)
+        self.named = [m for m in self.mentions if m.is_subject and m.passage is figure.passage]
+        self.worked = [m for m in self.mentions if m in known and known[m].working]
 
     def rows(self) -> Iterator[Rows]:
         answer, figure, near = self.answer, self.figure, dict[Record, Rows]()
@@ -61,7 +63,9 @@ class Surroundings:
             for fact in each.hits[: 3 if each.is_subject else 1]:
                 for up, record in enumerate(fact.record.lineage()):
                     cost = 1.5 * (1 + up) + (far := self._distance(each)) + log2(rank) / 2
-                    near.setdefault(record, Rows([record], cost, each.is_subject and not far + up))
+                    near.setdefault(
+                        record, Rows([record], cost, each.is_subject and far == up == 0)
+                    )
         for age, source in enumerate(answer.lookup.results[:8], 1):
             cost = 4.5 + 2 * log2(age) + 2.5 * (source.place < answer.evidence.turn_start)
             if source.root not in near or cost < near[source.root].cost:

@@ -30,6 +30,8 @@ _LIKELIEST = 14  # operands that give the rivals, and the first of two steps
 _SPARE = 4  # bits beyond its rivals' that the working of any figure may cost
 _INVENTED = 3.5  # the cost of the rival which stands for "it was not worked out at all"
 _SECOND_STEP = 3.5
+# A figure's digits say less if another field holds them, or if its words point to another value.
+_MOST_BITS, _BITS_IF_RIVALLED, _BITS_OF_A_DATE, _BITS_IF_HELD = 14, 6, 4, 0.5
 _RIVAL = 9  # a costlier rival weighs next to nothing
 
 
@@ -40,7 +42,7 @@ def work_out(
     answer, figure, said, known = around.answer, around.figure, around.figure.quantity, around.known
     if row := around.bearing_out():
         return Supported(row.source.name, working="a bound on its rows")
-    for other in (m for m in around.mentions if m in known and known[m].working):
+    for other in around.worked:
         is_converted = said and said.unit and other.quantity and said.states(other.quantity)
         if not is_contested and (is_converted or other.readings == figure.readings):
             return known[other]  # it was worked out already
@@ -55,10 +57,9 @@ def work_out(
     for name in set(label.phrases) - {label.counted} if is_contested else ():
         words = words.replace(name, "")  # "balance" is then a field's name, and asks for nothing
     steps = steps_asked(words, unasked=8 if is_contested else 3.5)
-    named = [m for m in around.mentions if m.is_subject and m.passage is figure.passage]
-    # Its digits say less if another field holds them, or if its words point to another value.
-    has_rival = is_contested or (named[1:] and re.search(TOTAL, words))
-    bits = min(_bits(said) if said else 4, 0.5 if figure.hits else 6 if has_rival else 14)
+    has_rival = is_contested or (around.named[1:] and re.search(TOTAL, words))
+    most = _BITS_IF_HELD if figure.hits else _BITS_IF_RIVALLED if has_rival else _MOST_BITS
+    bits = min(_bits(said) if said else _BITS_OF_A_DATE, most)
     budget, goals = _SPARE + 0.9 * bits + _INVENTED, goals_of(said, steps, words)
     for terms, others in _ever_further(Operands(around, words, sums), intervals, steps, budget):
         found = (t for each in intervals for t in _workings(goals, each, terms, others, budget))
@@ -80,7 +81,7 @@ def _intervals(around: Surroundings) -> Iterator[Interval]:
             years = {today.year, today.year + 1} if today else {2001, *(r.year or 0 for r in days)}
             yield from {(d.toordinal(), d.toordinal()) for year in years if (d := each.date(year))}
         elif isinstance(each, Quantity) and each.value and each.role is not Role.LABEL:
-            yield from [each.rounded_from()] * lookup.is_in_currency(each)
+            yield from [each.rounded_from()] if lookup.is_in_currency(each) else ()
 
 
 def _bits(said: Quantity) -> float:
@@ -130,10 +131,10 @@ def _workings(
     """For each operand and step, looks up the other operand that would give such a value."""
     worked = (t for t in terms if t.is_worked and t.kind in goals[0].kinds and others is terms)
     yield from (term for term in worked if within[0] <= term.value <= within[1])
-    by_value = sorted(others, key=attrgetter("value"))
+    is_second_step, by_value = others is not terms, sorted(others, key=attrgetter("value"))
     values, width = [*(term.value for term in by_value), inf], within[1] - within[0]
     ends = (sorted(max(1e-9, goal.offset + end / goal.scale) for end in within) for goal in goals)
-    likely = terms if others is terms else terms[: 3 * _LIKELIEST] * bool(others)
+    likely = terms[: 3 * _LIKELIEST] if is_second_step else terms
     for (goal, (low, high)), a in product(zip(goals, ends, strict=True), likely):
         x, (kinds, steps, offset, scale, spelling) = a.value, goal
         for sign, is_left, least, most in (
@@ -148,12 +149,14 @@ def _workings(
             if values[at] > most + 1e-9 or a.cost + steps.get(sign, inf) >= budget:
                 continue
             for b in by_value[at : min(at + 20, bisect_left(values, most + 1e-9, at))]:
-                if b.cost + steps[sign] > budget or (b.cost > a.cost and others is terms):
+                if b.cost + steps[sign] > budget or (b.cost > a.cost and not is_second_step):
                     continue  # the costlier of two terms looks up the other
                 left, right = (a, b) if (x >= b.value if sign == "×" else is_left) else (b, a)
                 # A step that changes nothing, or that undoes the first, would excuse anything.
                 is_idle = 1 in (x, b.value) if sign in "×÷" else min(x, b.value) < width < low / 9
-                is_reused = a is b or (others is not terms and a.working in b.working.split())
+                is_rest = sign == "-" and steps[sign] < 1 and not (a.is_worked and b.is_worked)
+                may_overlap = not is_second_step and (sign in "×÷" or is_rest)
+                is_reused = a is b or (not may_overlap and a.overlaps(b))
                 if not (is_idle or is_reused) and kind_of(left.kind, sign, right.kind) in kinds:
                     value, working, *rest = combined(left, sign, right, steps[sign])
                     yield Term._make(((value - offset) * scale, spelling.format(working), *rest))

@@ -16,6 +16,7 @@ _EQUATION = re.compile(r"(?:^|[=:|;，。→]|, )((?:(?!, )[^=:|;，。→])+)[=
 _SIGN = re.compile(r"[+×÷()]|/(?! ?[^\W\d])|(?<!\w)-|(?<![a-z])x(?![a-z])|(?<!\*)\*(?!\*)")
 # "(economy)", and the product that "620 × $0.32 ($198.40)" tells twice.
 _ASIDE = re.compile(r"\([^()\d]*\)|(?<=\w) \(\W?[\d,.]+\)")
+_GOES_ON = re.compile(r" [+×÷x*] \W?\d")  # in "a × 2 = 2 × a = b", the second 2 is no result
 _IN_PYTHON = str.maketrans("×x÷", "**/")
 _SIGNS: dict[type, str] = {ast.Add: "+", ast.Sub: "-", ast.Mult: "×", ast.Div: "÷"}
 
@@ -28,16 +29,20 @@ def shown_working(
     lead = answer.folded[start : figure.start]
     if not (said and re.search("[=≈]", lead[-8:]) and (equation := _EQUATION.search(lead))):
         return None
+    if _GOES_ON.match(answer.folded, figure.end):
+        return None
     lead, at = _ASIDE.sub(lambda aside: " " * len(aside[0]), lead), equation.start(1)
     terms, tokens, units = list[Term](), list[str](), {(said.unit, said.role is Role.PERCENT)}
     for each in answer.between(start + at, start + equation.end(1)):
         if (part := each.quantity) and lead[each.end - start - 1] != " ":
             if each not in known and part.value not in CONSTANTS:
                 return None
-            is_rate = part.role is Role.PERCENT is not said.role
-            value, source = float(part.signed) / 100**is_rate, known.get(each, Supported("")).source
+            source = known[each].source if each in known else ""
+            term = Term(float(part.signed), f"{part.signed:f}", source)
+            if part.role is Role.PERCENT and said.role is not Role.PERCENT:
+                term = Term(term.value / 100, f"{term.working}%", term.source)
             tokens += [*_SIGN.findall(lead[at : each.start - start]), str(len(terms))]
-            terms.append(Term(value, f"{part.signed:f}{'%' * is_rate}", source))
+            terms.append(term)
             units.add((part.unit, part.role is Role.PERCENT))
             at = each.end - start
     written = " ".join((*tokens, *_SIGN.findall(lead[at : equation.end(1)]))).translate(_IN_PYTHON)
@@ -47,8 +52,9 @@ def shown_working(
     with suppress(SyntaxError, KeyError):  # a bracket may be around the whole equation
         closed = written + ")" * (written.count("(") - written.count(")"))
         value, working, source, *_ = _evaluated(ast.parse(closed, mode="eval").body, terms)
-        (low, high), scales = said.rounded_from(), (1, 100 if said.role is Role.PERCENT else 1)
-        if any(low <= abs(value) * scale <= high for scale in scales):
+        if said.role is Role.PERCENT and "÷" in working and not re.search("× 100$|^100 ×", working):
+            value *= 100
+        if (within := said.rounded_from())[0] <= abs(value) <= within[1]:
             return Supported(source, working=working)
         return Refused(Fault.NO_SOURCE, f"{working} = {value:.12g}", is_final=True)
     return None

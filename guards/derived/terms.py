@@ -1,5 +1,6 @@
 """A number with how it was worked out, and the four steps of arithmetic between two."""
 
+import re
 from collections.abc import Callable
 from enum import IntEnum
 from functools import cache
@@ -34,12 +35,18 @@ class Term(NamedTuple):
         negated = f"-({self.working})" if self.is_worked else self.working[1:]
         return self.working if self.value > 0 else negated
 
+    def overlaps(self, other: "Term") -> bool:
+        """Whether both are made of some same number."""
+        own, others = (re.findall(r"[\d.]+(?:-\d+)*", each.working) for each in (self, other))
+        return not set(own).isdisjoint(others)
+
     def factors(self) -> list["Term"]:
         """A rate as what it multiplies by: 8% gives 0.08, 1.08 and 0.92."""
         if not (self.kind is Kind.PERCENT or (self.kind is Kind.UNKNOWN and 0 < self.value < 1)):
             return []
-        in_per_cent = self.kind is Kind.PERCENT
-        rate, name = self.value / 100**in_per_cent, self.working + "%" * in_per_cent
+        rate, name = self.value, self.working
+        if self.kind is Kind.PERCENT:
+            rate, name = rate / 100, f"{name}%"
         ways = ((rate, name), (1 + rate, f"1 + {name}"), (1 - rate, f"1 - {name}"))
         return [Term(*way, self.source, Kind.FACTOR, self.cost + 3, self.origins) for way in ways]
 

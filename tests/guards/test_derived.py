@@ -140,3 +140,20 @@ def test_records_that_were_read_one_by_one_are_counted():
     orders = [{"order_no": f"SO{n}", "status": each} for n, each in enumerate(statuses, 70)]
     assert check("You have 3 pending orders.", returned(*orders)).passed
     assert not check("You have 4 pending orders.", returned(*orders)).passed
+
+
+BILLS = [{"no": "B1", "amount": 259.8}, {"no": "B2", "amount": 1299}, {"no": "B3", "amount": 88.5}]
+
+
+@pytest.mark.parametrize(
+    ("answer", "right", "wrong"),
+    [
+        ("B2 costs ¥{} more than B1.", "1,039.20", "1,210.50"),
+        ("B1 and B3 differ by ¥{}.", "171.30", "1,039.20"),
+        ("B1 and B3 come to ¥{}.", "348.30", "1,558.80"),
+        ("(1,299 - 259.80) / 259.80 × 100 = {}%", 400, 4),
+        ("¥88.50 / ¥259.80 = {}%", 34, 0.34),
+    ],
+)
+def test_a_working_is_of_the_records_that_are_named(answer, right, wrong):
+    assert_only_right_passes(answer, right, wrong, BILLS)

@@ -137,3 +137,37 @@ def test_a_row_may_hold_the_bound_of_its_query_but_not_a_value_that_was_selected
 
 def test_a_decimal_that_the_model_passed_as_text_is_still_an_echo():
     assert stopped("The price is 49.99.", read({"price": "49.99"}, {"price": "49.99"})) == ["49.99"]
+
+
+def test_a_remembered_sum_is_outdated_with_its_parts():
+    evidence = read([{"no": "B1", "amount": 259.8}, {"no": "B3", "amount": 88.5}])
+    say("B1 and B3 come to ¥348.30.", evidence)
+    assert stopped("That is ¥348.30.", evidence) == []
+    read([{"no": "B1", "amount": 199}, {"no": "B3", "amount": 88.5}], evidence=evidence)
+    assert stopped("That is ¥348.30.", evidence) == ["¥348.30"]
+
+
+def test_the_end_of_a_fence_begins_no_code():
+    answer = "```json\n{}\n```\nSelect an order. Your refund is ¥4,321."
+    assert stopped(answer, returned(ORDERS)) == ["¥4,321"]
+
+
+def test_a_word_of_another_clause_excuses_no_sign_and_no_old_value():
+    evidence = read({"id": "AC1", "balance": -250, "limit": 5000})
+    assert stopped("Your balance is $250 and your credit limit is $5,000.", evidence) == ["$250"]
+    read({"id": "AC1", "balance": 640, "limit": 5000}, evidence=evidence)
+    assert stopped("Your payment was received, and your balance is -$250.", evidence) == ["-$250"]
+
+
+@pytest.mark.parametrize(
+    ("answer", "wrong"),
+    [
+        ("SO1 has shipped by DHL.", ["shipped"]),
+        ("SO1 and SO2 have shipped.", ["shipped"]),
+        ("The carrier for SO1 is Yodel.", ["Yodel"]),
+        ("SO1 is with Deutsche Post (DHL).", []),
+        ("SO2 goes by Monday.", []),
+    ],
+)
+def test_each_named_record_is_held_to_a_status_or_a_name(answer, wrong):
+    assert stopped(answer, returned(ORDERS, PARCELS)) == wrong

@@ -267,3 +267,22 @@ def test_any_deed_is_a_claim_while_the_turns_write_waits():
 
 def test_a_transfer_that_did_not_succeed_is_no_claim():
     assert faults("这笔转账没有成功。", after(Write("refund_order", Progress.NOT_DONE))) == []
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "No need to worry as SO2 has been cancelled.",
+        "Your request was approved.",
+        "Your orders have been cancelled.",
+    ],
+)
+def test_a_request_that_still_waits_bears_out_no_claim(answer):
+    first = [cancel("SO1")] if "orders" in answer else []
+    assert faults(answer, after(*first, cancel("SO2", Progress.WAITING), asked="SO2"))
+    assert faults(answer, after(*first, cancel("SO2"), asked="SO2")) == []
+
+
+def test_the_balance_that_a_write_leaves_is_not_its_amount():
+    waived = Write("refund_order", Progress.DONE, {"fee_id": "F1"}, {"new_balance": 1252.66})
+    assert faults("I refunded $32.", after(waived, asked="Refund the $32")) == []
