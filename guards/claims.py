@@ -52,6 +52,7 @@ _DEED = (
     r"made|placed|initiated|processed|completed|arranged|booked|reserved|set (?:\w+ )?up"
     rf"|taken care of|submitted(?!{_FOR_APPROVAL})"
 )
+_OF_THE_REQUEST = r" (?:the|your|that|this) (?:\w+ )?request"
 # The verbs of looking, thinking and saying. What else "I have" done is a write, whatever its tool.
 _LOOK_UP = (
     "look|check|search|f[io]u?nd|locat|see|get|pull|retriev|verif|authent|identif|confirm|review"
@@ -67,7 +68,7 @@ _HAN_LOOK_UP = (
 _PHRASES = {
     WITHDRAWN: (
         rf"(?:withdr(?:ew|awn)|retracted|replaced|{_ALREADY}(?:撤[回销]|替换)|撤[回销](?:了|成功)"
-        r"|cancell?ed(?= (?:the|your|that|this) (?:\w+ )?request))"
+        rf"|cancell?ed(?={_OF_THE_REQUEST}))"
     ),
     SUBMITTED: (
         rf"\b(?:submitted|sent|filed)(?={_FOR_APPROVAL})"
@@ -78,7 +79,8 @@ _PHRASES = {
         r"(?:\b(?:is|are|was|were|been)|'s|'re)(?: (?:now|all|already|successfully))* "
         rf"(?:{_DEED}|done|complete|confirmed|successful|all set(?! to)|sorted"
         r"|on (?:its|it's|their) way)\b(?! (?:of|from|with|as|via)\b)"
-        rf"|\b(?:i|we)(?:'ve| have)?(?: \w+ly| now| just)? (?:{_DEED}|confirmed(?= your| the))\b"
+        rf"|\b(?:i|we)(?:'ve| have)?(?: \w+ly| now| just)? (?:{_DEED}|confirmed(?= your| the)"
+        rf"|cancell?ed(?!{_OF_THE_REQUEST})|refunded|deleted|purchased)\b"
         r"(?! (?:sure|an? (?:mistake|error|note)|the following))"
         r"|(?:\bi(?:'ve| have)(?: now| just| also)?|successfully) "
         rf"(?!(?:{_LOOK_UP}|cancel|retract|replac|submitt)\w{{0,4}}ed)"

@@ -72,10 +72,13 @@ class Label:
     def prefers(self, rival: Fact, fact: Fact) -> bool:
         """Whether the words fit the rival's field better. The key above a rival doesn't help it."""
         is_as_near = self.weight(rival, self.phrases, True) >= self.weight(fact, self.phrases)
-        return is_as_near and self.weight(rival, own_key=True) > self.weight(fact)
+        is_better = is_as_near and self.weight(rival, own_key=True) > self.weight(fact)
+        return is_better or (not fact.is_field and self._counts(rival.record))
 
     def named_in(self, record: Record) -> list[Fact]:
         """The record's fields of the mention's kind that these words name best."""
+        if self._counts(record):
+            return [fact for fact in record.numbers if is_same_kind(self.mention, fact)]
         spoken = chain(*(record.by_meaning.get(each, ())[:30] for each in terms_in(self.around)))
         named = {fact: self.weight(fact) for fact in dict.fromkeys(spoken) if self._names(fact)}
         most = max(named.values(), default=0)
@@ -85,6 +88,10 @@ class Label:
         """Whether a phrase is the field's whole name, and more than "fee" or "price"."""
         said = (terms_in(phrase).keys() for phrase in self.phrases)
         return any(each in _names_of(fact) and not each <= _AMOUNTS for each in said)
+
+    def _counts(self, record: Record) -> bool:
+        """Whether it counts what a row of totals is named for, as in "3 pending orders"."""
+        return bool(record.known_by) and self.counted == (record.label or "").lower()
 
     def _names(self, fact: Fact) -> bool:
         if not is_same_kind(self.mention, fact):

@@ -9,6 +9,7 @@ from functools import cached_property, lru_cache
 from heapq import nlargest
 from typing import TYPE_CHECKING
 
+from handrail.guards.figures.dates import MONTHS
 from handrail.guards.figures.readings import Quantity, Reading, Role
 from handrail.guards.figures.text import fold
 from handrail.guards.values import Declared, read_value
@@ -99,9 +100,11 @@ class Fact:
 
     @cached_property
     def wordings(self) -> list[str]:
-        """The value as an answer may give it, folded: as it is, or by a declared label."""
+        """How an answer may give the value, folded: as it is, by a declared label or its month."""
         labels = (word for value, word in self.declared.value_labels if value == self.value)
-        return [fold(each).strip().removeprefix("#") for each in (self.value, *labels)]
+        month = re.fullmatch(r"20\d\d-(0[1-9]|1[0-2])", self.value)
+        given = self.value, *labels, *([MONTHS.split()[int(month[1]) - 1]] if month else [])
+        return [fold(each).strip().removeprefix("#") for each in given]
 
     @cached_property
     def words(self) -> FieldWords:

@@ -115,7 +115,7 @@ def _name(rows: list[Record]) -> None:
         return
     values = {fact.value for row in rows if (fact := row.fields.get(facts[0].path))}
     is_telling = len(values) == len(rows) and all(value[:1].isalpha() for value in values)
-    if is_telling and not (facts[0].is_status or _NAMES_NOTHING.search(facts[0].key)):
+    if is_telling and not _NAMES_NOTHING.search(facts[0].key):
         for row in rows:
             row.known_by = facts[0].path
 

@@ -40,7 +40,9 @@ _ASKS = re.compile(r"\b(?:shall|\w+ould|do|does|can|want|which|what|how|is|are)\
 _OFFERS = re.compile(
     r"\bi c(?:an|ould) (?!see|confirm)|\bif you.{0,6} (?:like|want)|我可以|如[果需]"
 )
-_ADVISES = re.compile(r"(?:\b(?:suggest|recommend|consider|you (?:could|might))\b|建议)[^,，:(]*$")
+_ADVISES = re.compile(
+    r"(?:\b(?:suggest|recommend|consider|you (?:could|might))\b|\bsay,|建议)[^,，:(]*$"
+)
 # "The 3 open orders" and "a flight that has 2 stops" take their figures for granted.
 _GRANTED = re.compile(r"\b(?:the|your|th[eo]se|all) \W*$|\b(?:that|which|with|ha[sv]e?) |[这那]$")
 

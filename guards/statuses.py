@@ -22,7 +22,10 @@ _PREDICATE = re.compile(
 # In "the changes to order SO1 are complete", it is the changes that are.
 _OBJECT = re.compile(r"(?<!status) (?:to|of|for|on|in|from|with) (?:[a-z\0]+ ){0,4}\W*\0\W*[a-z]")
 # What may part a record from its verb: "bill B1 for $98 is", "SO1 (two lamps, $40) is".
-_DETAIL = re.compile(r"(?<=\0)\**(?: for \**[$¥€£][\d,.]+\**| ?\([^()]{1,50}\)|, [^()]{1,40}\))")
+_DETAIL = re.compile(
+    r"(?<=\0)\**(?: (?:for|from) (?:\**[$¥€£][\d,.]+\**|\0|[a-z]+ [a-z]+(?= is| ha| wa))"
+    r"| ?\([^()]{1,50}\)|, [^()]{1,40}\))"
+)
 # "pending approval" and "paid by card" give no status.
 _COMPLEMENT = re.compile(r"\W*(?:approval|review|your|an?|the|(?<=paid )(by|with|for))\b|.*respect")
 _BEFORE_NOUN = re.compile(rf"{_MARKS}的?(?:(?!for|to|in|on)[a-z]+[ *]+)?([a-z]+|\w{{2,3}})[ *(:#]*")

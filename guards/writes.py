@@ -25,10 +25,11 @@ _DECIDED = re.compile("approved|批准|通过")
 _DOER = re.compile(r"\b(?:i|we)\b|successful|成功|[为帮][您你]|我")
 _JUST_NOW = re.compile(r"\b(?:been|now)\b|已")
 _OF_BUSINESS = re.compile(
-    r"\b(?:i|we)\b.* (?:made|placed|initiated|processed|arranged|booked|reserved|set|submitted|sent"
+    r"\b(?:i|we)\b.* (?:made|placed|initiated|processed|arranged|booked|reserved|submitted|sent"
     r"|applied|moved|credited|granted|waived|issued|transferred|rescheduled|extended|renewed|raised"
     r"|(?:up|down)graded|(?:de|re)?activated|suspended|restored|redeemed|assigned|charged|switched"
-    r"|enrolled|opened|closed|emailed|texted|notified|escalated|paid|(?:un)?(?:b?locked))\b"
+    r"|enrolled|opened|closed|emailed|texted|notified|escalated|paid|(?:un)?b?locked|cancell?ed"
+    r"|refunded|deleted|purchased|set \w* ?up)\b"
     r"|办理|开通|提交|创建|预[订约留]|约好|[退扣付]款|充值|发送|修改|取消|下单|重置|解锁|冻结|清空"
 )
 _OF_A_LOOK_UP = re.compile(r"identity|authenticat|verif|account|search|check|look|details")

@@ -9,7 +9,7 @@ from handrail.guards.figures.readings import Hedge, Quantity, Role
 
 TOTAL = (
     r"total|\b(?:sum|(?:al)?together|combined|in all|overall|c[oa]mes? to|adds? up|across|worth)"
-    r"|[共总]|[合小累]计|加起来"
+    r"|[共总]|[合小累]计|加起来|\bof (?:the|your|all) \d"
 )
 _RISES = (
     r"\b(?:up(?! to)|more|higher|above|ahead|increas\w+|gr[eo]w\w*|r[io]se[sn]?|over|exceed\w*"

@@ -151,7 +151,7 @@ stop.history_limit: I stopped, as this question and its results are more than th
 stop.message_too_long: That message is over the limit of {message_chars} characters. Please shorten it.
 stop.empty_message: That message has no text. What would you like to know?
 stop.turn_timeout: I stopped, as this question ran out of time.
-stop.unsupported_figure: I withheld my answer, as it held a figure that I couldn't trace to the data.
+stop.unsupported_figure: I withheld my answer, as it held something that I couldn't trace to the data.
 stop.unsupported_claim: I withheld my answer, as it reported a change that the records don't show.
 stop.invalid_output: I withheld my answer, as it didn't pass the checks on its form.
 stop.empty_reply: The model gave no answer.

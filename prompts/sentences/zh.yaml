@@ -160,7 +160,7 @@ stop.history_limit: 问题和查询结果超出了模型能读取的长度，请
 stop.message_too_long: 消息超过了 {message_chars} 字的上限，请精简后再发。
 stop.empty_message: 消息里没有文字。请问您想了解什么？
 stop.turn_timeout: 本次提问处理超时，已停止。
-stop.unsupported_figure: 回答中有无法溯源的数字，因此没有给出。
+stop.unsupported_figure: 回答中有无法用数据核实的内容，因此没有给出。
 stop.unsupported_claim: 回答声称的操作与记录不符，因此没有给出。
 stop.invalid_output: 回答未通过格式校验，因此没有给出。
 stop.empty_reply: 模型没有给出回答。

@@ -285,3 +285,40 @@ def test_real_numbers_that_are_wrongly_put_together_are_stopped(result, answer):
 )
 def test_plain_arithmetic_and_other_subjects_pass(result, answer):
     assert stopped(answer, after(result)) == []
+
+
+BY_STATUS = [
+    {"status": "cancelled", "n": 1},
+    {"status": "pending", "n": 2},
+    {"status": "paid", "n": 5},
+]
+BY_MONTH = [{"month": "2026-11", "revenue": 1775.5}, {"month": "2026-12", "revenue": 3350.33}]
+CUSTOMERS = {"id": 1045, "customer": "Birch Hotel", "status": "shipped"}
+
+
+@pytest.mark.parametrize(
+    ("result", "answer", "right", "wrong"),
+    [
+        (BY_STATUS, "There are {} pending orders.", 2, 3),
+        (BY_STATUS, "Of your {} orders, 2 are pending.", 8, 9),
+        (BY_MONTH, "Revenue was ${} in November.", "1,775.50", "3,350.33"),
+        (CUSTOMERS, "Order #1045 for Birch Hotel has been {}.", "shipped", "delivered"),
+    ],
+)
+def test_the_rows_of_a_query_are_known_by_what_it_grouped(result, answer, right, wrong):
+    assert stopped(answer.format(right), after(result)) == []
+    assert stopped(answer.format(wrong), after(result))
+
+
+@pytest.mark.parametrize(
+    "answer", ["I've cancelled order 1045.", "Done, I cancelled it.", "I've refunded order 1045."]
+)
+def test_a_deed_needs_a_write_whatever_the_tool_is_called(answer):
+    evidence = Evidence(tools=[WriteTool("sql_change")])
+    evidence.add_question("Please see to 1045")
+    evidence.add_result(json.dumps(CUSTOMERS), "call", "{}", "sql_query")
+    assert stopped(answer, evidence) == [answer]
+
+
+def test_an_offer_may_suggest_a_number():
+    assert stopped("I can raise each to, say, 50 units if you'd like.", after(BY_STATUS)) == []
