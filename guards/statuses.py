@@ -15,9 +15,9 @@ from handrail.guards.vocabulary import IMPLIED_BY, STATUS_OF, key_words, stem
 _MARKS = r"[\s*\"“”'`]*"
 _VERB = r"(?:is|are|was|were|s|ha[sv]e?|been|remains?|currently|still|now|already|marked|as|in)\b"
 # What leads from a subject to its status: "is now", "(", "| ", 目前. A null is a record's name.
+_LINK = re.compile(rf"(?:[\s*\"“”'`():,，|–—为是现仍还的也-]|\b{_VERB}|目前|当前|现在|显示|处于)*")
 _PREDICATE = re.compile(
-    rf"(?:^|(?:\b([a-z]+)[ _])?(\b(?!{_VERB})[a-z]+\b|\0|[\u4e00-\u9fff]+?))"
-    rf"((?:[\s*\"“”'`():,，|–—为是现仍还的也-]|\b{_VERB}|目前|当前|现在|显示|处于)*)$"
+    rf"(?:^|(?:\b([a-z]+)[ _])?(\b(?!{_VERB})[a-z]+\b|\0|\d|[\u4e00-\u9fff]+?))({_LINK.pattern})$"
 )
 # In "the changes to order SO1 are complete", it is the changes that are.
 _OBJECT = re.compile(r"(?<!status) (?:to|of|for|on|in|from|with) (?:[a-z\0]+ ){0,4}\W*\0\W*[a-z]")
@@ -31,6 +31,7 @@ _COMPLEMENT = re.compile(r"\W*(?:approval|review|your|an?|the|(?<=paid )(by|with
 _BEFORE_NOUN = re.compile(rf"{_MARKS}的?(?:(?!for|to|in|on)[a-z]+[ *]+)?([a-z]+|\w{{2,3}})[ *(:#]*")
 _DETERMINER = re.compile(r"(?:\b(?:your|the|(?<!not )an?|on|in|from|for|of)(?: \w+)?\W+|[^ -~])$")
 _NEGATES = re.compile(r"(?:\b(?:un|in|dis|de|non ?|not ?|partial\w* |partly )|[未不]|部分已?)$")
+_NOT_YET = re.compile("[未待](\\w+)|(\\w+)中")  # what is 未开票 or 审核中 is not 已开票 or 已审核
 _PRONOUNS = {"\0", "", "it", "they", "which", "that", "and", "but", "both", "该", "订单"}
 _OWN = {"", "the", "its", "their", "current", "your", "with", "and", "in", "has", "this", "that"}
 _ENDED = ("delivered", "cancelled", "refunded", "rejected", "completed", "closed", "expired")
@@ -48,6 +49,7 @@ def wrong_statuses(answer: Answer, subjects: Subjects) -> Iterator[Objection]:
     listed = (w for f in facts for w in (*f.wordings, *f.declared.statuses))
     labels = (word for each in {f.declared for f in facts} for _, word in each.value_labels)
     given = {_spoken(each) for each in {*evidence.statuses, *listed, *labels} if each.strip()}
+    given |= {f"已{found[1] or found[2]}" for each in given if (found := _NOT_YET.fullmatch(each))}
     words = (w for w in given | STATUS_OF.keys() if w.split()[0].lstrip("已") in answer.folded)
     spelt = "|".join(map(re.escape, sorted(words, key=lambda word: (-len(word), word))))
     spelt = spelt.replace("\\ ", "[ _]").replace("已", "已经?") if facts and spelt else "(?!)"
@@ -113,9 +115,13 @@ def _described_by(
     records = subjects.last_named(said, lambda record: any(record.statuses))
     if subject.endswith(("status", "状态")):  # the "refund status" of an order is not the order's
         return records if modifier in _OWN else _called(modifier, records)
-    if subject in _PRONOUNS and (link.strip() or subject == "\0" or not word.text.isascii()):
-        is_opening = subject == "it" and not modifier and word.start < 30 and len(read) == 1
-        return records or read * is_opening
+    # With no record named, it may be the only one that this turn has read.
+    fresh = [each for each in read if each.source.place >= answer.evidence.turn_start]
+    opens = said.clause[0] == said.sentence[0] and not modifier
+    rest = said.words.replace(fold(word.text), "")
+    is_aside = _LINK.fullmatch(rest.rstrip(".。\n")) and re.search("[,，]", before)
+    if is_aside or (subject in _PRONOUNS and (link.strip() or subject == "\0")):  # "SO1, $40, paid"
+        return records or (fresh if len(fresh) == 1 and (opens or is_aside) else [])
     return _called(subject, records or read) if has_verb and modifier in _OWN else []
 
 

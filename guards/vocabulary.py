@@ -40,20 +40,23 @@ _SYNONYMS = """
 # Each line is one status. Those after "<" are the earlier ones that it has been through.
 _STATUSES = """
     pending processing waiting unpaid 待处理 待支付 待付款 未支付 未付款 待审批 待审核 审批中
-    paid 已支付 已付款 已打款 < processed approved
+    paid 已支付 已付款 已打款 已到账 已付清 < processed approved
     processed 已处理 < paid approved completed shipped
     shipped dispatched 已发货 已寄出 < processed paid approved
     delivered 已送达 已签收 已收货 < processed shipped paid approved completed
     cancelled canceled 已取消 已撤销 < closed refunded
     refunded 已退款 < processed paid cancelled shipped delivered
-    approved 已批准 已通过 已审核通过 已审批通过 < processed completed
+    approved 已批准 已通过 已审批 已审核通过 已审批通过 < processed completed
     rejected declined denied 已拒绝 已驳回 被拒绝 被驳回 < closed failed
     completed complete done resolved 已完成 < closed paid shipped delivered approved processed
     active 生效中 < open approved paid processed completed
     open opened 未关闭 < pending
     closed 已关闭 < completed cancelled
     expired 已过期 < closed
-    failed 已失败 < rejected
+    failed failure 已失败 < rejected
+    succeeded 已成功 < completed paid processed
+    overdue 已逾期 < pending open
+    paused suspended frozen locked 已暂停 已冻结 已锁定
 """
 
 _KEY_WORD = re.compile(

@@ -322,3 +322,17 @@ def test_a_deed_needs_a_write_whatever_the_tool_is_called(answer):
 
 def test_an_offer_may_suggest_a_number():
     assert stopped("I can raise each to, say, 50 units if you'd like.", after(BY_STATUS)) == []
+
+
+@pytest.mark.parametrize(
+    ("real", "answer", "right", "wrong"),
+    [
+        ("shipped", "- P7, from your last visit, {}", "shipped", "delivered"),
+        ("未开票", "P7 {}。", "未开票", "已开票"),
+        ("active", "Thanks for waiting. It is {}.", "active", "locked"),
+        ("待支付", "合计已算好，{}。", "待支付", "已支付"),
+    ],
+)
+def test_a_status_may_stand_apart_from_its_record(real, answer, right, wrong):
+    assert stopped(answer.format(right), after({"id": "P7", "status": real})) == []
+    assert stopped(answer.format(wrong), after({"id": "P7", "status": real})) == [wrong]
