@@ -61,7 +61,10 @@ def work_out(
     most = _BITS_IF_HELD if figure.hits else _BITS_IF_RIVALLED if has_rival else _MOST_BITS
     bits = min(_bits(said) if said else _BITS_OF_A_DATE, most)
     budget, goals = _SPARE + 0.9 * bits + _INVENTED, goals_of(said, steps, words)
-    for terms, others in _ever_further(Operands(around, words, sums), intervals, steps, budget):
+    terms = Operands(around, words, sums).within(budget)  # of which the figure itself is none
+    terms = [t for t in terms if t.is_worked or not any(a <= t.value <= b for a, b in intervals)]
+    for is_second_step in (False, True):
+        others = _first_steps(terms[:_LIKELIEST], steps, budget) if is_second_step else terms
         found = (t for each in intervals for t in _workings(goals, each, terms, others, budget))
         if best := min(found, key=attrgetter("cost"), default=None):
             rivals = _rivals(said, goals, terms, bits) if said else 0
@@ -104,34 +107,25 @@ def _rivals(said: Quantity, goals: list[Goal], terms: list[Term], bits: float) -
     return sum(2 ** -costs[n] * (1 + (n in slips) * 2 ** (bits - 1) / len(digits)) for n in costs)
 
 
-def _ever_further(
-    operands: Operands, intervals: list[Interval], steps: dict[str, float], budget: float
-) -> Iterator[tuple[list[Term], list[Term]]]:
-    """The two sides of a last step: near terms, all terms, and what a first step makes of some."""
-    for reach in [budget / 3] * (budget > 14) + [budget]:
-        terms = operands.within(reach)  # but the figure itself is no operand
-        terms = [
-            t for t in terms if t.is_worked or not any(a <= t.value <= b for a, b in intervals)
-        ]
-        yield terms, terms
-    yield (
-        terms,
-        [
-            combined(a, sign, b, steps[sign] + _SECOND_STEP)
-            for (a, b), sign in product(permutations(terms[:_LIKELIEST], 2), steps)
-            if (a.value >= b.value or sign == "÷") and kind_of(a.kind, sign, b.kind)
-            if max(a.cost, b.cost) + steps[sign] + _SECOND_STEP < budget
-        ],
-    )
+def _first_steps(terms: list[Term], steps: dict[str, float], budget: float) -> list[Term]:
+    return [
+        combined(a, sign, b, steps[sign] + _SECOND_STEP)
+        for (a, b), sign in product(permutations(terms, 2), steps)
+        if (a.value >= b.value or sign == "÷") and kind_of(a.kind, sign, b.kind)
+        if max(a.cost, b.cost) + steps[sign] + _SECOND_STEP < budget
+    ]
 
 
 def _workings(
     goals: list[Goal], within: Interval, terms: list[Term], others: list[Term], budget: float
 ) -> Iterator[Term]:
-    """For each operand and step, looks up the other operand that would give such a value."""
-    worked = (t for t in terms if t.is_worked and t.kind in goals[0].kinds and others is terms)
-    yield from (term for term in worked if within[0] <= term.value <= within[1])
+    """For each operand and step, looks up the other operand that would give such a value.
+
+    `others` are the terms themselves, or what a first step has made of them.
+    """
     is_second_step, by_value = others is not terms, sorted(others, key=attrgetter("value"))
+    sums = (t for t in terms if t.is_worked and t.kind in goals[0].kinds and not is_second_step)
+    yield from (term for term in sums if within[0] <= term.value <= within[1])
     values, width = [*(term.value for term in by_value), inf], within[1] - within[0]
     ends = (sorted(max(1e-9, goal.offset + end / goal.scale) for end in within) for goal in goals)
     likely = terms[: 3 * _LIKELIEST] if is_second_step else terms
