@@ -87,7 +87,8 @@ class Label:
     def names_wholly(self, fact: Fact) -> bool:
         """Whether a phrase is the field's whole name, and more than "fee" or "price"."""
         said = (terms_in(phrase).keys() for phrase in self.phrases)
-        return any(each in _names_of(fact) and not each <= _AMOUNTS for each in said)
+        whole = (each for each in said if each <= fact.words.terms.keys() and not each <= _AMOUNTS)
+        return any(each in _names_of(fact) for each in whole)
 
     def _counts(self, record: Record) -> bool:
         """Whether it counts what a row of totals is named for, as in "3 pending orders"."""

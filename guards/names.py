@@ -24,15 +24,16 @@ _IN_HANDS_OF = re.compile(r"(?:\b(?:i?s|(?:ship|sen|go|deliver|handl)\w*) (?:wit
 
 def is_value(answer: Answer, words: Mention) -> bool:
     """Whether words that some record holds are given as a value: "SO1 belongs to lisi"."""
-    facts, label = words.hits[:5], answer.words((*words.titles, words.clause)[0])
+    facts, before = words.hits[:5], answer.between(words.passage.start, words.start)
     if words.identified or any(fact.is_status for fact in facts):
         return False
     if re.search(r"\d", words.text) and any(_ADDRESS.search(fact.key) for fact in facts):
         return len(words.text) >= 10
-    is_labelled = any(speaks_of(label, fact) for fact in facts)
-    start = words.passage.start if is_labelled else words.clause[0]
-    has_id = any(each.identified for each in answer.between(start, words.start))
-    is_given = has_id and (is_labelled or (words.is_proper and not words.is_subject))
+    if not (ids := [each for each in before if each.identified]):
+        return False
+    label = answer.words((*words.titles, words.clause)[0])
+    is_beside = ids[-1].start >= words.clause[0] and words.is_proper and not words.is_subject
+    is_given = is_beside or any(speaks_of(label, fact) for fact in facts)
     return is_given and bool(asserted(answer, words.start, words.end))
 
 

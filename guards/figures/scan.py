@@ -49,13 +49,14 @@ _TABLE: tuple[tuple[str, Reader, str], ...] = (
     (numerals.ENGLISH, quantities.read_words, " ".join(numerals.WORDS | numerals.SCALES)),
 )
 _RULES = [(re.compile(shape), read, set(marks.split())) for shape, read, marks in _TABLE]
+_ANY_MARK = set[str]().union(*(marks for _, _, marks in _RULES))
 
 
 def scan(text: str) -> list[Span]:
     """The figures in the order of the text, none overlapping another."""
     rest = noise.without_row_numbers(fold_lines(text))
     marks, found = _marks(rest), list[Span]()
-    for pattern, read, needed in _RULES:
+    for pattern, read, needed in _RULES if marks & _ANY_MARK else ():
         if not marks.isdisjoint(needed):
             rest = pattern.sub(partial(_take, read, found), rest)
     spans: list[Span] = []
