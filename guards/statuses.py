@@ -115,6 +115,9 @@ def _described_by(
     records = subjects.last_named(said, lambda record: any(record.statuses))
     if subject.endswith(("status", "状态")):  # the "refund status" of an order is not the order's
         return records if modifier in _OWN else _called(modifier, records)
+    is_named = subject == "\0" or (has_verb and subject not in _PRONOUNS)
+    if STATUS_OF.get(fold(word.text)) == "completed" and not is_named:
+        return []  # "It's done" tells of the deed
     # With no record named, it may be the only one that this turn has read.
     fresh = [each for each in read if each.source.place >= answer.evidence.turn_start]
     opens = said.clause[0] == said.sentence[0] and not modifier

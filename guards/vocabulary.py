@@ -54,8 +54,6 @@ _STATUSES = """
     closed 已关闭 < completed cancelled
     expired 已过期 < closed
     failed failure 已失败 < rejected
-    succeeded 已成功 < completed paid processed
-    overdue 已逾期 < pending open
     paused suspended frozen locked 已暂停 已冻结 已锁定
 """
 

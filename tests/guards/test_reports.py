@@ -336,3 +336,8 @@ def test_an_offer_may_suggest_a_number():
 def test_a_status_may_stand_apart_from_its_record(real, answer, right, wrong):
     assert stopped(answer.format(right), after({"id": "P7", "status": real})) == []
     assert stopped(answer.format(wrong), after({"id": "P7", "status": real})) == [wrong]
+
+
+@pytest.mark.parametrize("answer", ["**Done!**", "Okay, done.", "好的，已完成。", "P7 is overdue."])
+def test_a_word_for_the_deed_or_for_a_date_is_no_other_status(answer):
+    assert stopped(answer, after({"id": "P7", "status": "pending"})) == []
