@@ -156,7 +156,8 @@ def test_with_no_extras_an_agent_asks_pauses_and_is_approved(wheel, model, tmp_p
         "documents": ("documents",),
     }.items():
         done = subprocess.run([program, *arguments], capture_output=True, text=True, env=env)
-        assert f"handrail[{extra}] @ git+" in done.stdout + done.stderr
+        said = done.stdout + done.stderr  # a table may wrap the command
+        assert f"handrail[{extra}]" in said and "git+URL" in said
         assert done.stderr.count("\n") <= 1
 
 
