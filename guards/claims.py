@@ -34,6 +34,15 @@ DONE_WORDS = {
     for line in _DEEDS.splitlines()
     for verb in line.partition(":")[0].split()
 }
+# Not among the deeds, which count anywhere in a name: `release_hold` holds nothing.
+_IRREGULAR = {
+    "write": ("wrote", "written"),
+    "hide": ("hid", "hidden"),
+    "hold": ("held",),
+    "sell": ("sold",),
+    "resend": ("resent",),
+    **{verb: (verb,) for verb in ("reset", "split", "shut")},
+}
 TRUE_OF_ANY = {ANY_DONE, SUBMITTED, WITHDRAWN, *DONE_WORDS["update"], *DONE_WORDS["add"]}
 _NO_DEED = frozenset(("get", "do", "make", "run", "call", "use", "find", "post", "put", "patch"))
 _OPENING_VERB = re.compile(
@@ -125,7 +134,8 @@ def words_of(tool: WriteTool) -> list[str]:
     for verb in () if words else verbs_of(tool.name, tool.summary):
         root = verb.removesuffix("e")
         past = re.sub("(?<![aeiou])y$", "i", root) + "ed", f"{verb}{verb[-1]}ed", f"is {root}ing"
-        words += DONE_WORDS.get(verb) or (past if verb.isascii() else [f"已{verb[:2]}"])
+        known = DONE_WORDS.get(verb) or _IRREGULAR.get(verb)
+        words += known or (past if verb.isascii() else [f"已{verb[:2]}"])
     return words
 
 

@@ -198,3 +198,18 @@ def test_a_tool_has_its_own_words():
 @pytest.mark.parametrize("piece", ["已", "已将", "not cancelled ", "(", "SO1, ", "a.", " "])
 def test_a_claim_is_found_after_a_long_run_of_one_thing(piece):
     assert find_claims(piece * 1000 + "\n\nSO9 is cancelled.", DONE)[-1][-1] == ["SO9"]
+
+
+@pytest.mark.parametrize(
+    ("tool", "text", "word"),
+    [
+        ("reset_password", "I've reset your password.", "reset"),
+        ("sell_shares", "I sold the shares.", "sold"),
+        ("resend_invoice", "The invoice was resent.", "resent"),
+        ("write_note", "The note has been written.", "written"),
+        ("hide_post", "The post is now hidden.", "hidden"),
+    ],
+)
+def test_an_irregular_past_of_the_tools_verb_is_a_claim(tool, text, word):
+    answer = Answer(text, Evidence(tools=[WriteTool(tool)]))
+    assert [found for found, _ in claims_in(answer)] == [word]
