@@ -62,7 +62,7 @@ _DEED = (
     rf"|taken care of|submitted(?!{_FOR_APPROVAL})"
 )
 _OF_THE_REQUEST = r" (?:the|your|that|this) (?:\w+ )?request"
-# The verbs of looking, thinking and saying. What else "I have" done is a write, whatever its tool.
+# The verbs of looking, thinking and saying. Any other after "I have" may tell of a write.
 _LOOK_UP = (
     "look|check|search|f[io]u?nd|locat|see|get|pull|retriev|verif|authent|identif|confirm|review"
     "|list|includ|exclud|not|mention|explain|summar|calculat|comput|compar|count|sort|group|filter"

@@ -35,8 +35,8 @@ _NOT_YET = re.compile("[未待](\\w+)|(\\w+)中")  # what is 未开票 or 审核
 _PRONOUNS = {"\0", "", "it", "they", "which", "that", "and", "but", "both", "该", "订单"}
 _OWN = {"", "the", "its", "their", "current", "your", "with", "and", "in", "has", "this", "that"}
 _ENDED = ("delivered", "cancelled", "refunded", "rejected", "completed", "closed", "expired")
-# A status that no table lists may still show by its form which others it rules out.
 _UNDECIDED = r"under review|\w+ approval|draft|submitted|待.?[审核批]核?|[审核批]+中"
+# A status that no table lists may still show by its form which others it rules out.
 _RULES_OUT = {
     _UNDECIDED: (*_ENDED, "paid", "approved"),
     r"in (?:transit|progress)|out for .*|on hold|(?!re)[a-z]+ing|queued|待.*|[^退]*中": _ENDED,
@@ -54,12 +54,13 @@ def wrong_statuses(answer: Answer, subjects: Subjects) -> Iterator[Objection]:
     spelt = "|".join(map(re.escape, sorted(words, key=lambda word: (-len(word), word))))
     spelt = spelt.replace("\\ ", "[ _]").replace("已", "已经?") if facts and spelt else "(?!)"
     written = [write.source.text for write in evidence.writes if write.progress is Progress.DONE]
+    with_status = [fact.record for fact in facts[:200]]
     for match in re.finditer(rf"(?<![a-z_-])(?:{spelt})(?![a-z_-])", answer.folded):
         word, said = answer.mention(*match.span()), _spoken(match[0])
         # "Your pending order is now cancelled" and "it was pending" tell how it stood before.
         lead = answer.folded[word.clause[0] : word.start]
         is_past = re.search(r"\bw(?:as|ere)\b|\b(?:your|the)\W*$", lead)
-        records = _described_by(answer, subjects, word, [fact.record for fact in facts[:200]])
+        records = _described_by(answer, subjects, word, with_status)
         read = (fact for record in records for fact in record.statuses)
         real = [f for fact in read for f in (not is_past and evidence.newer(fact)) or [fact]]
         # A done write that doesn't say what status it left makes every read of it doubtful.
@@ -78,12 +79,12 @@ def _rules_out(status: Fact, said: str, is_given: bool) -> bool:
     """A word disagrees only if it surely is another status. An unknown one may be a synonym."""
     real, record, said_as = _spoken(status.value), status.record, STATUS_OF.get(said, said)
     real_as = STATUS_OF.get(real) or STATUS_OF.get(real.split()[0], real)
+    if said_as in (real_as, *IMPLIED_BY.get(real_as, ())):
+        return False
     # Another field may say it: `delivered_at`, or `paid` unless it is 0.
     filled = (f"{f.field} {f.value[:40]}" for f in record.facts[:100] if f.value.strip("0."))
     told = " | ".join(" ".join(key_words(w)) for w in (*status.wordings, *record.flags, *filled))
     leads = (lead for word in (said, said_as) for lead in f"{real} {told}".split(word)[:-1])
-    if said_as in (real_as, *IMPLIED_BY.get(real_as, ())):
-        return False
     is_unfit = any(said_as in out and re.fullmatch(form, real) for form, out in _RULES_OUT.items())
     is_vague = said_as == "active" and real_as not in ("cancelled", "expired", "closed")
     is_known = said in STATUS_OF and real_as in IMPLIED_BY and not is_vague
